@@ -1,0 +1,66 @@
+// Package api declares the values that the CLI and the protocol share. It
+// holds no behaviour, and none of its types can carry a .env value.
+package api
+
+// The files of a repository that take effect only once approved.
+const (
+	SetupPath    = ".tyba/setup.sh"
+	TeardownPath = ".tyba/teardown.sh"
+	ConfigPath   = ".tyba/config.toml"
+)
+
+// Review is every .tyba/ file that exists at one source.
+type Review struct {
+	Repo    string       `json:"repo"`
+	Session string       `json:"session,omitzero"` // set when these are a session's versions
+	Files   []ReviewFile `json:"files"`
+}
+
+// FileState relates a file to the approvals of its repository.
+type FileState string
+
+// A file is changed when another version of it is approved.
+const (
+	FileNew      FileState = "new"
+	FileChanged  FileState = "changed"
+	FileApproved FileState = "approved"
+)
+
+// ReviewFile is one file as it must be shown before approval.
+type ReviewFile struct {
+	Path        string    `json:"path"`
+	SHA256      string    `json:"sha256"`
+	Content     string    `json:"content"` // the hashed text
+	Display     string    `json:"display"` // Content with hidden characters spelled out: show this
+	State       FileState `json:"state"`
+	Diff        string    `json:"diff"` // unified, since the last approval, and safe to show
+	Uncommitted bool      `json:"uncommitted"`
+	FullAccess  bool      `json:"fullAccess"`
+	Script      bool      `json:"script"`           // it runs, so full access can be offered
+	Problem     string    `json:"problem,omitzero"` // why it cannot be approved
+	Warnings    []string  `json:"warnings"`
+}
+
+// Diagnostic is a remark on one line of a file. It never quotes a .env value.
+type Diagnostic struct {
+	Line     int      `json:"line"` // from 1; 0 means the whole file
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+}
+
+// Severity ranks a diagnostic.
+type Severity string
+
+// The severities, gravest first.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// Document is what is known of a file that an editor has open.
+type Document struct {
+	Source      ReviewParams // names the file's repository, and its session if it is in one
+	File        *ReviewFile  // set for a .tyba/ file whose buffer holds the bytes on disk
+	Diagnostics []Diagnostic
+}

@@ -1,0 +1,83 @@
+// Package fault is the error that a user reads: a cause, a next step, and a
+// code on which a front end can branch. It never holds a secret.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Code names a failure that a front end can answer with a question.
+type Code string
+
+// The codes are part of the protocol.
+const (
+	Failed            Code = "failed"
+	Invalid           Code = "invalid" // the request itself is wrong
+	NotRepository     Code = "not-a-repository"
+	NotFound          Code = "not-found"
+	Changed           Code = "changed" // the file no longer has the reviewed hash
+	NeedsApproval     Code = "needs-approval"
+	NeedsTrust        Code = "needs-trust"
+	ConfirmFullAccess Code = "confirm-full-access"
+	Busy              Code = "busy"
+	Uncommitted       Code = "uncommitted"
+	Conflict          Code = "conflict"
+	TeardownFailed    Code = "teardown-failed"
+	NoSandbox         Code = "no-sandbox"
+)
+
+// Error is a failure with its next step.
+type Error struct {
+	Code    Code     `json:"code"`
+	Message string   `json:"message"`
+	Hint    string   `json:"hint,omitzero"`
+	Files   []string `json:"files,omitzero"`
+}
+
+// New returns an error with a formatted cause.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// WithHint sets the next step.
+func (e *Error) WithHint(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// WithFiles attaches the files at fault, and names the first few in the message.
+func (e *Error) WithFiles(files []string) *Error {
+	const named = 20
+	e.Files = files
+	e.Message += ": " + strings.Join(files[:min(named, len(files))], ", ")
+	if len(files) > named {
+		e.Message += fmt.Sprintf(" and %d more", len(files)-named)
+	}
+	return e
+}
+
+// From presents any error as an Error, keeping the context it was wrapped in.
+func From(err error) *Error {
+	shown := Error{Code: Failed, Hint: systemHint(err)}
+	if inner, ok := errors.AsType[*Error](err); ok {
+		shown = *inner
+	}
+	shown.Message = err.Error()
+	return &shown
+}
+
+// Is reports whether err carries code.
+func Is(err error, code Code) bool { return err != nil && From(err).Code == code }
+
+// Sentence is the cause and the next step as one line, for a notice.
+func Sentence(err error) string {
+	e := From(err)
+	if e.Hint == "" {
+		return e.Message
+	}
+	return e.Message + "; " + e.Hint
+}

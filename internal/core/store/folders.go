@@ -1,0 +1,102 @@
+// Package store knows where the product keeps its files and how to change
+// them safely. It never interprets what they hold.
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"tyba-sidecar/internal/core/fault"
+)
+
+const product = "tyba-sidecar"
+
+// Folders locates the user's home, their settings and the product's data.
+type Folders struct {
+	Home     string
+	Settings string // the user's config.toml
+	Data     string // free of symbolic links
+}
+
+// Locate applies the XDG rules, on macOS too. It creates nothing.
+func Locate() (Folders, error) {
+	home := os.Getenv("HOME")
+	if !filepath.IsAbs(home) {
+		return Folders{}, fault.New(fault.Failed, "HOME is not an absolute path").WithHint("set HOME to your home folder")
+	}
+	xdg := func(name, fallback string) string {
+		if dir := os.Getenv(name); filepath.IsAbs(dir) {
+			return filepath.Join(dir, product)
+		}
+		return filepath.Join(home, fallback, product)
+	}
+	return Folders{
+		Home:     filepath.Clean(home),
+		Settings: filepath.Join(xdg("XDG_CONFIG_HOME", ".config"), "config.toml"),
+		Data:     Real(xdg("XDG_DATA_HOME", ".local/share")),
+	}, nil
+}
+
+// Real resolves the symbolic links in as much of an absolute path as exists.
+func Real(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Real(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Within reports whether the clean path is dir or lies beneath it.
+func Within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// Exists reports whether anything, even a broken link, is at path.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// MakeDir creates a folder, and its parents, for the user alone.
+func MakeDir(path string) error { return os.MkdirAll(path, 0o700) }
+
+// Names lists a folder in order, without the hidden files of unfinished
+// writes. A missing folder is empty.
+func Names(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	var names []string
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, IgnoreMissing(err)
+}
+
+// IgnoreMissing drops the error that a file does not exist.
+func IgnoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// RemoveAll deletes a tree, read-only folders (Go's module cache) included.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(dir, 0o700) // a failure shows in the second attempt
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}

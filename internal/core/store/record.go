@@ -1,0 +1,81 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"tyba-sidecar/internal/core/fault"
+)
+
+// version is the format of every record. Raising it needs a migration.
+const version = 1
+
+type envelope struct {
+	Version int `json:"version"`
+	Data    any `json:"data"`
+}
+
+// ErrNewer marks a record that a later release wrote. It must be left alone.
+var ErrNewer = fault.New(fault.Failed, "it was written by a newer tyba-sidecar").WithHint("upgrade tyba-sidecar to use it")
+
+// Read decodes the record at path. A missing one is fs.ErrNotExist.
+func Read(path string, into any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	record := envelope{Data: into}
+	err = json.Unmarshal(data, &record)
+	switch {
+	case record.Version > version:
+		return &os.PathError{Op: "read", Path: path, Err: ErrNewer}
+	case err != nil || record.Version != version:
+		return fault.New(fault.Failed, "the record %s is damaged", path).WithHint("restore it from a backup, or delete it")
+	}
+	return nil
+}
+
+// Write replaces a record atomically, without waiting for the disk.
+func Write(path string, value any) error { return write(path, value, WriteFile) }
+
+// WriteDurable is Write for what cannot be rebuilt: it survives a power cut.
+func WriteDurable(path string, value any) error {
+	return write(path, value, func(path string, data []byte) error {
+		if err := MakeDir(filepath.Dir(path)); err != nil {
+			return err
+		}
+		return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	})
+}
+
+func write(path string, value any, replace func(string, []byte) error) error {
+	data, err := json.Marshal(envelope{version, value})
+	if err != nil {
+		return err
+	}
+	return replace(path, append(data, '\n'))
+}
+
+// WriteFile replaces a file atomically, making its folder if need be. Unlike
+// renameio it skips the fsync, which would cost more than most commands take.
+func WriteFile(path string, data []byte) error {
+	if err := MakeDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".write")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}

@@ -1,0 +1,48 @@
+package store
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+)
+
+// Stamp remembers how some files and folders looked, so that a result worked
+// out from them can be reused for the price of one stat each.
+type Stamp map[string]string
+
+// clockTick bounds how coarsely a file system dates a change. A file changed
+// more recently than this could change again and look the same.
+const clockTick = 12 * time.Millisecond
+
+// NewStamp records paths, missing ones too. Take it before reading them.
+func NewStamp(paths ...string) Stamp {
+	stamp := make(Stamp, len(paths))
+	for _, path := range paths {
+		look, changed := lookAt(path)
+		if time.Since(changed).Abs() < clockTick {
+			look = "unsettled"
+		}
+		stamp[path] = look
+	}
+	return stamp
+}
+
+// Fresh reports whether nothing has changed. An empty stamp is never fresh.
+func (s Stamp) Fresh() bool {
+	for path, then := range s {
+		if now, _ := lookAt(path); now != then {
+			return false
+		}
+	}
+	return len(s) > 0
+}
+
+func lookAt(path string) (string, time.Time) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "missing", time.Time{}
+	}
+	inode := info.Sys().(*syscall.Stat_t).Ino
+	return fmt.Sprintf("%x.%x.%x", inode, info.Size(), info.ModTime().UnixNano()), info.ModTime()
+}

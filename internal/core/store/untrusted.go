@@ -1,0 +1,51 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+)
+
+// ErrIrregular is the reason for refusing a folder, pipe or device.
+var ErrIrregular = errors.New("it is not an ordinary file")
+
+// Opener is os.OpenFile, or the OpenFile of an os.Root that confines the path.
+type Opener func(name string, flag int, perm os.FileMode) (*os.File, error)
+
+// OpenRegular opens a file that a stranger may have made, never blocking on a pipe.
+func OpenRegular(open Opener, name string) (*os.File, os.FileInfo, error) {
+	file, err := open(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = ErrIrregular
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, err
+	}
+	return file, info, nil
+}
+
+// ReadRegular reads such a file, and refuses one of more than limit bytes.
+func ReadRegular(open Opener, name string, limit int64) ([]byte, error) {
+	file, _, err := OpenRegular(open, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if err == nil && int64(len(data)) > limit {
+		return nil, TooLarge(limit)
+	}
+	return data, err
+}
+
+// TooLarge is the reason for refusing a file of more than limit bytes.
+func TooLarge(limit int64) error {
+	return fmt.Errorf("it is larger than %g MiB", float64(limit)/(1<<20))
+}

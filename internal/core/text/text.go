@@ -1,0 +1,66 @@
+// Package text keeps what a repository or a program wrote from acting on a
+// terminal or an editor. It never changes what runs, only what is shown.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Visible spells out every character that could hide or disguise text, such
+// as an escape, a lone CR or a bidirectional mark. Newlines and tabs stay.
+func Visible(s string) string {
+	var out strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&out, "<0x%02X>", s[0])
+		case hidden(r):
+			fmt.Fprintf(&out, "<U+%04X>", r)
+		default:
+			out.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return out.String()
+}
+
+// Line is Visible for text that must stay on one line.
+func Line(s string) string {
+	return strings.NewReplacer("\n", "<U+000A>", "\t", " ").Replace(Visible(s))
+}
+
+// Plain turns a program's output into text: colours and cursor movements go,
+// and a CR, as progress bars write it, starts a new line.
+func Plain(s string) string {
+	s = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s)
+	return strings.Map(func(r rune) rune {
+		if hidden(r) {
+			return -1
+		}
+		return r
+	}, ansi.Strip(s))
+}
+
+func hidden(r rune) bool {
+	const brailleBlank = '\u2800'
+	if r < utf8.RuneSelf {
+		return r != '\n' && r != '\t' && !unicode.IsPrint(r)
+	}
+	return !unicode.IsPrint(r) || r == brailleBlank ||
+		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+// Quote makes s one word of a POSIX shell command.
+func Quote(s string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@+,"
+	if s != "" && strings.Trim(s, safe) == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
