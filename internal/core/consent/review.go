@@ -1,0 +1,62 @@
+package consent
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/text"
+)
+
+// Review presents a file as the user must see it before approving it.
+func (a Approvals) Review(file File) api.ReviewFile {
+	shown := api.ReviewFile{
+		Path: file.Path, SHA256: file.SHA256, State: api.FileNew, Script: file.Path != api.ConfigPath,
+		Content: strings.ToValidUTF8(string(file.Content), "\uFFFD"), Display: display(file.Content), Warnings: []string{},
+	}
+	if file.Problem != nil {
+		shown.Problem = Unusable(file.Path, file.Problem.Error())
+		shown.Warnings = append(shown.Warnings, shown.Problem)
+		return shown
+	}
+	if warning := hiddenCharacters(string(Normalize(file.Content))); warning != "" {
+		shown.Warnings = append(shown.Warnings, warning)
+	}
+	if approved, ok := a.Lookup(file.Path, file.SHA256); ok {
+		shown.State, shown.FullAccess = api.FileApproved, approved.FullAccess()
+	} else if last, ok := a.latest(file.Path); ok {
+		shown.State = api.FileChanged
+		shown.Diff = udiff.Unified("approved/"+file.Path, "now/"+file.Path, display(last.Content), shown.Display)
+		if shown.Diff == "" {
+			shown.Warnings = append(shown.Warnings, "only line ends or a byte order mark differ from the approved version")
+		}
+	}
+	return shown
+}
+
+// Unusable says why a file can never be approved.
+func Unusable(path, problem string) string {
+	return fmt.Sprintf("%s cannot be used: %s", path, text.Line(problem))
+}
+
+func display(content []byte) string { return text.Visible(string(Normalize(content))) }
+
+func hiddenCharacters(content string) string {
+	const named = 10
+	var lines []string
+	for i, line := range strings.Split(content, "\n") {
+		if text.Visible(line) == line {
+			continue
+		} else if len(lines) == named {
+			lines = append(lines, "and more")
+			break
+		}
+		lines = append(lines, fmt.Sprint(i+1))
+	}
+	if lines == nil {
+		return ""
+	}
+	return "invisible or control characters can disguise what this file does; they are shown as <U+XXXX>, on line " + strings.Join(lines, ", ")
+}

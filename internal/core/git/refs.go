@@ -1,0 +1,120 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// Heads prefixes the full name of every branch.
+const Heads = "refs/heads/"
+
+// Refs maps full ref names to object ids.
+type Refs map[string]string
+
+// Refs lists the refs that match patterns, or all of them. A symbolic ref's
+// value is "ref: " and its target.
+func (g Git) Refs(ctx context.Context, patterns ...string) (Refs, error) {
+	const format = "--format=%(refname) %(if)%(symref)%(then)ref: %(symref)%(else)%(objectname)%(end)"
+	out, err := g.Output(ctx, append([]string{"for-each-ref", format}, patterns...)...)
+	refs := make(Refs, strings.Count(out, "\n"))
+	for line := range strings.Lines(out) {
+		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		refs[name] = value
+	}
+	return refs, err
+}
+
+// Head is where a HEAD, or any other revision, points.
+type Head struct {
+	Commit string `json:"commit"`
+	Ref    string `json:"ref,omitzero"` // empty when it is not a ref, such as a detached HEAD
+}
+
+// Branch is the short name of the local branch, if Ref is one.
+func (h Head) Branch() string {
+	if name, ok := strings.CutPrefix(h.Ref, Heads); ok {
+		return name
+	}
+	return ""
+}
+
+// Resolve looks up a revision. One that names no commit gives a zero Head.
+func (g Git) Resolve(ctx context.Context, rev string) (Head, error) {
+	if rev == "" || rev[0] == '-' || rev[0] == '^' || strings.Contains(rev, "..") {
+		return Head{}, nil
+	}
+	out, err := g.Env("LC_ALL=C").Output(ctx, "rev-parse", rev+"^{commit}", "--symbolic-full-name", rev, "--")
+	if err != nil && strings.Contains(err.Error(), "bad revision") {
+		return Head{}, nil
+	} else if err != nil {
+		return Head{}, err
+	}
+	lines := strings.Split(out, "\n")
+	head := Head{Commit: lines[0]}
+	if strings.HasPrefix(lines[1], "refs/") {
+		head.Ref = lines[1]
+	}
+	return head, nil
+}
+
+// Contains reports whether commit is tip or one of its ancestors.
+func (g Git) Contains(ctx context.Context, tip, commit string) bool {
+	if tip == "" || commit == "" || tip == commit {
+		return tip != "" && tip == commit
+	}
+	return g.Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil
+}
+
+// Update moves one ref from Old to New. An empty id means that it is absent.
+type Update struct {
+	Ref, Old, New string
+}
+
+// UpdateRefs applies all the updates, or none if a ref has another old value.
+func (g Git) UpdateRefs(ctx context.Context, reason string, updates ...Update) error {
+	var script strings.Builder
+	for _, u := range updates {
+		switch {
+		case u.Old == u.New:
+		case u.Old == "":
+			fmt.Fprintf(&script, "create %s\x00%s\x00", u.Ref, u.New)
+		case u.New == "":
+			fmt.Fprintf(&script, "delete %s\x00%s\x00", u.Ref, u.Old)
+		default:
+			fmt.Fprintf(&script, "update %s\x00%s\x00%s\x00", u.Ref, u.New, u.Old)
+		}
+	}
+	if script.Len() == 0 {
+		return nil
+	}
+	// Between start and commit, so that input cut short by a kill changes nothing.
+	return g.Input("start\x00"+script.String()+"commit\x00").Config("core.filesRefLockTimeout=2000", "core.packedRefsTimeout=5000").
+		Run(ctx, "update-ref", "--no-deref", "-m", "tyba-sidecar: "+reason, "-z", "--stdin")
+}
+
+// DeleteRefs removes every ref under prefix.
+func (g Git) DeleteRefs(ctx context.Context, prefix string) error {
+	refs, err := g.Refs(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	var updates []Update
+	for name, id := range refs {
+		updates = append(updates, Update{Ref: name, Old: id})
+	}
+	return g.UpdateRefs(ctx, "clean up", updates...)
+}
+
+// SetHead points HEAD at a branch or, if there is none, at the commit.
+func (g Git) SetHead(ctx context.Context, head Head) error {
+	if head.Ref != "" {
+		return g.Run(ctx, "symbolic-ref", "HEAD", head.Ref)
+	}
+	return g.Run(ctx, "update-ref", "--no-deref", "HEAD", head.Commit)
+}
+
+// IsID reports whether s has the form of an object id.
+func IsID(s string) bool {
+	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+}
