@@ -1,0 +1,21 @@
+package env
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	defaultLang = "en_US.UTF-8"
+	// variableLimit is ARG_MAX: macOS limits only the total.
+	variableLimit = 1 << 20
+)
+
+// execLimit is the room for a program's arguments and environment.
+func execLimit() int { return variableLimit }
+
+// openWithoutLinks opens an absolute path, and fails if any part of it is a link.
+func openWithoutLinks(path string, flag int, perm os.FileMode) (*os.File, error) {
+	return os.OpenFile(path, flag|unix.O_NOFOLLOW_ANY, perm)
+}
