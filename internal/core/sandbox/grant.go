@@ -1,5 +1,7 @@
 package sandbox
 
+import "tyba-sidecar/internal/core/process"
+
 // Grant is one addition to what a sandbox holds. Every Path is absolute and
 // names the place as a program inside expects it, under the user's real HOME.
 type Grant struct {
@@ -16,19 +18,11 @@ type Mount struct {
 	Writable bool
 }
 
-// File is written from inside the sandbox before its command starts, so it is
-// a copy that the command may change without touching the user's own.
-type File struct {
-	Path    string
-	Content []byte
-}
+// File is a copy that the command may change without touching the user's own.
+type File = process.File
 
-// Link is a symbolic link, made from inside the sandbox likewise.
-type Link struct {
-	Path   string
-	Target string
-	Folder bool // create Target as a folder if it is missing
-}
+// Link is a symbolic link that exists only inside.
+type Link = process.Link
 
 // Add merges another grant into g.
 func (g *Grant) Add(other Grant) {

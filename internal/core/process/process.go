@@ -1,0 +1,192 @@
+// Package process is the one way that a script, an agent or `exec` starts. The
+// command runs under a stage, this same binary, which answers for everything
+// that the command starts. It never puts a command or a variable in an argv,
+// and never decides what a sandbox holds.
+package process
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Command is what to run.
+type Command struct {
+	Argv, Env             []string
+	Dir                   string
+	Stdin, Stdout, Stderr *os.File // nil is the null device
+	// Terminal, if set, is a PTY slave that becomes the controlling terminal.
+	// It is never the user's own, into which the command could type.
+	Terminal *os.File
+	// Linger lets children outlive the command, until Stop.
+	Linger bool
+}
+
+// Enclosure is the sandbox around a stage. The zero value is none.
+type Enclosure struct {
+	Argv  []string // runs this binary inside; StageArg is appended
+	Input *os.File // the standard input of Argv
+	Links []Link
+	Files []File
+}
+
+// EnclosureError is what the enclosing program said when no stage started.
+type EnclosureError struct{ Output string }
+
+func (e *EnclosureError) Error() string { return e.Output }
+
+// Process is a running command with all that it started.
+type Process struct {
+	control   *os.File
+	suspended chan struct{}
+	exited    chan struct{} // closed once code and err are set
+	gone      chan struct{}
+	code      int
+	err       error
+}
+
+// Start returns once the command runs. One that cannot be run is not an error:
+// as in a shell, it says why on its standard error and exits 126 or 127.
+func Start(c Command, within Enclosure) (*Process, error) {
+	if len(c.Argv) == 0 {
+		return nil, errors.New("there is no command to run")
+	}
+	control, finish, err := spawn(c, within)
+	if err != nil {
+		return nil, err
+	}
+	// If this fails the stage has died, which the read below reports.
+	_, _ = control.Write(newSpec(c, within).encode())
+
+	first, err := readReport(control)
+	if err != nil {
+		return nil, &EnclosureError{finish()}
+	}
+	if first.kind == refused {
+		return nil, errors.New(finish())
+	}
+	p := &Process{
+		control:   control,
+		suspended: make(chan struct{}, 1),
+		exited:    make(chan struct{}),
+		gone:      make(chan struct{}),
+	}
+	go p.follow(finish)
+	return p, nil
+}
+
+// spawn starts a stage. finish waits for it to end, releases it, and returns
+// its last words.
+func spawn(c Command, within Enclosure) (control *os.File, finish func() string, err error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer null.Close()
+	control, far, err := socketPair()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer far.Close()
+	complaints, stderr, err := socketPair()
+	if err != nil {
+		control.Close()
+		return nil, nil, err
+	}
+	defer stderr.Close()
+
+	argv := within.Argv
+	if argv == nil {
+		argv = []string{Self()}
+	}
+	var fds []uintptr
+	for _, file := range []*os.File{
+		0: within.Input, terminalFD: c.Terminal, 2: stderr,
+		controlFD: far, stdinFD: c.Stdin, stdoutFD: c.Stdout, stderrFD: c.Stderr,
+	} {
+		fds = append(fds, cmp.Or(file, null).Fd())
+	}
+	// os.StartProcess would first fork a second child, to probe for pidfds.
+	// In a session of its own, the stage hears nothing from the user's terminal.
+	pid, err := syscall.ForkExec(argv[0], append(argv[:len(argv):len(argv)], StageArg),
+		&syscall.ProcAttr{Dir: "/", Files: fds, Sys: &syscall.SysProcAttr{Setsid: true}})
+	if err != nil {
+		control.Close()
+		complaints.Close()
+		return nil, nil, &EnclosureError{fmt.Sprintf("cannot run %s: %v", argv[0], err)}
+	}
+	return control, func() string {
+		defer control.Close()
+		defer complaints.Close()
+		said, _ := io.ReadAll(complaints)
+		_, status, _ := waitFor(pid, 0)
+		return cmp.Or(strings.TrimSpace(string(said)), fmt.Sprintf("%s ended with status %d", argv[0], exitCode(status)))
+	}, nil
+}
+
+// follow turns the stage's reports into events. It does not wait for the stage
+// itself before either, because taking a namespace down is slow.
+func (p *Process) follow(finish func() string) {
+	running := true
+	for {
+		r, err := readReport(p.control)
+		switch {
+		case err != nil:
+			if said := finish(); running {
+				p.code, p.err = -1, fmt.Errorf("lost hold of the command: %s", said)
+				close(p.exited)
+			}
+			close(p.gone)
+			return
+		case r.kind == suspended:
+			select {
+			case p.suspended <- struct{}{}:
+			default:
+			}
+		case r.kind == exited:
+			p.code, running = int(r.code), false
+			close(p.exited)
+		case r.kind == gone:
+			close(p.gone)
+			finish()
+			return
+		}
+	}
+}
+
+// Wait returns the command's exit code, 128+N for signal N. It fails only if
+// the stage was lost.
+func (p *Process) Wait() (code int, err error) {
+	<-p.exited
+	return p.code, p.err
+}
+
+// Gone is closed when the command and all that it started have ended.
+func (p *Process) Gone() <-chan struct{} { return p.gone }
+
+// Suspended receives when the command is stopped, as by Ctrl-Z.
+func (p *Process) Suspended() <-chan struct{} { return p.suspended }
+
+// Signal sends sig to the command's process group. SIGCONT resumes it.
+func (p *Process) Signal(sig syscall.Signal) { p.order(byte(sig)) }
+
+// Stop asks every process to end, kills those left after grace, and returns
+// when they are gone.
+func (p *Process) Stop(grace time.Duration) {
+	p.order(terminateAll)
+	select {
+	case <-p.gone:
+	case <-time.After(grace):
+		p.order(killAll)
+		<-p.gone
+	}
+}
+
+func (p *Process) order(order byte) {
+	_, _ = p.control.Write([]byte{order}) // fails only when nothing is left to obey
+}

@@ -1,0 +1,165 @@
+package process
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// StageArg is the argument that makes this binary a stage.
+const StageArg = "__stage"
+
+const (
+	// leftoverGrace lets what a command left behind remove its lock files.
+	leftoverGrace = 2 * time.Second
+	// sweepInterval paces the search for processes that no event announces.
+	sweepInterval = 50 * time.Millisecond
+)
+
+type stage struct {
+	spec
+	control *os.File
+	group   atomic.Int64 // the command's pid while it lives, then 0
+}
+
+// Stage is the main function of a stage. It returns when the command and all
+// that it started have ended.
+func Stage() int {
+	// What confine sets up holds for one thread, so that one must fork.
+	runtime.LockOSThread()
+	s := &stage{control: os.NewFile(controlFD, "control")}
+	orders := bufio.NewReader(s.control)
+	if err := s.prepare(orders); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		s.report(refused, 0)
+		return 1
+	}
+	pid, code := s.launch()
+	for _, fd := range []int{stdinFD, stdoutFD, stderrFD} {
+		_ = syscall.Close(fd) // so that a pipe ends when its last real user does
+	}
+	s.report(started, 0)
+	if pid == 0 {
+		s.report(exited, code)
+	} else {
+		s.group.Store(int64(pid))
+		go s.obey(orders)
+		s.reap(pid)
+	}
+	s.report(gone, 0)
+	return 0
+}
+
+func (s *stage) prepare(orders *bufio.Reader) (err error) {
+	if s.spec, err = readSpec(orders); err != nil {
+		return fmt.Errorf("%s is for tyba-sidecar's own use: %w", StageArg, err)
+	}
+	// A caught signal cannot end the stage, and starts at its default in the
+	// command even if the sidecar was started with it ignored, as under nohup.
+	// Go catches the others by itself.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
+		syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+	if err := SealDescriptors(); err != nil {
+		return err
+	}
+	if err := confine(s.enclosed); err != nil {
+		return err
+	}
+	// The stage leads the session, and not the command: the kernel discards
+	// Ctrl-Z for a group whose parent is in another session.
+	_, _ = syscall.Setsid() // without bwrap in between, it leads one already
+	if s.terminal {
+		if err := unix.IoctlSetInt(terminalFD, unix.TIOCSCTTY, 0); err != nil {
+			return fmt.Errorf("cannot take the terminal: %w", err)
+		}
+	}
+	if err := furnish(s.links, s.files); err != nil || s.dir == "" {
+		return err
+	}
+	return os.Chdir(s.dir)
+}
+
+// obey carries out orders. They end when the parent dies, and so must all else.
+func (s *stage) obey(orders io.ByteReader) {
+	for {
+		order, err := orders.ReadByte()
+		switch {
+		case err != nil, order == killAll:
+			exterminate()
+		case order == terminateAll:
+			s.terminate()
+		default:
+			if group := s.group.Load(); group != 0 {
+				_ = syscall.Kill(-int(group), syscall.Signal(order))
+			}
+		}
+	}
+}
+
+// reap collects children, adopted ones too, until no descendant is left.
+func (s *stage) reap(command int) {
+	for {
+		pid, status, err := waitFor(-1, syscall.WUNTRACED)
+		if err != nil {
+			break
+		}
+		if pid != command {
+			continue
+		}
+		if status.Stopped() {
+			s.report(suspended, 0)
+			continue
+		}
+		command = 0 // its number may be used again
+		s.group.Store(0)
+		s.report(exited, exitCode(status))
+		if !s.linger {
+			s.terminate()
+			time.AfterFunc(leftoverGrace, exterminate)
+		}
+	}
+	for !adoptsOrphans && len(descendants()) > 0 {
+		time.Sleep(sweepInterval)
+	}
+}
+
+func (s *stage) terminate() {
+	if s.terminal {
+		// An interactive shell ignores SIGTERM.
+		signalAll(syscall.SIGTERM, syscall.SIGHUP, syscall.SIGCONT)
+	} else {
+		signalAll(syscall.SIGTERM, syscall.SIGCONT)
+	}
+}
+
+// exterminate kills until the stage exits, since one pass can miss a fork.
+func exterminate() {
+	for {
+		signalAll(syscall.SIGKILL)
+		time.Sleep(sweepInterval)
+	}
+}
+
+func signalAll(signals ...syscall.Signal) {
+	pids := []int{-1} // to pid 1, this is the rest of its own namespace
+	if os.Getpid() != 1 {
+		pids = descendants()
+	}
+	for _, sig := range signals {
+		for _, pid := range pids {
+			_ = syscall.Kill(pid, sig) // it may have ended meanwhile
+		}
+	}
+}
+
+func (s *stage) report(kind byte, code int) {
+	_, _ = s.control.Write([]byte{kind, byte(code)}) // obey notices a dead parent
+}

@@ -1,0 +1,44 @@
+package process
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Unlinked is never returned by Self: macOS has no path to a deleted binary.
+const Unlinked = ""
+
+// Orphans go to launchd, so the stage has to look for them.
+const adoptsOrphans = false
+
+// Self returns a path by which to run this same binary again.
+func Self() string {
+	path, _ := os.Executable() // the kernel passes it to every process
+	return path
+}
+
+func confine(bool) error { return nil }
+
+func commandAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
+
+// descendants finds the members of the stage's session and their offspring.
+// It misses an orphan that has also left the session.
+func descendants() []int {
+	const zombie = 5 // SZOMB in sys/proc.h
+	self := os.Getpid()
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	children := map[int][]int{}
+	for _, info := range all {
+		pid, parent := int(info.Proc.P_pid), int(info.Eproc.Ppid)
+		if pid == 0 || pid == self || info.Proc.P_stat == zombie {
+			continue
+		}
+		if session, err := unix.Getsid(pid); err == nil && session == self {
+			parent = self
+		}
+		children[parent] = append(children[parent], pid)
+	}
+	return offspring(children)
+}

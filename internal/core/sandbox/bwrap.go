@@ -1,0 +1,162 @@
+package sandbox
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/process"
+)
+
+// linuxSystem is what of the machine every command can read. A read-only mount
+// does not stop a connection to a socket, so /run and /var appear only in part.
+var linuxSystem = []string{
+	"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/sys",
+	"/nix/store", "/nix/var/nix/profiles", "/run/current-system", "/gnu/store", "/snap", "/home/linuxbrew/.linuxbrew",
+	"/var/lib/dpkg", "/var/lib/rpm", "/var/lib/pacman", "/var/lib/gems", "/var/lib/ca-certificates",
+	// Looking up hosts and users. The first is often a link into /run.
+	"/etc/resolv.conf", "/run/nscd", "/var/lib/sss/mc", "/var/lib/sss/pipes/nss",
+	// Local databases.
+	"/run/postgresql", "/run/mysqld", "/var/lib/mysql/mysql.sock", "/run/redis", "/run/valkey",
+}
+
+// socketDir holds the database sockets that belong in /tmp, where links lead to them.
+const socketDir = "/run/tyba-sidecar/sockets"
+
+// isolation uses no option newer than bubblewrap 0.6.1. Under root, bwrap keeps
+// its capabilities unless told otherwise.
+var isolation = []string{"--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
+
+func (p *Policy) bwrapView() *view {
+	system := append(readable(linuxSystem...), rule{path: "/run", access: hidden}, rule{path: "/tmp", access: scratch})
+	if l := p.layout; l.PrivateGit != "" {
+		system = append(system, rule{l.AdminDir, l.PrivateGit, write})
+	}
+	v := p.newView(system)
+	// bwrap follows links while it makes a mount point, so /tmp outlasts the
+	// launch only if nothing has to be mounted in it.
+	if tmp := v.machine.follow("/tmp").end; !v.crowded(tmp) {
+		v.add(rule{tmp, p.tmp(), write})
+	}
+	v.links["/var/tmp"] = "/tmp"
+	return v
+}
+
+func (p *Policy) bwrapEnclosure() (within process.Enclosure, env []string, err error) {
+	v := p.bwrapView()
+	grant := p.withCaches(v, ".config/pnpm")
+	for _, socket := range tmpSockets() {
+		inside := filepath.Join(socketDir, filepath.Base(socket))
+		v.add(rule{inside, socket, read})
+		grant.Links = append(grant.Links, Link{Path: socket, Target: inside})
+	}
+	argv, err := p.bwrapArgv(v)
+	if err != nil {
+		return within, nil, err
+	}
+	if self := process.Self(); self != process.Unlinked {
+		argv = append(argv, "--ro-bind", self, SelfInside())
+	} else {
+		// A file with no name cannot be mounted, but it can be copied.
+		if within.Input, err = os.Open(self); err != nil {
+			return within, nil, err
+		}
+		argv = append(argv, "--perms", "0555", "--ro-bind-data", "0", SelfInside())
+	}
+	within.Argv = slices.Concat(argv, v.sealRoot(), []string{"--as-pid-1", "--", SelfInside()})
+	within.Links, within.Files = v.furnishings(grant)
+	return within, []string{"TMPDIR=/tmp"}, nil
+}
+
+func (p *Policy) bwrapOffline() ([]string, error) {
+	v := p.bwrapView()
+	argv, err := p.bwrapArgv(v)
+	return slices.Concat(argv, v.sealRoot(), []string{"--unshare-net", "--die-with-parent", "--chdir", p.layout.Worktree, "--"}), err
+}
+
+// sealRoot makes a write outside every rule fail, where it would vanish.
+func (v *view) sealRoot() []string {
+	if covering(v.rules, "/").access != hidden {
+		return nil
+	}
+	return []string{"--remount-ro", "/"}
+}
+
+func (p *Policy) bwrapArgv(v *view) ([]string, error) {
+	bwrap, err := findBwrap(v.data, p.checkout())
+	if err != nil {
+		return nil, err
+	}
+	mounts, err := v.mounts()
+	if err != nil {
+		return nil, err
+	}
+	argv := append([]string{bwrap}, isolation...)
+	kernel := []string{"--proc", "/proc", "--dev", "/dev"}
+	for _, m := range mounts {
+		if m.path != "/" {
+			argv, kernel = append(argv, kernel...), nil // over a granted root, and under all else
+		}
+		switch {
+		case m.path == "/" && m.source == "": // bwrap starts from an empty root
+		case m.source == "":
+			argv = append(argv, "--tmpfs", m.path)
+		case m.access == write:
+			argv = append(argv, "--bind", m.source, m.path)
+		default:
+			argv = append(argv, "--ro-bind", m.source, m.path)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(v.links)) {
+		if covering(mounts, path).source == "" && !v.crowded(path) {
+			argv = append(argv, "--symlink", v.links[path], path)
+		}
+	}
+	return argv, nil
+}
+
+// mounts reduces the rules to those that change anything, since each costs time.
+func (v *view) mounts() (mounts []rule, err error) {
+	for _, r := range v.rules {
+		parent := covering(mounts, r.path)
+		point := parent.behind(r.path)
+		switch {
+		case r.access == hidden && point == "":
+			continue
+		case r.source != "" && r.source == point && (r.access == write) == (parent.access == write):
+			continue
+		case point != "" && parent.access != write && !v.machine.at(point).exists:
+			continue // no mount point can be made in a read-only folder
+		case parent.access == write:
+			pins, err := v.pins(parent, r.path)
+			if err != nil {
+				return nil, err
+			}
+			mounts = append(mounts, pins...)
+		}
+		mounts = append(mounts, r)
+	}
+	return mounts, nil
+}
+
+// pins prepares for a mount at path, inside a folder that commands can write.
+// No step to it may be a link, which bwrap would follow; and each becomes a
+// mount itself, so that no command can rename it and put another in its place.
+func (v *view) pins(parent rule, path string) (pins []rule, err error) {
+	step := parent.path
+	for name := range strings.SplitSeq(strings.TrimPrefix(strings.TrimPrefix(path, step), "/"), "/") {
+		step = filepath.Join(step, name)
+		behind := parent.behind(step)
+		switch found := v.machine.at(behind); {
+		case found.target != "":
+			return nil, fault.New(fault.Failed, "the sandbox cannot mount %s, because %s is a symbolic link", path, behind).
+				WithHint("delete that link")
+		case found.folder && step != path:
+			pins = append(pins, rule{step, behind, write})
+		}
+	}
+	return pins, nil
+}

@@ -1,0 +1,28 @@
+package sandbox
+
+import (
+	"slices"
+	"strings"
+)
+
+// denialSigns are, in lower case, what programs say when they miss something
+// that the sandbox withholds.
+var denialSigns = []string{
+	// Files and privileges.
+	"read-only file system", "erofs", "permission denied", "eacces", "operation not permitted", "eperm",
+	"no new privileges", "must be owned by uid 0", "is owned by uid 65534", "not found in the sandbox",
+	// The user's sockets.
+	"docker.sock", "docker daemon", "podman.sock", "authentication agent", "failed to connect to bus",
+	"dbus_session_bus_address", "cannot open display", "keychain", "keyring",
+	// Credentials.
+	"(publickey", "host key verification failed", "could not read username", "could not read password",
+	"authentication failed for", "terminal prompts disabled", "failed to sign", "gh auth login",
+	"e401", "e403", "eneedauth", "err_pnpm_fetch_401", "401 unauthorized", "403 forbidden", "unable to locate credentials",
+}
+
+// LooksDenied guesses from the end of a failed command's output whether the
+// sandbox was the cause. It only decides which hint the user sees.
+func LooksDenied(logTail string) bool {
+	tail := strings.ToLower(logTail)
+	return slices.ContainsFunc(denialSigns, func(sign string) bool { return strings.Contains(tail, sign) })
+}

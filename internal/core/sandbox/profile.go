@@ -1,0 +1,127 @@
+package sandbox
+
+import (
+	"cmp"
+	_ "embed" // the fixed parts of the profile
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/store"
+)
+
+var (
+	//go:embed seatbelt/base.sb
+	baseProfile string
+	//go:embed seatbelt/network.sb
+	networkProfile string
+	//go:embed seatbelt/keychain.sb
+	keychainProfile string
+)
+
+// profile is a Seatbelt profile, in which the last rule that matches decides.
+// Paths are passed as parameters, so that none can be read as a rule.
+type profile struct {
+	text  strings.Builder
+	paths []string
+}
+
+// add appends a rule. Each %s in it stands for one of paths.
+func (f *profile) add(format string, paths ...string) {
+	params := make([]any, len(paths))
+	for i, path := range paths {
+		if !slices.Contains(f.paths, path) {
+			f.paths = append(f.paths, path)
+		}
+		params[i] = fmt.Sprintf(`(param "P%d")`, slices.Index(f.paths, path))
+	}
+	fmt.Fprintf(&f.text, format+"\n", params...)
+}
+
+func (f *profile) argv() []string {
+	argv := []string{sandboxExec, "-p", f.text.String()}
+	for i, path := range f.paths {
+		argv = append(argv, fmt.Sprintf("-DP%d=%s", i, path))
+	}
+	return append(argv, "--")
+}
+
+func (p *Policy) profile(v *view, online bool) *profile {
+	f := &profile{}
+	f.text.WriteString(baseProfile)
+	if online {
+		f.text.WriteString(networkProfile)
+		for _, socket := range tmpSockets() {
+			f.add(`(allow network-outbound (remote unix-socket (literal %s)))`, store.Real(socket))
+		}
+	}
+	if v.shows(v.machine.follow(filepath.Join(p.layout.Home, "Library/Keychains")).end) {
+		f.text.WriteString(keychainProfile)
+	}
+
+	// There are no mounts, so each rule applies where its source really is.
+	var rules []rule
+	for _, r := range v.rules {
+		rules = append(rules, rule{path: cmp.Or(r.source, r.path), access: r.access})
+	}
+	slices.SortStableFunc(rules, func(a, b rule) int { return cmp.Or(byPath(a, b), cmp.Compare(a.access, b.access)) })
+	for i, r := range rules {
+		f.addRule(r, online)
+		// Renaming a folder on the way would carry a path out from under its rule.
+		if r.access >= guarded {
+			for dir := filepath.Dir(r.path); dir != "/" && covering(rules[:i], dir).access == write; dir = filepath.Dir(dir) {
+				f.add(`(deny file-write* (literal %s))`, dir)
+			}
+		}
+	}
+	if l := p.layout; l.Branch != "" {
+		f.addGit(store.Real(l.GitDir), store.Real(l.AdminDir), "refs/heads/"+strings.TrimPrefix(l.Branch, "refs/heads/"))
+	}
+	return f
+}
+
+func (f *profile) addRule(r rule, online bool) {
+	verdict := "allow"
+	switch r.access {
+	case scratch, hidden:
+		verdict = "deny"
+		f.add(`(deny file-read* file-write* file-link (subpath %s))`, r.path)
+	case write:
+		f.add(`(allow file-read* file-write* file-link (subpath %s))`, r.path)
+	default:
+		f.add(`(allow file-read* (subpath %s))`, r.path)
+		f.add(`(deny file-write* file-link (subpath %s))`, r.path)
+	}
+	if online {
+		f.add(`(`+verdict+` network-outbound (remote unix-socket (subpath %s)))`, r.path)
+		if r.access == write {
+			f.add(`(allow network-bind network-inbound (local unix-socket (subpath %s)))`, r.path)
+		}
+	}
+}
+
+// addGit opens as little of the real git directory as a commit needs.
+func (f *profile) addGit(gitDir, adminDir, ref string) {
+	in := func(path string) string { return filepath.Join(gitDir, path) }
+
+	// Git writes an object under a temporary name, then links it into place.
+	f.add(`(allow file-write-create file-link (subpath %s))`, in("objects"))
+	f.add(`(allow file-write* (require-all (subpath %s) (regex #"/tmp_[^/]*$")))`, in("objects"))
+	f.add(`(deny file-write-create file-write* (subpath %s))`, in("objects/info"))
+
+	for _, path := range []string{ref, ref + ".lock", "logs/" + ref, "packed-refs.lock"} {
+		f.add(`(allow file-write* (literal %s))`, in(path))
+	}
+	// Packing the refs removes the folders of a name such as tyba/fix.
+	for dir := filepath.Dir(ref); dir != "refs/heads" && dir != "."; dir = filepath.Dir(dir) {
+		f.add(`(allow file-write-create (require-all (vnode-type DIRECTORY) (require-any (literal %s) (literal %s))))`, in(dir), in("logs/"+dir))
+	}
+
+	// These would point the user's own git at a configuration of the command's.
+	f.add(`(allow file-write* file-link (subpath %s))`, adminDir)
+	f.add(`(deny file-write* (literal %s))`, adminDir)
+	for _, name := range []string{"commondir", "gitdir", "config.worktree", "modules"} {
+		f.add(`(deny file-write* file-link (subpath %s))`, filepath.Join(adminDir, name))
+	}
+}
