@@ -1,0 +1,49 @@
+package toolchain
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/core/sandbox"
+)
+
+// gitPaths lists the settings that name a file or folder which git reads.
+var gitPaths = []string{
+	"core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template", "init.templatedir",
+	"gpg.ssh.allowedsignersfile", "gpg.ssh.revocationfile", "blame.ignorerevsfile", "mailmap.file", "diff.orderfile",
+}
+
+// Git gives a sandbox the user's global git configuration as one private file,
+// and the files that it names. The repository's own configuration names none.
+func Git(home string, entries []git.Entry, tokens bool) sandbox.Grant {
+	v := newView(home)
+	var config strings.Builder
+	for _, entry := range entries {
+		section, rest, _ := strings.Cut(entry.Key, ".")
+		name := rest[strings.LastIndexByte(rest, '.')+1:]
+		included := section == "include" || section == "includeif"
+		helper := section == "credential" && name == "helper"
+		if entry.Scope != "global" || included || helper || entry.Secret() && !tokens {
+			continue
+		}
+		if slices.Contains(gitPaths, entry.Key) || name == "sslcainfo" || name == "sslcapath" {
+			v.showNamed(entry.Value)
+		}
+		config.WriteString("[" + section)
+		if subsection, ok := strings.CutSuffix(rest, "."+name); ok {
+			config.WriteString(" " + git.Quote(subsection))
+		}
+		config.WriteString("]\n\t" + name)
+		if !entry.Bare {
+			config.WriteString(" = " + git.Quote(entry.Value))
+		}
+		config.WriteString("\n")
+	}
+	for _, name := range []string{"ignore", "attributes"} {
+		v.showAs(filepath.Join(home, ".config/git", name), under(home, git.UserFile(name)))
+	}
+	file := sandbox.File{Path: filepath.Join(home, ".gitconfig"), Content: []byte(config.String())}
+	return sandbox.Grant{Mounts: v.mounts, Files: []sandbox.File{file}}
+}

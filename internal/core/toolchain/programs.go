@@ -1,0 +1,141 @@
+package toolchain
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"tyba-sidecar/internal/core/sandbox"
+	"tyba-sidecar/internal/core/store"
+)
+
+// installers lists the folders in which installers keep programs, by the end
+// of their path. Such a folder is shown whole, with what it needs beside it.
+// An installer that keeps a token or a cache in its folder is listed by parts.
+var installers = []struct {
+	folder string
+	needs  []string // relative to the folder
+}{
+	{folder: "/.nvm"}, {folder: "/.config/nvm"}, {folder: "/.volta"}, {folder: "/.fnm"}, {folder: "/share/fnm"},
+	{folder: "/.asdf"}, {folder: "/share/mise"}, {folder: "/.proto"}, {folder: "/.sdkman"},
+	{folder: "/.pyenv"}, {folder: "/.rbenv"}, {folder: "/.nodenv"}, {folder: "/.goenv"}, {folder: "/.rvm"},
+	{folder: "/.linuxbrew"}, {folder: "/.ghcup"}, {folder: "/.opam"},
+	{folder: "/.claude/local"}, {folder: "/share/claude/versions"}, {folder: "/.codex/packages"},
+	{folder: "/pipx/venvs", needs: []string{"../shared"}},
+	{folder: "/uv/tools", needs: []string{"../python"}},
+	{folder: "/uv/python"},
+	{folder: "/.cargo/bin", needs: []string{"../env", "../../.rustup"}},
+	{folder: "/.bun/bin", needs: []string{"../install/global"}},
+}
+
+// prefixMarks lists what tells an installation, which is shown whole, from a
+// project that merely has a bin folder: Node.js, Go, a virtual environment,
+// conda, Homebrew and a JDK.
+var prefixMarks = []string{"lib/node_modules", "pkg/tool", "pyvenv.cfg", "conda-meta", "Cellar", "jmods"}
+
+// Programs shows, read-only, the toolchains on a PATH and the extra programs.
+func Programs(home, path string, extra ...string) sandbox.Grant {
+	v := newView(home)
+	var linkFolders []string
+	for _, dir := range filepath.SplitList(path) {
+		if dir = filepath.Clean(dir); !filepath.IsAbs(dir) || v.shown(dir) || v.resolve(dir) == "" {
+			continue
+		}
+		v.showInstallation(dir, dir)
+		v.showInstallation(v.resolve(dir), v.resolve(dir))
+		// Only a folder such as ~/.local/bin is surely the user's own. The
+		// links in a project's bin folder are a repository's text.
+		if v.tooMuch(filepath.Dir(dir)) && v.shown(dir) {
+			linkFolders = append(linkFolders, v.resolve(dir))
+		}
+	}
+	for _, dir := range linkFolders {
+		v.showLinked(dir)
+	}
+	var links []sandbox.Link
+	for _, program := range extra {
+		if program = filepath.Clean(program); !filepath.IsAbs(program) {
+			continue
+		}
+		// A script finds its own files from its real path, so a link stays a link.
+		if target := v.showProgram(program); target != "" && !v.shown(program) {
+			links = append(links, sandbox.Link{Path: program, Target: target})
+		}
+	}
+	return sandbox.Grant{Mounts: v.mounts, Links: links}
+}
+
+// showLinked shows the programs to which the links in dir lead.
+func (v *view) showLinked(dir string) {
+	entries, _ := os.ReadDir(dir) // what cannot be listed cannot be run
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink == 0 {
+			continue
+		}
+		target, err := os.Readlink(filepath.Join(dir, entry.Name()))
+		if target = under(dir, target); err == nil && !v.shown(target) && v.showProgram(target) != "" {
+			v.showInstallation(filepath.Dir(target), target)
+		}
+	}
+}
+
+// showProgram shows an executable file where it really is, and returns that path.
+func (v *view) showProgram(path string) string {
+	path = v.resolve(path)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+		return ""
+	}
+	v.showInstallation(filepath.Dir(path), path)
+	return path
+}
+
+// showInstallation shows what the programs in dir were installed with, and in
+// any case least, which is dir itself or one program.
+func (v *view) showInstallation(dir, least string) {
+	if v.shown(least) {
+		return
+	}
+	defer v.show(least)
+	for _, installer := range installers {
+		if before, _, found := strings.Cut(dir+"/", installer.folder+"/"); found {
+			v.show(before + installer.folder)
+			for _, need := range installer.needs {
+				v.show(filepath.Join(before+installer.folder, need))
+			}
+			return
+		}
+	}
+	if before, _, found := strings.Cut(dir, "/node_modules/"); found {
+		v.show(before + "/node_modules")
+		return
+	}
+	switch parent := filepath.Dir(dir); filepath.Base(dir) {
+	case "shims":
+		v.show(parent)
+	case "bin", "sbin", "condabin":
+		v.showPrefix(parent)
+	}
+}
+
+// showPrefix shows what the programs in prefix/bin load.
+func (v *view) showPrefix(prefix string) {
+	if v.tooMuch(prefix) {
+		if filepath.Base(prefix) == ".local" {
+			v.show(prefix + "/lib") // pip install --user, and npm with this prefix
+		}
+		return
+	}
+	for _, mark := range prefixMarks {
+		if store.Exists(filepath.Join(prefix, mark)) {
+			v.show(prefix)
+			return
+		}
+	}
+	for _, part := range []string{"lib", "libexec", "share"} {
+		// A link here may be a repository's text.
+		if info, err := os.Lstat(filepath.Join(prefix, part)); err == nil && info.IsDir() {
+			v.show(filepath.Join(prefix, part))
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package toolchain
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// secret reports whether a setting or variable of this name holds a credential.
+// It goes by the ending, because "@auth0:registry" must stay.
+func secret(name string) bool {
+	if host, ok := strings.CutPrefix(name, "BUNDLE_"); ok && strings.Contains(host, "__") {
+		// Bundler files a login under its host's name.
+		group, _, _ := strings.Cut(host, "__")
+		return !slices.Contains([]string{"MIRROR", "BUILD", "LOCAL", "GEM"}, group)
+	}
+	name = strings.ToLower(name)
+	return slices.ContainsFunc([]string{
+		"token", "tokens", "auth", "authident", "authorization", "password", "passwd", "pass", "passphrase", "pwd",
+		"secret", "key", "credential", "credentials", "_pat", "otp",
+	}, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+// setting splits a line of INI, properties, YAML or .yarnrc.
+func setting(line string) (key, value string) {
+	line = strings.TrimLeft(line, "\ufeff \t\"':")
+	end := strings.IndexAny(line+"=", "= \t")
+	// A colon ends a key too, but not one that holds a scope or an address.
+	if colon := strings.IndexByte(line[:end], ':'); colon >= 0 && !strings.ContainsAny(line[:min(colon+2, end)], "@/") {
+		end = colon
+	}
+	return strings.TrimRight(line[:end], `"':`), strings.Trim(line[end:], ":=\"' \t\r\n")
+}
+
+// scrubLines drops the lines that set a secret, and the comments, in which old
+// tokens linger.
+func scrubLines(content string) string {
+	var kept strings.Builder
+	continued, blockIndent := false, -1
+	for line := range strings.Lines(strings.TrimPrefix(content, "\ufeff")) {
+		text := strings.TrimSpace(line)
+		indent := len(line) - len(strings.TrimLeft(line, " \t"))
+		key, value := setting(line)
+		switch {
+		case continued || blockIndent >= 0 && indent > blockIndent:
+			continued = strings.HasSuffix(text, `\`)
+		case strings.HasPrefix(text, "#") || strings.HasPrefix(text, ";"):
+		case secret(key) && value != "":
+			continued, blockIndent = strings.HasSuffix(text, `\`), -1
+			if value[0] == '|' || value[0] == '>' { // YAML: the value is on the lines below
+				blockIndent = indent
+			}
+		case strings.HasPrefix(value, "{"): // YAML: a table on one line
+			blockIndent = -1
+			kept.WriteString(blankSecrets(line, `(\w+)(["']?:\s*)(?:"[^"]*"|'[^']*'|[^\s,{}]+)`, `$1$2""`))
+		default:
+			blockIndent = -1
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+// scrubTOML drops the secret strings at any depth, and the table of variables
+// that cargo and mise have.
+func scrubTOML(content string) string {
+	var table map[string]any
+	if _, err := toml.Decode(content, &table); err == nil {
+		delete(table, "env")
+		scrubValue(table)
+		if scrubbed, err := toml.Marshal(table); err == nil {
+			return string(scrubbed)
+		}
+	}
+	// With no file the tool would turn to the public registry. With this it stops.
+	return "The original of this file is not valid TOML, so the sandbox has no copy of it.\n"
+}
+
+func scrubValue(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, inner := range value {
+			if _, isText := inner.(string); isText && secret(key) {
+				delete(value, key)
+			}
+			scrubValue(inner)
+		}
+	case []map[string]any:
+		for _, inner := range value {
+			scrubValue(inner)
+		}
+	case []any:
+		for _, inner := range value {
+			scrubValue(inner)
+		}
+	}
+}
+
+// scrubXML drops Maven's servers, which are its logins, and secret properties.
+func scrubXML(content string) string {
+	content = regexp.MustCompile(`(?s)<!--.*?-->|<servers>.*?</servers>`).ReplaceAllString(content, "")
+	return blankSecrets(content, `<([\w.-]+)>(?:<!\[CDATA\[(?s:.*?)\]\]>|[^<\n]+)`, "<$1>")
+}
+
+// scrubScript empties the strings that a Gradle script assigns to a secret.
+func scrubScript(content string) string {
+	return blankSecrets(content, `(\w+)([ \t=(]+)(?:"[^"\n]*"|'[^'\n]*')`, `$1$2""`)
+}
+
+// blankSecrets replaces the matches whose first group is a secret's name.
+func blankSecrets(content, pattern, replacement string) string {
+	assignment := regexp.MustCompile(pattern)
+	return assignment.ReplaceAllStringFunc(content, func(match string) string {
+		if secret(assignment.FindStringSubmatch(match)[1]) {
+			return assignment.ReplaceAllString(match, replacement)
+		}
+		return match
+	})
+}
+
+// stripLogins takes the login out of every URL. The user's name goes too, since
+// some registries put the token there; so does the token in a conda channel.
+func stripLogins(content string) string {
+	parts := strings.Split(content, "://")
+	for i, rest := range parts[1:] {
+		end := strings.IndexAny(rest+"/", "/ \t\r\n\"<")
+		login := strings.LastIndexByte(rest[:end], '@') + 1
+		host, path := rest[login:end], rest[end:]
+		if after, ok := strings.CutPrefix(path, "/t/"); ok {
+			path = after[strings.IndexAny(after+"/", "/ \t\r\n\"'"):]
+		}
+		if strings.HasSuffix(parts[i], "ssh") && !strings.Contains(rest[:login], ":") {
+			host = rest[:end] // git@ is part of the address
+		}
+		parts[i+1] = host + path
+	}
+	return strings.Join(parts, "://")
+}
