@@ -1,0 +1,139 @@
+package screen
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+const newline = "\r\n"
+
+// SaveTitle and RestoreTitle keep a terminal's own title around a program's.
+const (
+	SaveTitle    = "\x1b[22;0t"
+	RestoreTitle = "\x1b[23;0t"
+)
+
+// Snapshot returns the bytes that bring a blank terminal of this size, with its
+// cursor at the top, to this state. The program's next output can follow at once.
+func (s *Screen) Snapshot(withHistory bool) []byte {
+	var out []byte
+	rows := s.main.used()
+	if withHistory && s.history.total > 0 {
+		out, rows = s.history.appendTo(out), s.rows // all of them, to push history off the top
+	}
+	out = s.appendPage(out, s.main, rows)
+	if s.page == s.alt {
+		out = s.main.saved.appendTo(out, "\x1b[?1049h")
+		out = s.appendPage(append(out, "\x1b[H\x1b[J"...), s.alt, s.alt.used())
+	}
+	set, _ := s.switches()
+	out = s.titles.appendTo(out)
+	out = s.appendCursor(out, set)
+	if len(s.unfinished) == maxSequence {
+		return append(out, "\x1b]65535;"...) // no terminal knows this one, so it swallows the rest
+	}
+	return append(out, s.unfinished...)
+}
+
+func (s *Screen) appendPage(out []byte, p *page, rows int) []byte {
+	for y, l := range p.lines[:rows] {
+		if y > 0 && !s.flows(p.lines[y-1], l) {
+			out = append(out, newline...)
+		}
+		out = appendCells(out, l.text())
+	}
+	if p.saved != (cursor{}) {
+		out = p.saved.appendTo(out, ansi.SaveCursor)
+	}
+	for _, flags := range p.kitty {
+		out = fmt.Appendf(out, "\x1b[>%du", flags)
+	}
+	return out
+}
+
+// flows reports whether printing next right after l wraps where l ends.
+func (s *Screen) flows(l, next *line) bool {
+	full := len(l.cells) == s.cols || len(l.cells) == s.cols-1 && next.inWide(1)
+	return l.wrapped && full && len(next.text()) > 0
+}
+
+// appendCursor appends the modes, the margins and the cursor, in an order in
+// which none disturbs another.
+func (s *Screen) appendCursor(out, modes []byte) []byte {
+	out = append(out, modes...)
+	if s.margins.bottom-s.margins.top < s.rows {
+		out = append(out, ansi.DECSTBM(s.margins.top+1, s.margins.bottom)...)
+	}
+	if !s.fullWidth() {
+		out = append(out, ansi.DECSLRM(s.margins.left+1, s.margins.right)...)
+	}
+	if s.origin {
+		out = append(out, ansi.SetModeOrigin...)
+	}
+	// No sequence leaves a wrap pending: only printing the last character does.
+	x, l := s.x, s.lines[s.y]
+	if x == s.cols {
+		if x--; l.inWide(x) {
+			x--
+		}
+	}
+	out = append(out, ansi.CursorPosition(x+1, s.row()+1)...)
+	if s.x == s.cols {
+		l.extend(s.cols)
+		out = appendCells(out, l.cells[x:])
+	}
+	return s.appendStyle(out, cursor{})
+}
+
+// appendTo appends a visit to the cursor's place and style, to send a sequence there.
+func (c cursor) appendTo(out []byte, sequence string) []byte {
+	out = append(out, ansi.CursorPosition(c.x+1, c.y+1)...)
+	out = append(c.appendStyle(out, cursor{}), sequence...)
+	return cursor{}.appendStyle(out, c)
+}
+
+// appendStyle appends the bytes that turn from's pen and character sets into c's.
+func (c cursor) appendStyle(out []byte, from cursor) []byte {
+	for i, graphics := range c.graphics {
+		if graphics && !from.graphics[i] {
+			out = append(out, ansi.ESC, "()"[i], '0')
+		} else if !graphics && from.graphics[i] {
+			out = append(out, ansi.ESC, "()"[i], 'B')
+		}
+	}
+	if c.shift != from.shift {
+		out = append(out, ansi.SI-byte(c.shift))
+	}
+	return c.pen.appendChange(out, from.pen)
+}
+
+// Release returns the bytes that make a terminal in this state fit for a shell:
+// every mode undone, and the cursor on a fresh line below the main page's text.
+// The screen follows them too.
+func (s *Screen) Release() []byte {
+	var out []byte
+	send := func(needed bool, sequence string) {
+		if needed {
+			out = append(out, sequence...)
+			s.Feed([]byte(sequence))
+		}
+	}
+	popKitty := func() { send(len(s.kitty) > 0, ansi.PopKittyKeyboard(len(s.kitty))) }
+
+	send(len(s.unfinished) > 0, "\x18\x1b\\") // some terminals end a string only at ST
+	if s.page == s.alt {
+		popKitty()
+		send(true, "\x1b[?1049l")
+	}
+	popKitty()
+	x, y := s.x, s.y
+	_, undo := s.switches()
+	moved := s.origin || s.margins != s.whole()
+	send(true, string(cursor{}.appendStyle(undo, s.cursor))+strings.Repeat(RestoreTitle, len(s.titles.saved)))
+	send(moved, "\x1b[?6l\x1b[r"+ansi.CursorPosition(1, y+1))
+	below := max(s.used()-y, min(x, 1))
+	send(true, strings.Repeat(newline, below))
+	return out
+}

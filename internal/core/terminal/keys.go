@@ -1,0 +1,98 @@
+package terminal
+
+import (
+	"bytes"
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+const (
+	keyInterrupt = 'c' & 0x1f
+	keyDetach    = '\\' & 0x1f
+)
+
+// tokens splits a terminal's input into escape sequences and the runs between them.
+func tokens(input []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for len(input) > 0 {
+			n := bytes.IndexByte(input, ansi.ESC)
+			if n < 0 {
+				n = len(input)
+			} else if n == 0 {
+				_, _, n, _ = ansi.DecodeSequence(input, ansi.NormalState, nil)
+			}
+			if n = max(n, 1); !yield(input[:n]) {
+				return
+			}
+			input = input[n:]
+		}
+	}
+}
+
+// csi splits a control sequence into its parameters and its final byte.
+func csi(token []byte) (params string, final byte, ok bool) {
+	if len(token) < 3 || !bytes.HasPrefix(token, []byte("\x1b[")) {
+		return "", 0, false
+	}
+	return string(token[2 : len(token)-1]), token[len(token)-1], true
+}
+
+// isReport tells what a terminal sends of its own accord from what its user does.
+func isReport(token []byte) bool {
+	if params, final, ok := csi(token); ok {
+		switch final {
+		case 'I', 'O', 'R', 'n', 't', 'y': // focus, cursor, status, window, mode
+			return true
+		case 'M': // the pointer merely passing over
+			return strings.HasPrefix(params, "<35;")
+		}
+		return strings.HasPrefix(params, "?") || strings.HasPrefix(params, ">")
+	}
+	return len(token) > 2 && token[0] == ansi.ESC && strings.IndexByte("]P_", token[1]) >= 0
+}
+
+// isDetach reports whether token is Ctrl-\ as the kitty keyboard protocol or
+// xterm's modifyOtherKeys encodes it.
+func isDetach(token []byte) bool {
+	const (
+		control = 4
+		locks   = 64 | 128 // Caps Lock and Num Lock
+	)
+	params, final, _ := csi(token)
+	fields := strings.Split(params, ";")
+	var key, modifiers string
+	switch {
+	case final == 'u' && len(fields) >= 2:
+		key, modifiers = fields[0], fields[1]
+	case final == '~' && len(fields) == 3 && fields[0] == "27":
+		key, modifiers = fields[2], fields[1]
+	}
+	codes := strings.Split(key, ":") // the key, shifted, and in the base layout
+	modifiers, event, _ := strings.Cut(modifiers, ":")
+	held, _ := strconv.Atoi(modifiers)
+	return (codes[0] == "92" || len(codes) == 3 && codes[2] == "92") && (held-1)&^locks == control && event != "3"
+}
+
+// keyboard finds the detach key in a terminal's input.
+type keyboard struct{ pasting bool }
+
+// cut returns the input before the detach key, and whether that was pressed.
+func (k *keyboard) cut(input []byte) (before []byte, detach bool) {
+	offset := 0
+	for token := range tokens(input) {
+		switch at := bytes.IndexByte(token, keyDetach); {
+		case string(token) == ansi.BracketedPasteStart, string(token) == ansi.BracketedPasteEnd:
+			k.pasting = string(token) == ansi.BracketedPasteStart
+		case k.pasting && len(input) > 1: // alone, the key works even if the paste's end was missed
+		case at >= 0:
+			return input[:offset+at], true
+		case token[0] == ansi.ESC && isDetach(token):
+			return input[:offset], true
+		}
+		offset += len(token)
+	}
+	return input, false
+}
