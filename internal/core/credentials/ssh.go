@@ -1,0 +1,116 @@
+package credentials
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/sandbox"
+	"tyba-sidecar/internal/core/store"
+)
+
+const systemIncludes = "/etc/ssh/ssh_config.d"
+
+// forwardSSH forwards the agent, with all that ssh reads but the private keys.
+func (f *Forwarded) forwardSSH() {
+	if socket := f.request.Picked["SSH_AUTH_SOCK"]; f.addAgent(socket) {
+		f.Env["SSH_AUTH_SOCK"] = socket
+	}
+	dir := filepath.Join(f.request.Home, ".ssh")
+	// A shared connection's socket would be in a folder that is not inside.
+	f.addSSHConfig(filepath.Join(dir, "config"), "ControlPath none\n")
+	f.addCopy(filepath.Join(dir, "known_hosts"))
+	names, _ := store.Names(dir) // with no keys there is nothing to add
+	for _, name := range names {
+		if strings.HasSuffix(name, ".pub") {
+			f.addCopy(filepath.Join(dir, name))
+		}
+	}
+	f.ownSystemIncludes()
+}
+
+// addAgent shows an agent's socket, and reports whether there is one.
+func (f *Forwarded) addAgent(socket string) bool {
+	info, err := os.Stat(socket)
+	if err != nil || info.Mode()&fs.ModeSocket == 0 || !filepath.IsAbs(socket) {
+		return false
+	}
+	if !slices.ContainsFunc(f.Grant.Mounts, func(mount sandbox.Mount) bool { return mount.Path == socket }) {
+		f.addMount(socket, store.Real(socket))
+	}
+	f.hasAgent = true
+	return true
+}
+
+// addCopy copies a file of HOME, unless it is a private key, and returns its text.
+// Any other file is either inside already or cannot be written there.
+func (f *Forwarded) addCopy(path string) string {
+	content := read(path)
+	copied := slices.ContainsFunc(f.Grant.Files, func(file sandbox.File) bool { return file.Path == path })
+	outside := !store.Within(f.request.Home, path) || store.Within(f.request.Checkout, path)
+	if content == "" || copied || outside || strings.Contains(content, "PRIVATE KEY-----") {
+		return ""
+	}
+	f.addFile(path, content)
+	return content
+}
+
+// addSSHConfig copies a configuration file, after a preface, and what it names.
+func (f *Forwarded) addSSHConfig(path, preface string) {
+	content := f.addCopy(path)
+	if content == "" {
+		return
+	}
+	f.Grant.Files[len(f.Grant.Files)-1].Content = []byte(preface + content)
+	for line := range strings.Lines(content) {
+		words := sshWords(line)
+		for _, word := range words[min(1, len(words)):] {
+			named := f.expand(filepath.Join(f.request.Home, ".ssh"), word)
+			switch strings.ToLower(words[0]) {
+			case "include":
+				matches, _ := filepath.Glob(named) // ssh finds nothing for a bad pattern either
+				for _, match := range matches {
+					f.addSSHConfig(match, "")
+				}
+			case "identityfile":
+				f.addPublicKey(named)
+			case "userknownhostsfile", "certificatefile":
+				f.addCopy(named)
+			case "identityagent":
+				f.addAgent(named)
+			}
+		}
+	}
+}
+
+// addPublicKey copies the public half of a key, given the path of either half.
+// With it, ssh and ssh-keygen find the private half in the agent.
+func (f *Forwarded) addPublicKey(path string) {
+	f.addCopy(strings.TrimSuffix(path, ".pub") + ".pub")
+}
+
+// sshWords splits a line of ssh's configuration into its keyword and arguments.
+func sshWords(line string) []string {
+	quoted := false
+	return strings.FieldsFunc(line, func(r rune) bool {
+		quoted = quoted != (r == '"')
+		return r == '"' || !quoted && strings.ContainsRune(" \t\r\n=", r)
+	})
+}
+
+// ownSystemIncludes covers the files that the system's configuration includes
+// with the user's own copies. In a user namespace root's files belong to
+// nobody, and ssh then stops with "Bad owner or permissions".
+func (f *Forwarded) ownSystemIncludes() {
+	names, _ := store.Names(systemIncludes)
+	copies := filepath.Join(f.dir, "ssh_config.d")
+	if len(names) == 0 || store.MakeDir(copies) != nil {
+		return
+	}
+	for _, name := range names {
+		_ = os.WriteFile(filepath.Join(copies, name), []byte(read(filepath.Join(systemIncludes, name))), 0o600)
+	}
+	f.addMount(systemIncludes, copies)
+}
