@@ -1,0 +1,74 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// typed reads a value of type T. What describes it, with an example.
+func typed[T any](into *T, what string) reader {
+	return func(value any) error {
+		var ok bool
+		if *into, ok = value.(T); !ok {
+			return errors.New("must be " + what)
+		}
+		return nil
+	}
+}
+
+func flag(into *bool) reader { return typed(into, "true or false, without quotes") }
+
+func agentName(into *string) reader { return typed(into, `an agent's name, such as "claude"`) }
+
+func count(into *int, most int64) reader {
+	return func(value any) error {
+		n, ok := value.(int64)
+		if !ok || n < 0 || n > most {
+			return fmt.Errorf("must be a number from 0 to %d, without quotes", most)
+		}
+		*into = int(n)
+		return nil
+	}
+}
+
+func duration(into *time.Duration) reader {
+	return func(value any) (err error) {
+		spelled, _ := value.(string)
+		if *into, err = time.ParseDuration(spelled); err != nil || *into <= 0 {
+			return errors.New(`must be a time with its unit, in quotes, such as "90s", "30m" or "2h"`)
+		}
+		return nil
+	}
+}
+
+// list reads strings through accept, which returns what to keep of each. An
+// item that earns a warning is left out.
+func list(into *[]string, example string, accept func(string) (string, error)) reader {
+	return func(value any) error {
+		wrongType := fmt.Errorf("must be a list of strings, such as %s", example)
+		items, ok := value.([]any)
+		if !ok {
+			return wrongType
+		}
+		var firstWarning error
+		for _, item := range items {
+			spelled, ok := item.(string)
+			if !ok {
+				return wrongType
+			}
+			kept, err := accept(spelled)
+			switch _, minor := errors.AsType[warning](err); {
+			case err == nil:
+				*into = append(*into, kept)
+			case !minor:
+				return err
+			case firstWarning == nil:
+				firstWarning = err
+			}
+		}
+		return firstWarning
+	}
+}
+
+func asTyped(s string) (string, error) { return s, nil }

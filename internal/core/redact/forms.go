@@ -1,0 +1,41 @@
+package redact
+
+import (
+	"fmt"
+	"strings"
+)
+
+// forms lists the ways in which shells and JSON spell a secret between their
+// quotes. None is shorter than the secret.
+func forms(secret string) []string {
+	if !strings.ContainsFunc(secret, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune("'\"\\$`", r) }) {
+		return []string{secret}
+	}
+	return []string{
+		secret,
+		strings.ReplaceAll(secret, "'", `'\''`),  // set -x in bash and zsh
+		strings.ReplaceAll(secret, "'", `'"'"'`), // set and export -p in dash
+		escape(secret, "\"\\$`", nil),            // export -p in bash
+		escape(secret, `'\`, func(c byte) string { // $'...' in bash, when the locale is not UTF-8
+			return fmt.Sprintf(`\%03o`, c)
+		}),
+		strings.ReplaceAll(escape(secret, `"\`, nil), "\t", `\t`), // JSON
+	}
+}
+
+// escape puts a backslash before each special byte, and spells those beyond
+// ASCII with high, if it is given.
+func escape(secret, special string, high func(byte) string) string {
+	var out strings.Builder
+	for _, c := range []byte(secret) {
+		switch {
+		case c > '~' && high != nil:
+			out.WriteString(high(c))
+		case strings.IndexByte(special, c) >= 0:
+			out.Write([]byte{'\\', c})
+		default:
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}
