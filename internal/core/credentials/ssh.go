@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -11,12 +12,21 @@ import (
 	"tyba-sidecar/internal/core/store"
 )
 
-const systemIncludes = "/etc/ssh/ssh_config.d"
+const (
+	systemIncludes = "/etc/ssh/ssh_config.d"
+	// A mount at the agent's usual place would cost the session its lasting /tmp.
+	agentInside = "/run/tyba-sidecar/ssh-agent"
+)
 
 // forwardSSH forwards the agent, with all that ssh reads but the private keys.
 func (f *Forwarded) forwardSSH() {
-	if socket := f.request.Picked["SSH_AUTH_SOCK"]; f.addAgent(socket) {
-		f.Env["SSH_AUTH_SOCK"] = socket
+	socket := f.request.Picked["SSH_AUTH_SOCK"]
+	inside := socket
+	if runtime.GOOS == "linux" {
+		inside = agentInside
+	}
+	if f.addAgent(inside, socket) {
+		f.Env["SSH_AUTH_SOCK"] = inside
 	}
 	dir := filepath.Join(f.request.Home, ".ssh")
 	// A shared connection's socket would be in a folder that is not inside.
@@ -32,25 +42,21 @@ func (f *Forwarded) forwardSSH() {
 }
 
 // addAgent shows an agent's socket, and reports whether there is one.
-func (f *Forwarded) addAgent(socket string) bool {
+func (f *Forwarded) addAgent(path, socket string) bool {
 	info, err := os.Stat(socket)
 	if err != nil || info.Mode()&fs.ModeSocket == 0 || !filepath.IsAbs(socket) {
 		return false
 	}
-	if !slices.ContainsFunc(f.Grant.Mounts, func(mount sandbox.Mount) bool { return mount.Path == socket }) {
-		f.addMount(socket, store.Real(socket))
-	}
+	f.addMount(path, socket)
 	f.hasAgent = true
 	return true
 }
 
-// addCopy copies a file of HOME, unless it is a private key, and returns its text.
-// Any other file is either inside already or cannot be written there.
+// addCopy copies a file once, unless it is a private key, and returns its text.
 func (f *Forwarded) addCopy(path string) string {
 	content := read(path)
 	copied := slices.ContainsFunc(f.Grant.Files, func(file sandbox.File) bool { return file.Path == path })
-	outside := !store.Within(f.request.Home, path) || store.Within(f.request.Checkout, path)
-	if content == "" || copied || outside || strings.Contains(content, "PRIVATE KEY-----") {
+	if content == "" || copied || strings.Contains(content, "PRIVATE KEY-----") {
 		return ""
 	}
 	f.addFile(path, content)
@@ -79,7 +85,7 @@ func (f *Forwarded) addSSHConfig(path, preface string) {
 			case "userknownhostsfile", "certificatefile":
 				f.addCopy(named)
 			case "identityagent":
-				f.addAgent(named)
+				f.addAgent(named, named)
 			}
 		}
 	}

@@ -42,7 +42,7 @@ func Git(home string, entries []git.Entry, tokens bool) sandbox.Grant {
 		config.WriteString("\n")
 	}
 	for _, name := range []string{"ignore", "attributes"} {
-		v.showAs(filepath.Join(home, ".config/git", name), under(home, git.UserFile(name)))
+		v.mounts = append(v.mounts, sandbox.Mount{Path: filepath.Join(home, ".config/git", name), Source: git.UserFile(name)})
 	}
 	file := sandbox.File{Path: filepath.Join(home, ".gitconfig"), Content: []byte(config.String())}
 	return sandbox.Grant{Mounts: v.mounts, Files: []sandbox.File{file}}

@@ -53,5 +53,5 @@ func TestGitShowsOnlyFilesThatTheUserNamed(t *testing.T) {
 	wantMounts(t, home, Git(home, []git.Entry{
 		global("core.hookspath", "~/hooks"), global("commit.template", home+"/message"), global("init.templatedir", "~/"),
 		{Scope: "local", Key: "core.excludesfile", Value: "~/private"},
-	}, false), ".config/git/ignore hooks message")
+	}, false), ".config/git/attributes .config/git/ignore hooks message")
 }

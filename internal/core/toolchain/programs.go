@@ -43,7 +43,6 @@ func Programs(home, path string, extra ...string) sandbox.Grant {
 			continue
 		}
 		v.showInstallation(dir, dir)
-		v.showInstallation(v.resolve(dir), v.resolve(dir))
 		// Only a folder such as ~/.local/bin is surely the user's own. The
 		// links in a project's bin folder are a repository's text.
 		if v.tooMuch(filepath.Dir(dir)) && v.shown(dir) {
@@ -53,17 +52,13 @@ func Programs(home, path string, extra ...string) sandbox.Grant {
 	for _, dir := range linkFolders {
 		v.showLinked(dir)
 	}
-	var links []sandbox.Link
 	for _, program := range extra {
-		if program = filepath.Clean(program); !filepath.IsAbs(program) {
-			continue
-		}
-		// A script finds its own files from its real path, so a link stays a link.
-		if target := v.showProgram(program); target != "" && !v.shown(program) {
-			links = append(links, sandbox.Link{Path: program, Target: target})
+		if program = filepath.Clean(program); filepath.IsAbs(program) && v.executable(program) {
+			v.showInstallation(filepath.Dir(v.resolve(program)), v.resolve(program))
+			v.show(program)
 		}
 	}
-	return sandbox.Grant{Mounts: v.mounts, Links: links}
+	return sandbox.Grant{Mounts: v.mounts}
 }
 
 // showLinked shows the programs to which the links in dir lead.
@@ -74,48 +69,46 @@ func (v *view) showLinked(dir string) {
 			continue
 		}
 		target, err := os.Readlink(filepath.Join(dir, entry.Name()))
-		if target = under(dir, target); err == nil && !v.shown(target) && v.showProgram(target) != "" {
+		if target = under(dir, target); err == nil && !v.shown(target) && v.executable(target) {
 			v.showInstallation(filepath.Dir(target), target)
 		}
 	}
 }
 
-// showProgram shows an executable file where it really is, and returns that path.
-func (v *view) showProgram(path string) string {
-	path = v.resolve(path)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
-		return ""
-	}
-	v.showInstallation(filepath.Dir(path), path)
-	return path
+func (v *view) executable(path string) bool {
+	info, err := os.Stat(v.resolve(path))
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-// showInstallation shows what the programs in dir were installed with, and in
-// any case least, which is dir itself or one program.
-func (v *view) showInstallation(dir, least string) {
-	if v.shown(least) {
-		return
+// showInstallation shows a program, or a folder of programs, with what was
+// installed along with it. dir is that folder, or the program's.
+func (v *view) showInstallation(dir, programs string) {
+	project, _, inModules := strings.Cut(dir, "/node_modules/")
+	switch parent, name := filepath.Dir(dir), filepath.Base(dir); {
+	case v.showInstaller(dir):
+	case inModules:
+		v.show(project + "/node_modules")
+	case name == "shims":
+		v.show(parent)
+	case name == "bin" || name == "sbin" || name == "condabin":
+		v.showPrefix(parent)
 	}
-	defer v.show(least)
+	v.showInstaller(v.resolve(programs))
+	v.show(programs)
+}
+
+// showInstaller shows the installer's folder that holds path, if there is one.
+func (v *view) showInstaller(path string) bool {
 	for _, installer := range installers {
-		if before, _, found := strings.Cut(dir+"/", installer.folder+"/"); found {
+		if before, _, found := strings.Cut(path+"/", installer.folder+"/"); found {
 			v.show(before + installer.folder)
 			for _, need := range installer.needs {
 				v.show(filepath.Join(before+installer.folder, need))
 			}
-			return
+			return true
 		}
 	}
-	if before, _, found := strings.Cut(dir, "/node_modules/"); found {
-		v.show(before + "/node_modules")
-		return
-	}
-	switch parent := filepath.Dir(dir); filepath.Base(dir) {
-	case "shims":
-		v.show(parent)
-	case "bin", "sbin", "condabin":
-		v.showPrefix(parent)
-	}
+	return false
 }
 
 // showPrefix shows what the programs in prefix/bin load.

@@ -87,7 +87,7 @@ func TestPrograms(t *testing.T) {
 			".local/share/fnm .local/state/fnm_multishells/1"},
 		{"Go and its programs", "~/sdk/go/bin:~/go/bin", []string{"sdk/go/bin/go", "sdk/go/pkg/tool/x", "go/bin/gopls", "go/src/x"}, "go/bin sdk/go"},
 		{"conda", "~/miniforge3/condabin", []string{"miniforge3/condabin/conda", "miniforge3/conda-meta/history"}, "miniforge3"},
-		{"a nix profile", "~/.nix-profile/bin", []string{".nix-profile -> store/1", "store/1/bin/x"}, ".nix-profile/bin store/1/bin"},
+		{"a nix profile", "~/.nix-profile/bin", []string{".nix-profile -> store/1", "store/1/bin/x"}, ".nix-profile/bin"},
 		{"another project", "~/work/bin", []string{"work/bin/x", "work/.env", "work/libexec/x"}, "work/bin work/libexec"},
 		{"what the user's links lead to", "~/.local/bin", []string{
 			".local/bin/ruff -> ../share/uv/tools/ruff/bin/ruff", ".local/share/uv/tools/ruff/bin/ruff",
@@ -114,10 +114,7 @@ func TestPrograms(t *testing.T) {
 func TestExtraProgramKeepsItsLinkAndItsPackages(t *testing.T) {
 	home := newHome(t, "agents/node_modules/mine/cli.js", "agents/secret", "run -> agents/node_modules/mine/cli.js")
 	grant := Programs(home, "/usr/bin", home+"/run", write(t, home, "not-executable", ""), "relative", "/bin/sh")
-	wantMounts(t, home, grant, "agents/node_modules")
-	if want := (sandbox.Link{Path: home + "/run", Target: home + "/agents/node_modules/mine/cli.js"}); !slices.Equal(grant.Links, []sandbox.Link{want}) {
-		t.Errorf("links = %v, want %v", grant.Links, want)
-	}
+	wantMounts(t, home, grant, "agents/node_modules run")
 }
 
 func BenchmarkLaunch(b *testing.B) {

@@ -90,18 +90,17 @@ func (v *view) tooMuch(path string) bool {
 	return store.Within(path, v.data) || filepath.Dir(path) == "/run/user"
 }
 
-// show mounts what is at path, if that is needed and safe.
-func (v *view) show(path string) { v.showAs(path, path) }
-
-func (v *view) showAs(path, source string) {
+// show mounts what is at path, if that is needed and safe. The sandbox makes
+// the links on the way again, or refuses them if a command could have made them.
+func (v *view) show(path string) {
 	if v.shown(path) {
 		return
 	}
-	if source = v.resolve(source); source == "" || v.tooMuch(source) || v.tooMuch(path) {
+	if source := v.resolve(path); source == "" || v.tooMuch(source) || v.tooMuch(path) {
 		return
 	}
 	v.mounts = slices.DeleteFunc(v.mounts, func(mount sandbox.Mount) bool { return store.Within(path, mount.Path) })
-	v.mounts = append(v.mounts, sandbox.Mount{Path: path, Source: source})
+	v.mounts = append(v.mounts, sandbox.Mount{Path: path})
 }
 
 // showNamed mounts the file or folder that a setting names, if it names one.
