@@ -1,0 +1,65 @@
+package agent
+
+import (
+	"os"
+	"runtime"
+	"slices"
+)
+
+// builtin is all that is particular to one agent CLI. A variable is given as
+// NAME or PREFIX_*.
+type builtin struct {
+	name      string
+	npm       string   // the package that installs it
+	login     []string // taken from the user's environment
+	owned     []string // withheld from .env when this agent is launched
+	redirects []string // its endpoints and folders: part of the login, and never taken from .env
+
+	// folders lists its state. The first holds the login and the conversations.
+	folders func(Request) []folder
+	// prepare adds what every launch of it needs, whoever wrote the command line.
+	prepare func(Request, *Plan) error
+	// last finds the session's latest conversation, given the first folder.
+	last func(r Request, folder string) string
+	// command sets the command line; Conversation is set if it is to be resumed.
+	command func(Request, *Plan)
+}
+
+// builtins is in order of preference.
+var builtins = []*builtin{&claude, &codex, &gemini, &opencode}
+
+// network is how any agent reaches its provider from the user's network.
+var network = []string{
+	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
+	"http_proxy", "https_proxy", "all_proxy", "no_proxy",
+	"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
+}
+
+func builtinNamed(name string) *builtin {
+	for _, known := range builtins {
+		if known.name == name {
+			return known
+		}
+	}
+	return nil
+}
+
+// AnyOwned lists the endpoint and folder variables of every known agent. No
+// .env may set them, because the user can type an agent's name in any shell.
+func AnyOwned() []string {
+	var names []string
+	for _, known := range builtins {
+		names = slices.Concat(names, known.redirects)
+	}
+	return names
+}
+
+const macOS = runtime.GOOS == "darwin"
+
+// cannotNest reports whether an agent's own sandbox would fail inside ours:
+// Seatbelt never nests, and under root an inner bubblewrap cannot mount /proc.
+func (r Request) cannotNest() bool { return r.Sandboxed && (macOS || os.Getuid() == 0) }
+
+// unattended reports whether the agent should stop asking for permission:
+// nobody can answer it, and the sandbox confines it.
+func (r Request) unattended() bool { return r.Sandboxed && r.Headless }

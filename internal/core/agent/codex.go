@@ -1,0 +1,72 @@
+package agent
+
+var codex = builtin{
+	name:  "codex",
+	npm:   "@openai/codex",
+	login: []string{"CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", "OPENAI_ORGANIZATION", "OPENAI_PROJECT", "AZURE_OPENAI_API_KEY"},
+	owned: []string{"CODEX_*", "OPENAI_*"},
+	redirects: []string{
+		"CODEX_HOME", "CODEX_SQLITE_HOME", "OPENAI_BASE_URL", "CODEX_OSS_BASE_URL", "CODEX_AUTHAPI_BASE_URL",
+		"CODEX_REFRESH_TOKEN_URL_OVERRIDE", "CODEX_REVOKE_TOKEN_URL_OVERRIDE", "CODEX_EXEC_SERVER_URL", "CODEX_CA_CERTIFICATE",
+	},
+	folders: func(r Request) []folder {
+		// Without app-server-control, the shared daemon is out of reach.
+		return []folder{{
+			home:   ".codex",
+			user:   r.userFolder("CODEX_HOME", ".codex"),
+			copies: []string{"*.toml", "*.md", ".env", "hooks.json", "version.json", ".credentials.json", "rules/*.rules"},
+			shares: []string{"agents", "hooks", "plugins/cache", "prompts", "skills"},
+			login:  "auth.json",
+		}}
+	},
+	prepare: func(r Request, plan *Plan) error {
+		useDefaults(r, plan, "CODEX_HOME", "CODEX_SQLITE_HOME")
+		shareSkills(r, plan)
+		return nil
+	},
+	last:    lastCodex,
+	command: commandCodex,
+}
+
+// lastCodex goes by the worktree, since codex cannot be given an id and its
+// own --last may pick a sibling's conversation.
+func lastCodex(r Request, dir string) string {
+	return latest(dir, func(t transcript) string {
+		var first struct {
+			Payload struct {
+				ID, Cwd string
+				Source  any // an object for a subagent
+			}
+		}
+		t.header(&first)
+		if _, main := first.Payload.Source.(string); !main || first.Payload.Cwd != r.Worktree {
+			return ""
+		}
+		return first.Payload.ID
+	}, "sessions/*/*/*/rollout-*.jsonl")
+}
+
+func commandCodex(r Request, plan *Plan) {
+	if r.Headless {
+		plan.add("exec")
+	}
+	if plan.Resumed {
+		plan.add("resume")
+	}
+	if !r.Headless {
+		plan.add("--no-daemon") // its tools would run with another's environment
+	}
+	if r.unattended() {
+		plan.add("--dangerously-bypass-approvals-and-sandbox")
+	} else if r.cannotNest() {
+		plan.add("--sandbox", "danger-full-access")
+	}
+	if plan.Resumed {
+		plan.add(plan.Conversation)
+	}
+	if r.Headless {
+		plan.add("-")
+	} else if r.Prompt != "" {
+		plan.add("--", r.Prompt)
+	}
+}

@@ -1,0 +1,117 @@
+package agent
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"tyba-sidecar/internal/core/store"
+)
+
+var gemini = builtin{
+	name: "gemini",
+	npm:  "@google/gemini-cli",
+	login: []string{
+		"GEMINI_API_KEY", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_GENAI_*",
+		"GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION",
+	},
+	owned:     []string{"GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GENAI_*", "SANDBOX", "SANDBOX_*"},
+	redirects: geminiRedirects,
+	folders: func(r Request) []folder {
+		user := filepath.Join(r.userFolder("GEMINI_CLI_HOME", ""), ".gemini")
+		return []folder{{
+			home:   ".gemini",
+			user:   user,
+			copies: []string{"*.md", ".env", "google_accounts.json", "gemini-credentials.json", "installation_id", "keybindings.json", "mcp-*.json", "state.json"},
+			edits: []edit{
+				{"settings.json", filepath.Join(user, "settings.json"), ignoreLocalEnv},
+				{"trustedFolders.json", filepath.Join(user, "trustedFolders.json"), trustLikeCheckout},
+			},
+			shares: []string{"agents", "commands", "extensions", "hooks", "policies", "skills"},
+			login:  "oauth_creds.json",
+		}}
+	},
+	prepare: prepareGemini,
+	last:    lastGemini,
+	command: commandGemini,
+}
+
+var geminiRedirects = []string{
+	"GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "GEMINI_CLI_TRUSTED_FOLDERS_PATH",
+	"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT",
+}
+
+// ignoreLocalEnv stops gemini from loading what was withheld from .env.
+func ignoreLocalEnv(_ Request, user, own object) object {
+	advanced := map[string]any{}
+	maps.Copy(advanced, user.child("advanced"))
+	advanced["ignoreLocalEnv"] = true
+	user["advanced"] = advanced
+	if user["security"] == nil && own["security"] != nil {
+		user["security"] = own["security"] // the way of logging in that was chosen in the session
+	}
+	return user
+}
+
+// trustLikeCheckout gives the worktree the rule that covers the checkout, or
+// else keeps the answer that was given in the session.
+func trustLikeCheckout(r Request, user, own object) object {
+	rules, nearest := object{}, ""
+	maps.Copy(rules, own)
+	for path, level := range user {
+		covered := path
+		if level == "TRUST_PARENT" {
+			covered, level = filepath.Dir(path), "TRUST_FOLDER"
+		}
+		if (store.Within(covered, r.Checkout) || store.Within(covered, r.Worktree)) && len(path) > len(nearest) {
+			rules[r.Worktree], nearest = level, path
+		}
+	}
+	return rules
+}
+
+func prepareGemini(r Request, plan *Plan) error {
+	useDefaults(r, plan, "GEMINI_CLI_HOME", "GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+	shareSkills(r, plan)
+	if r.Sandboxed {
+		plan.Env["GEMINI_SANDBOX"] = "false" // it needs Docker or Seatbelt
+	} else if store.Exists(filepath.Join(r.Worktree, ".env")) {
+		// The settings are the user's here, but gemini leaves alone a variable that is set.
+		for _, name := range slices.Concat(geminiRedirects, []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}) {
+			plan.Env[name] = r.Login[name]
+		}
+	}
+	return nil
+}
+
+func lastGemini(r Request, dir string) string {
+	project := fmt.Sprintf("%x", sha256.Sum256([]byte(r.Worktree)))
+	return latest(dir, func(t transcript) string {
+		var first struct{ SessionID, ProjectHash string }
+		if t.header(&first); first.ProjectHash != project {
+			return ""
+		}
+		return first.SessionID
+	}, "tmp/*/chats/session-*.json*")
+}
+
+func commandGemini(r Request, plan *Plan) {
+	if r.Headless {
+		plan.add("--skip-trust", "--prompt=") // it adds the prompt on stdin to this one
+	} else if r.Prompt != "" {
+		plan.add("--prompt-interactive=" + r.Prompt)
+	}
+	if r.unattended() {
+		plan.add("--approval-mode", "yolo")
+	}
+	if plan.Resumed {
+		plan.add("--resume", plan.Conversation)
+	} else {
+		plan.Conversation = uuid.NewString()
+		plan.add("--session-id", plan.Conversation)
+	}
+}

@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	"github.com/google/renameio/v2"
+
+	"tyba-sidecar/internal/core/store"
+)
+
+// pollLogin is the pace when the system has no file watcher left to give.
+const pollLogin = 2 * time.Second
+
+// KeepLogin keeps a login valid in and out of the sandbox until stop is called.
+// Providers retire a refresh token once it is used, so whoever refreshes first
+// must reach the user's file, and from there every other session.
+func (p Profile) KeepLogin(r Request) (stop func()) {
+	if !r.Sandboxed || p.builtin == nil {
+		return func() {}
+	}
+	f := p.folders(r)[0]
+	quit := make(chan struct{})
+	var keeper sync.WaitGroup
+	keeper.Go(func() { f.keepLogin(r, quit) })
+	return sync.OnceFunc(func() {
+		close(quit)
+		keeper.Wait()
+	})
+}
+
+func (f folder) keepLogin(r Request, quit <-chan struct{}) {
+	// A failure, such as a half-written file, is made good by the next change
+	// or else reported by the next launch.
+	update := func() { _ = f.syncLogin(r, false) }
+	defer update()
+
+	userFile := f.userLogin()
+	var events <-chan fsnotify.Event
+	var overflows <-chan error
+	var ticks <-chan time.Time
+	watcher, err := fsnotify.NewWatcher()
+	if err == nil {
+		defer watcher.Close()
+		events, overflows = watcher.Events, watcher.Errors
+	}
+	if err != nil || watcher.Add(f.private(r)) != nil || store.IgnoreMissing(watcher.Add(filepath.Dir(userFile))) != nil {
+		ticks = time.Tick(pollLogin)
+	}
+	update() // either file may have changed before the watch began
+	for {
+		select {
+		case event := <-events:
+			if event.Name == userFile || filepath.Base(event.Name) == f.login {
+				update()
+			}
+		case <-overflows:
+			update()
+		case <-ticks:
+			update()
+		case <-quit:
+			return
+		}
+	}
+}
+
+func (f folder) userLogin() string { return store.Real(filepath.Join(f.user, f.login)) }
+
+// syncLogin merges the user's login and the session's, against the version
+// that they last shared. A launch also restores one that the session lost.
+func (f folder) syncLogin(r Request, launch bool) error {
+	userFile := f.userLogin()
+	lock, err := lockFolder(filepath.Dir(userFile))
+	if err != nil {
+		return store.IgnoreMissing(err) // the user has never run this agent
+	}
+	defer lock.Close()
+	root, err := f.open(r)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+
+	user, err := readObject(os.OpenFile, userFile)
+	if err != nil {
+		return err
+	}
+	own, err := readObject(root.OpenFile, f.login)
+	if err != nil && !launch {
+		return err
+	}
+	shared, _ := readObject(os.OpenFile, f.record(r, "login")) // without it, the user's wins
+
+	if takeRefresh(user, shared, own) {
+		if err := renameio.WriteFile(userFile, user.encode(), 0o600, renameio.WithTempDir(filepath.Dir(userFile))); err != nil {
+			return err
+		}
+	}
+	if reflect.DeepEqual(user, shared) && (len(own) > 0 || !launch) {
+		return nil
+	}
+	if err := writeLogin(root, f.login, own, withOwnLogins(user, shared, own)); err != nil {
+		return err
+	}
+	return store.WriteFile(f.record(r, "login"), user.encode())
+}
+
+func writeLogin(root *os.Root, name string, old, login object) error {
+	switch {
+	case reflect.DeepEqual(old, login):
+		return nil
+	case len(login) == 0:
+		return store.IgnoreMissing(root.Remove(name))
+	}
+	return replace(root, name, login.encode(), 0o600)
+}
+
+// lockFolder orders the sessions of all repositories without leaving a file
+// in the user's folder.
+func lockFolder(path string) (*os.File, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
+		dir.Close()
+		return nil, err
+	}
+	return dir, nil
+}

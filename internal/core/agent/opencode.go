@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"path/filepath"
+
+	"tyba-sidecar/internal/core/sandbox"
+	"tyba-sidecar/internal/core/store"
+)
+
+var opencode = builtin{
+	name: "opencode",
+	npm:  "opencode-ai",
+	login: []string{
+		"OPENCODE_API_KEY", "OPENCODE_DISABLE_*", "OPENCODE_EXPERIMENTAL*", "OPENCODE_PERMISSION",
+		"ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "OPENAI_API_KEY", "OPENAI_BASE_URL",
+		"GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY",
+		"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
+	},
+	owned: []string{"OPENCODE_*", "GOOGLE_VERTEX_ENDPOINT"},
+	redirects: []string{
+		"OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_TUI_CONFIG",
+		"OPENCODE_AUTH_CONTENT", "OPENCODE_DB", "OPENCODE_MODELS_URL", "OPENCODE_MODELS_PATH",
+	},
+	folders: func(r Request) []folder {
+		return []folder{{
+			home:   ".local/share/opencode",
+			user:   filepath.Join(r.userFolder("XDG_DATA_HOME", ".local/share"), "opencode"),
+			copies: []string{"mcp-auth.json"},
+			login:  "auth.json",
+		}, {
+			home:   ".local/state/opencode",
+			user:   filepath.Join(r.userFolder("XDG_STATE_HOME", ".local/state"), "opencode"),
+			copies: []string{"kv.json", "model.json"},
+		}, {
+			home:   ".config/opencode",
+			user:   filepath.Join(r.userFolder("XDG_CONFIG_HOME", ".config"), "opencode"),
+			copies: []string{"*.json", "*.jsonc", "*.md"},
+			shares: []string{
+				"agent", "agents", "command", "commands", "mode", "modes", "node_modules", "plugin", "plugins",
+				"prompts", "skill", "skills", "themes", "tool", "tools",
+			},
+		}}
+	},
+	prepare: prepareOpencode,
+	last:    lastOpencode,
+	command: commandOpencode,
+}
+
+// opencodeDatabase holds the conversations. Only a database of the session's
+// own keeps --continue from picking a sibling's, so it has one unsandboxed too.
+func opencodeDatabase(r Request) string {
+	if r.Sandboxed {
+		return "opencode.db" // in the private data folder
+	}
+	return filepath.Join(r.StateDir, "unsandboxed.db")
+}
+
+func prepareOpencode(r Request, plan *Plan) error {
+	useDefaults(r, plan, "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+	shareSkills(r, plan)
+	plan.Env["OPENCODE_DB"] = opencodeDatabase(r)
+	if r.Sandboxed {
+		plan.Env["OPENCODE_DISABLE_AUTOUPDATE"] = "true" // its installation is read-only
+		for _, name := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_TUI_CONFIG"} {
+			if path := r.Login[name]; filepath.IsAbs(path) && !store.Within(filepath.Join(r.Home, ".config/opencode"), path) {
+				plan.Grant.Mounts = append(plan.Grant.Mounts, sandbox.Mount{Path: path})
+			}
+		}
+	}
+	return store.MakeDir(r.StateDir)
+}
+
+func lastOpencode(r Request, dir string) string {
+	database := opencodeDatabase(r)
+	if r.Sandboxed {
+		database = filepath.Join(dir, database)
+	}
+	if !store.Exists(database) {
+		return ""
+	}
+	return "latest"
+}
+
+func commandOpencode(r Request, plan *Plan) {
+	if r.Headless {
+		plan.add("run")
+	} else if r.Prompt != "" {
+		plan.add("--prompt=" + r.Prompt)
+	}
+	if r.unattended() {
+		plan.add("--auto")
+	}
+	if plan.Resumed {
+		plan.add("--continue")
+	}
+}

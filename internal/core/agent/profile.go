@@ -1,0 +1,144 @@
+package agent
+
+import (
+	"fmt"
+	"strings"
+
+	"tyba-sidecar/internal/core/config"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/sandbox"
+)
+
+// Profile is one agent, or one command that is run in an agent's place.
+type Profile struct {
+	Name    string
+	Program string   // where it is, if it was found
+	Login   []string // variables, as NAME or PREFIX_*, taken from the user's environment
+	Owned   []string // variables withheld from .env
+
+	builtin *builtin
+	custom  config.Agent
+	command []string
+}
+
+// Request is one launch in one session.
+type Request struct {
+	Headless, Resume, Sandboxed bool
+
+	Prompt       string
+	Conversation string // of the session's last Plan for this agent
+	Launched     bool   // this agent has run in the session before
+
+	Home, Worktree string
+	Checkout       string            // an agent that trusts it trusts the worktree too
+	StateDir       string            // private to this session and this agent
+	Login          map[string]string // the values of Profile.Login
+}
+
+// Plan is how to carry out a Request.
+type Plan struct {
+	Argv         []string
+	Stdin        []byte            // a headless agent's prompt
+	Env          map[string]string // overrides all other variables
+	Conversation string            // to remember for the next Request
+	Resumed      bool
+	Notices      []string
+	Grant        sandbox.Grant
+}
+
+func (p *Plan) add(args ...string) { p.Argv = append(p.Argv, args...) }
+
+func (p *Plan) notice(format string, args ...any) {
+	p.Notices = append(p.Notices, fmt.Sprintf(format, args...))
+}
+
+// Validate refuses a launch that the agent cannot do. It changes nothing.
+func (p Profile) Validate(r Request) error {
+	switch {
+	case p.command != nil:
+		return nil
+	case r.Headless && p.Name == shell && p.custom.Headless == nil:
+		return fault.New(fault.Invalid, "a shell cannot run headless").
+			WithHint("install an agent and name it with --agent, or give a command after --")
+	case p.templated() && len(p.template(r.Headless)) == 0:
+		form := "interactive"
+		if r.Headless {
+			form = "headless"
+		}
+		return fault.New(fault.Invalid, "the agent %s has no %s command", p.Name, form).
+			WithHint("add `%s = [...]` to [agents.%s] in your tyba-sidecar/config.toml", form, p.Name)
+	case r.Headless && strings.TrimSpace(r.Prompt) == "":
+		return fault.New(fault.Invalid, "a headless agent needs a prompt").WithHint("give one with --prompt, or on stdin")
+	}
+	return nil
+}
+
+// Plan works out a launch, and brings the agent's private state up to date.
+func (p Profile) Plan(r Request) (Plan, error) {
+	if err := p.Validate(r); err != nil {
+		return Plan{}, err
+	}
+	plan := Plan{Env: map[string]string{}}
+	if r.Headless {
+		plan.Stdin = []byte(r.Prompt)
+	}
+	if err := p.furnish(r, &plan); err != nil {
+		return Plan{}, fmt.Errorf("cannot prepare the state of %s: %w", p.Name, err)
+	}
+	if err := p.commandLine(r, &plan); err != nil {
+		return Plan{}, err
+	}
+	if r.Resume && !plan.Resumed && p.command == nil && p.Name != shell {
+		plan.notice("%s has no conversation to continue in this session, so it starts a new one", p.Name)
+	}
+	return plan, nil
+}
+
+func (p Profile) furnish(r Request, plan *Plan) error {
+	if r.Sandboxed {
+		for _, f := range p.folders(r) {
+			if err := f.furnish(r, plan); err != nil {
+				return err
+			}
+		}
+		if err := keepState(p.custom.State, r, plan); err != nil {
+			return err
+		}
+	}
+	if p.builtin == nil {
+		return nil
+	}
+	return p.builtin.prepare(r, plan)
+}
+
+func (p Profile) folders(r Request) []folder {
+	if p.builtin == nil {
+		return nil
+	}
+	return p.builtin.folders(r)
+}
+
+func (p Profile) commandLine(r Request, plan *Plan) (err error) {
+	switch {
+	case p.command != nil:
+		plan.Argv = p.command
+		if r.Prompt != "" && !r.Headless {
+			plan.notice("the prompt was not passed on: a command after -- gets one only when headless, on stdin")
+		}
+		return nil
+	case p.templated():
+		return p.fill(r, plan)
+	}
+	if !r.Headless {
+		if r.Prompt, err = asArgument(r, plan); err != nil {
+			return err
+		}
+	}
+	if r.Resume {
+		plan.Conversation = p.builtin.last(r, p.folders(r)[0].inUse(r))
+		plan.Resumed = plan.Conversation != ""
+	}
+	plan.add(p.Name)
+	p.builtin.command(r, plan)
+	return nil
+}

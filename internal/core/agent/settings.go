@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"tyba-sidecar/internal/core/store"
+)
+
+// maxFile bounds a settings file, a login and a transcript's first record.
+const maxFile = 32 << 20
+
+// edit derives a private file from the user's and from its last version.
+// Either is empty if there is none.
+type edit struct {
+	name   string
+	source string
+	apply  func(r Request, user, own object) object
+}
+
+// copySettings renews each copy whose original has changed since it was made.
+// Until then, what the user answered or chose in the session stands.
+func (f folder) copySettings(r Request, root *os.Root, plan *Plan) error {
+	var before map[string]string
+	_ = store.Read(f.record(r, "copies"), &before) // without it, all is copied again
+	now := map[string]string{}
+	for _, file := range f.files() {
+		hash, err := file.renew(r, root, before[file.name])
+		if err != nil {
+			plan.notice("%s was not carried into the sandbox: %v", file.source, err)
+		}
+		now[file.name] = hash
+	}
+	for name := range before {
+		if _, kept := now[name]; !kept {
+			_ = root.Remove(name) // the agent may have done so already
+		}
+	}
+	if maps.Equal(before, now) {
+		return nil
+	}
+	return store.Write(f.record(r, "copies"), now)
+}
+
+func (f folder) files() []edit {
+	files := slices.Clone(f.edits)
+	for _, pattern := range f.copies {
+		names, _ := fs.Glob(os.DirFS(f.user), pattern)
+		for _, name := range names {
+			files = append(files, edit{name: name, source: filepath.Join(f.user, name)})
+		}
+	}
+	return files
+}
+
+// renew returns the hash of the original that the private file now follows.
+func (e edit) renew(r Request, root *os.Root, last string) (string, error) {
+	content, err := store.ReadRegular(os.OpenFile, e.source, maxFile)
+	if store.IgnoreMissing(err) != nil {
+		return "", err
+	}
+	hash := fmt.Sprintf("%x", sha256.Sum256(content))
+	if info, err := root.Lstat(e.name); err == nil && info.Mode().IsRegular() && hash == last {
+		return hash, nil
+	}
+	if e.apply != nil {
+		user, err := parseObject(withoutComments(content))
+		if err != nil {
+			return "", err
+		}
+		own, _ := readObject(root.OpenFile, e.name) // a damaged one is replaced
+		content = e.apply(r, user, own).encode()
+	}
+	mode := os.FileMode(0o600)
+	if info, err := os.Stat(e.source); err == nil {
+		mode |= info.Mode() & 0o100
+	}
+	if err := replace(root, e.name, content, mode); err != nil {
+		return "", err
+	}
+	return hash, nil
+}
+
+// replace writes a file atomically, and never through what has its name now.
+func replace(root *os.Root, name string, content []byte, mode os.FileMode) error {
+	temporary := "." + rand.Text()
+	err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(temporary, content, mode))
+	if err == nil {
+		err = root.Rename(temporary, name)
+	}
+	if err != nil {
+		_ = root.Remove(temporary)
+	}
+	return err
+}

@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+
+	"tyba-sidecar/internal/core/sandbox"
+	"tyba-sidecar/internal/core/store"
+)
+
+// share links one of the user's folders into the private one. It is mounted
+// beside that, never in it, where the agent could leave a link for bubblewrap
+// to follow; and at the same depth, so that relative links in it still work.
+func (f folder) share(r Request, name string, grant *sandbox.Grant) {
+	source, usual := filepath.Join(f.user, name), filepath.Join(r.Home, f.home)
+	if !store.Exists(source) {
+		return
+	}
+	mount := sandbox.Mount{Path: filepath.Join(usual+".user", name), Source: source}
+	if target := linkTarget(r, source, usual); target != "" {
+		mount = sandbox.Mount{Path: target}
+	}
+	grant.Add(sandbox.Grant{
+		Mounts: append(linkedFrom(r, source, usual), mount),
+		Links:  []sandbox.Link{{Path: filepath.Join(usual, name), Target: seen(mount)}},
+	})
+}
+
+// shareSkills shows the skills that several agents read from one place.
+func shareSkills(r Request, plan *Plan) {
+	if r.Sandboxed {
+		skills := filepath.Join(r.Home, ".agents", "skills")
+		plan.Grant.Add(sandbox.Grant{Mounts: append(linkedFrom(r, skills, skills), sandbox.Mount{Path: skills})})
+	}
+}
+
+// linkedFrom shows what the entries of dir link to, as skill installers and
+// dotfile managers leave them.
+func linkedFrom(r Request, dir, taken string) []sandbox.Mount {
+	entries, _ := os.ReadDir(dir) // then the agent cannot list them either
+	var mounts []sandbox.Mount
+	for _, entry := range entries {
+		if entry.Type() != os.ModeSymlink {
+			continue
+		}
+		if target := linkTarget(r, filepath.Join(dir, entry.Name()), taken); target != "" {
+			mounts = append(mounts, sandbox.Mount{Path: target})
+		}
+	}
+	return mounts
+}
+
+// linkTarget is where the user's link points, unless that is in taken or in
+// the worktree, or would show all of HOME. It takes one step only: the sandbox
+// judges any further link, which may be a repository's.
+func linkTarget(r Request, link, taken string) string {
+	target, err := os.Readlink(link)
+	if err != nil {
+		return ""
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(store.Real(filepath.Dir(link)), target)
+	}
+	target = filepath.Clean(target)
+	if store.Within(taken, target) || store.Within(r.Worktree, target) || store.Within(store.Real(target), store.Real(r.Home)) {
+		return ""
+	}
+	return target
+}

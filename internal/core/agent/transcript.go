@@ -1,0 +1,64 @@
+package agent
+
+import (
+	"encoding/json"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/google/uuid"
+
+	"tyba-sidecar/internal/core/store"
+)
+
+// transcript is a file in which an agent may have recorded a conversation.
+type transcript struct {
+	root    *os.Root
+	name    string
+	changed time.Time
+}
+
+// latest returns the id of the last conversation among the files of dir that
+// match a pattern. identify returns "" for one that is not this session's.
+func latest(dir string, identify func(transcript) string, patterns ...string) string {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return ""
+	}
+	defer root.Close()
+	var found []transcript
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(foldersOf{root}, pattern)
+		for _, name := range names {
+			if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+				found = append(found, transcript{root, name, info.ModTime()})
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b transcript) int { return b.changed.Compare(a.changed) })
+	for _, t := range found {
+		// The agent chose this text, and it becomes an argument.
+		if id, err := uuid.Parse(identify(t)); err == nil {
+			return id.String()
+		}
+	}
+	return ""
+}
+
+// header decodes the first record, and leaves into alone if there is none.
+func (t transcript) header(into any) {
+	if file, _, err := store.OpenRegular(t.root.OpenFile, t.name); err == nil {
+		defer file.Close()
+		_ = json.NewDecoder(io.LimitReader(file, maxFile)).Decode(into)
+	}
+}
+
+// foldersOf lets fs.Glob search a root without ever waiting on a pipe.
+type foldersOf struct{ root *os.Root }
+
+func (f foldersOf) Open(name string) (fs.File, error) {
+	return f.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
