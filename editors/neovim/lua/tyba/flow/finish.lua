@@ -1,0 +1,119 @@
+--- The end of a session's life: merge, remove, restore, prune.
+local ask = require("tyba.ask")
+local client = require("tyba.client")
+local consent = require("tyba.flow.consent")
+local log = require("tyba.view.log")
+local say = require("tyba.say")
+local sessions = require("tyba.sessions")
+local setup = require("tyba.flow.setup")
+local view = require("tyba.view")
+
+local M = {}
+
+local forcible = { uncommitted = true, ["teardown-failed"] = true, ["needs-approval"] = true }
+
+---@async
+---@param session tyba.Session
+---@param force boolean
+local function remove(session, force)
+  local params = { force = force }
+  local reviewed = false
+  while true do
+    say.info("removing %s…", session.name)
+    local removed, fault = client.try("removeSession", sessions.target(session, params))
+    if not fault then
+      for _, notice in ipairs(removed.notices) do
+        if not vim.list_contains(session.notices, notice) then
+          say.info("%s: %s", session.name, notice)
+        end
+      end
+      return say.info("removed %s (:Tyba restore undoes it)", session.name)
+    elseif fault.code == "needs-approval" and not reviewed then
+      consent.pending(sessions.target(session))
+      reviewed = true
+    elseif fault.code == "confirm-full-access" and not params.confirmFullAccess then
+      ask.confirm(fault.message, "Run with full access")
+      params.confirmFullAccess = true
+    elseif forcible[fault.code] and not params.force then
+      if fault.code == "teardown-failed" then
+        log.open(session, "setup")
+      end
+      ask.confirm(fault.message, "Remove it anyway (:Tyba restore undoes it)")
+      params.force = true
+    else
+      error(fault)
+    end
+  end
+end
+
+---@async
+---@param session tyba.Session
+---@param force boolean
+function M.remove(session, _, force)
+  if not force then
+    ask.confirm(("Remove %s, and end all that it runs?"):format(session.name), "Remove")
+  end
+  remove(session, force)
+end
+
+---@async
+---@param session tyba.Session
+function M.merge(session)
+  local choice = ask.choose(("Merge %s into the branch that it came from?"):format(session.name), {
+    { label = "Cancel" },
+    { label = "Merge", squash = false },
+    { label = "Squash into one commit", squash = true },
+  })
+  if choice.squash == nil then
+    return
+  end
+  local merged = client.call("merge", sessions.target(session, { squash = choice.squash }))
+  vim.cmd.checktime()
+  local question = ("Merged into %s as %s. Remove %s?"):format(merged.into, merged.commit:sub(1, 7), session.name)
+  if ask.whether(question, "Remove", "Keep it") then
+    remove(session, false)
+  end
+end
+
+---@async
+---@param session tyba.Session
+function M.restore(session)
+  local restored = client.call("restoreSession", sessions.target(session))
+  say.info("restored %s", restored.name)
+  setup.offer(restored)
+end
+
+---@param repo string
+---@param verdicts table
+---@param fate string
+local function show_verdicts(repo, verdicts, fate)
+  local rows = {}
+  for _, verdict in ipairs(verdicts.removed) do
+    table.insert(rows, { { verdict.name }, { fate, "TybaWarn" }, { verdict.reason } })
+  end
+  for _, verdict in ipairs(verdicts.kept) do
+    table.insert(rows, { { verdict.name }, { "stays", "TybaOk" }, { verdict.reason } })
+  end
+  view.report({ repo = repo }, "Prune", view.columns({ "NAME", "FATE", "WHY" }, rows))
+  vim.cmd.redraw()
+end
+
+--- Shows a dry run first, unless forced.
+---@async
+---@param repo string
+---@param force boolean
+function M.prune(repo, _, force)
+  if not force then
+    local plan = client.call("prune", { repo = repo, dryRun = true })
+    if #plan.removed + #plan.kept > 0 then
+      show_verdicts(repo, plan, "would go")
+    end
+    if #plan.removed == 0 then
+      return say.info("there is nothing to prune")
+    end
+    ask.confirm(("Prune %d of them?"):format(#plan.removed), "Prune")
+  end
+  show_verdicts(repo, client.call("prune", { repo = repo }), "removed")
+end
+
+return M

@@ -1,0 +1,266 @@
+--- Read-only buffers and their windows. What is written to them stays text: they obey
+--- no modeline, conceal nothing, and their titles are never evaluated.
+local say = require("tyba.say")
+local task = require("tyba.task")
+
+local M = {}
+
+---@alias tyba.Chunk { [1]: string, [2]: string? } text and its highlight group
+---@alias tyba.Row tyba.Chunk[]
+---@alias tyba.Key { key: string, label: string, run: async fun() }
+
+local namespace = vim.api.nvim_create_namespace("tyba")
+
+for group, link in pairs({
+  TybaTitle = "Title",
+  TybaMuted = "Comment",
+  TybaKey = "Special",
+  TybaOk = "DiagnosticOk",
+  TybaBusy = "DiagnosticInfo",
+  TybaWarn = "DiagnosticWarn",
+  TybaError = "DiagnosticError",
+}) do
+  vim.api.nvim_set_hl(0, group, { link = link, default = true })
+end
+
+local window_options = {
+  winbar = "%{%get(b:, 'tyba_title', '')%}",
+  number = false,
+  relativenumber = false,
+  signcolumn = "no",
+  colorcolumn = "",
+  foldenable = false,
+  conceallevel = 0,
+  list = false,
+  spell = false,
+}
+
+---@param kind string
+---@param place string
+local function enter_window(kind, place)
+  for _, win in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    if vim.b[vim.api.nvim_win_get_buf(win)].tyba_kind == kind then
+      return vim.api.nvim_set_current_win(win)
+    end
+  end
+  vim.cmd(place)
+end
+
+--- Shows buf in this tab's window of the same kind, else in the one that the command place opens.
+---@param buf integer
+---@param place string
+---@param options? table<string, any>
+function M.show(buf, place, options)
+  enter_window(vim.b[buf].tyba_kind, place)
+  vim.api.nvim_win_set_buf(0, buf)
+  for name, value in pairs(vim.tbl_extend("force", window_options, options or {})) do
+    vim.wo[0][0][name] = value
+  end
+end
+
+--- Names buf after its subject, closing an older view of the same.
+---@param buf integer
+---@param target tyba.Target
+function M.name(buf, target)
+  local parts = { vim.fn.fnamemodify(target.repo, ":~") .. "/", vim.b[buf].tyba_kind, target.session }
+  local name = "tyba://" .. table.concat(parts, "/")
+  for _, other in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_get_name(other) == name then
+      M.close(other)
+    end
+  end
+  vim.api.nvim_buf_set_name(buf, name)
+end
+
+--- Opens an empty view, in which :Tyba acts on target.
+---@param kind string
+---@param target tyba.Target
+---@param place string
+---@param options? table<string, any> of the window
+---@return integer buf
+function M.open(kind, target, place, options)
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.bo[buf].bufhidden = "wipe"
+  vim.bo[buf].modeline = false
+  vim.bo[buf].modifiable = false
+  vim.bo[buf].undolevels = -1
+  vim.b[buf].tyba_kind = kind
+  vim.b[buf].tyba_target = function()
+    return target
+  end
+  M.show(buf, place, options)
+  M.name(buf, target)
+  vim.bo[buf].filetype = "tyba"
+  return buf
+end
+
+---@param buf integer
+function M.close(buf)
+  if vim.api.nvim_buf_is_valid(buf) then
+    vim.api.nvim_buf_delete(buf, { force = true })
+  end
+end
+
+--- Ends the task if the user closed the view while it waited.
+---@param buf integer
+function M.alive(buf)
+  if not vim.api.nvim_buf_is_valid(buf) then
+    task.cancel()
+  end
+end
+
+--- Replaces the lines from first, counted from 0, to the end.
+---@param buf integer
+---@param first integer
+---@param lines string[]
+function M.set_lines(buf, first, lines)
+  M.alive(buf)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, first, -1, false, lines)
+  vim.bo[buf].modifiable = false
+end
+
+--- The lines of a text, without the empty one after its last newline.
+---@param text string
+---@return string[]
+function M.lines(text)
+  return vim.split(text:gsub("\n$", ""), "\n", { plain = true })
+end
+
+---@param buf integer
+---@param rows tyba.Row[]
+function M.write(buf, rows)
+  local lines, marks = {}, {}
+  for index, row in ipairs(rows) do
+    local line = ""
+    for _, chunk in ipairs(row) do
+      local from = #line
+      line = line .. chunk[1]:gsub("\n", " ")
+      if chunk[2] then
+        table.insert(marks, { index - 1, from, { end_col = #line, hl_group = chunk[2] } })
+      end
+    end
+    lines[index] = line
+  end
+  M.set_lines(buf, 0, lines)
+  vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  for _, mark in ipairs(marks) do
+    vim.api.nvim_buf_set_extmark(buf, namespace, mark[1], mark[2], mark[3])
+  end
+end
+
+--- Lines up rows of one chunk per column, under their headings.
+---@param headings string[]
+---@param rows tyba.Row[]
+---@return tyba.Row[]
+function M.columns(headings, rows)
+  local head = vim.tbl_map(function(heading)
+    return { heading, "TybaMuted" }
+  end, headings)
+  rows = vim.list_extend({ head }, rows)
+  local widths = {}
+  for _, row in ipairs(rows) do
+    for column, cell in ipairs(row) do
+      widths[column] = math.max(widths[column] or 0, vim.api.nvim_strwidth(cell[1]))
+    end
+  end
+  return vim.tbl_map(function(row)
+    local padded = { { " " } }
+    for column, cell in ipairs(row) do
+      local gap = column < #row and widths[column] - vim.api.nvim_strwidth(cell[1]) + 2 or 0
+      vim.list_extend(padded, { cell, { (" "):rep(gap) } })
+    end
+    return padded
+  end, rows)
+end
+
+---@param chunk tyba.Chunk
+---@return string
+local function bar_item(chunk)
+  local text = say.plain(chunk[1]):gsub("%%", "%%%%")
+  return chunk[2] and ("%%#%s#%s%%*"):format(chunk[2], text) or text
+end
+
+--- Maps keys, in place of those mapped before.
+---@param buf integer
+---@param keys tyba.Key[]
+function M.map(buf, keys)
+  for _, key in ipairs(vim.b[buf].tyba_keys or {}) do
+    vim.keymap.del("n", key, { buffer = buf })
+  end
+  vim.b[buf].tyba_keys = vim.tbl_map(function(key)
+    vim.keymap.set("n", key.key, function()
+      task.run(key.run)
+    end, { buffer = buf, nowait = true, desc = key.label })
+    return key.key
+  end, keys)
+end
+
+--- Sets the window bar. Keys are mapped, and listed after the title.
+---@param buf integer
+---@param title tyba.Row
+---@param keys? tyba.Key[]
+function M.title(buf, title, keys)
+  M.alive(buf)
+  if keys then
+    M.map(buf, keys)
+  end
+  local heading = table.concat(vim.tbl_map(bar_item, title), "  ")
+  local hints = vim.tbl_map(function(key)
+    return bar_item({ key.key, "TybaKey" }) .. bar_item({ " " .. key.label, "TybaMuted" })
+  end, keys or {})
+  vim.b[buf].tyba_title = (" %s  %%=%%<%s "):format(heading, table.concat(hints, "  "))
+  vim.cmd.redrawstatus({ bang = true })
+end
+
+--- A key that runs a subcommand of :Tyba.
+---@param key string
+---@param command string
+---@param label? string
+---@return tyba.Key
+function M.command_key(key, command, label)
+  return {
+    key = key,
+    label = label or command,
+    run = function()
+      vim.cmd.Tyba(command)
+    end,
+  }
+end
+
+---@type tyba.Key
+M.quit = {
+  key = "q",
+  label = "close",
+  run = function()
+    M.close(vim.api.nvim_get_current_buf())
+  end,
+}
+
+--- Runs a task on each User event of that name, for as long as buf lives.
+---@param buf integer
+---@param event string
+---@param fn async fun(data: any)
+function M.on(buf, event, fn)
+  vim.api.nvim_create_autocmd("User", {
+    pattern = event,
+    callback = function(fired)
+      if not vim.api.nvim_buf_is_valid(buf) then
+        return true
+      end
+      task.run(fn, fired.data)
+    end,
+  })
+end
+
+--- Shows rows that do not change.
+---@param target tyba.Target
+---@param title string
+---@param rows tyba.Row[]
+function M.report(target, title, rows)
+  local buf = M.open("report", target, ("botright %dsplit"):format(math.min(#rows + 2, 16)))
+  M.title(buf, { { title, "TybaTitle" } }, { M.quit })
+  M.write(buf, rows)
+end
+
+return M

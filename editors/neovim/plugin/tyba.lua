@@ -1,0 +1,24 @@
+-- Nothing under lua/ is loaded until a command runs or one of the sidecar's files is opened.
+if vim.g.loaded_tyba then
+  return
+end
+vim.g.loaded_tyba = true
+
+vim.api.nvim_create_user_command("Tyba", function(call)
+  require("tyba.dispatch").run(call.args, call.bang)
+end, {
+  bang = true,
+  nargs = "*",
+  desc = "Agent sessions, each in a worktree of its own",
+  complete = function(lead, line, column)
+    return require("tyba.dispatch").complete(lead, line:sub(1, column))
+  end,
+})
+
+vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile" }, {
+  group = vim.api.nvim_create_augroup("tyba", {}),
+  pattern = { "*/.tyba/*", "*/tyba-sidecar/config.toml" },
+  callback = function()
+    require("tyba.client").start()
+  end,
+})

@@ -1,0 +1,113 @@
+local expect = require("tests.expect")
+
+local T = {}
+
+T["an agent that rings is announced, listed and counted"] = function(world)
+  local session = world:session("bell")
+  local editor = world:editor()
+  editor:command("Tyba start bell fix the tests")
+  editor:pick_agent_if_asked(world)
+  editor:sees("fake agent ready fix the tests")
+  editor:type("ring<CR>")
+  editor:sees("\nring")
+  editor:command("Tyba list")
+  editor:sees("NAME")
+  world:write(session.path .. "/go", "")
+  editor:hears("bell needs you")
+  editor:sees("fake needs you")
+  expect.same(editor:get("require('tyba').statusline()"), "tyba: 1 waiting for you")
+end
+
+T["a stopped agent is resumed"] = function(world)
+  world:cli("new", "talk")
+  local editor = world:editor()
+  editor:command("Tyba resume talk")
+  editor:sees("fake agent ready")
+  editor:command("Tyba stop")
+  editor:hears("stopped talk")
+  editor:wait("not vim.b.tyba_agent")
+  editor:command("Tyba resume")
+  editor:sees("fake agent resumed")
+  expect.same(world:find("talk").agent.kind, "resumed")
+end
+
+T["a headless run shows its output"] = function(world)
+  local session = world:session("night")
+  local editor = world:editor()
+  editor:command("Tyba headless night tidy  up | now")
+  editor:enter("repair until")
+  editor:pick_agent_if_asked(world)
+  editor:sees("fake agent worked")
+  editor:hears("night: the headless run finished")
+  expect.same(world:sh("cat asked.txt", session.path), "tidy  up | now")
+end
+
+T["repair runs the agent on a failing check"] = function(world)
+  local session = world:session("broken")
+  local editor = world:editor()
+  editor:command("Tyba repair broken echo two tests fail; test -e fixed")
+  editor:pick_agent_if_asked(world)
+  editor:hears("broken: the repair run finished")
+  expect.has(world:sh("cat asked.txt", session.path), "two tests fail")
+end
+
+T["exec has the .env, which env explains without its values"] = function(world)
+  local session = world:session("vars")
+  world:write(session.path .. "/.env", "GREETING=hello-from-dotenv\nBASH_ENV=./x\n")
+  local editor = world:editor()
+  editor:command("Tyba env vars")
+  local screen = editor:sees("GREETING")
+  assert(screen:find("BASH_ENV +%.env +%S"), screen)
+  expect.lacks(screen, "hello-from-dotenv")
+
+  editor:command("Tyba exec vars echo %{1+1} $GREETING")
+  expect.has(editor:sees("%{1+1} hello-from-dotenv"), "vars  echo %{1+1} $GREETING")
+  editor:command("Tyba exec")
+  editor:sees("vars  shell")
+  editor:type("echo in $TYBA_SESSION<CR>")
+  editor:sees("in vars")
+end
+
+T["a schedule is added, run and removed"] = function(world)
+  world.env.TZ = "EST5EDT,M3.2.0,M11.1.0"
+  local editor = world:editor()
+  editor:command("Tyba schedules")
+  editor:sees("No schedules yet")
+  editor:type("n")
+  editor:enter("Schedule name", "nightly")
+  editor:enter("cron", "0 3 29 2 *")
+  editor:enter("Time zone", "Asia/Kolkata")
+  editor:enter("Prompt", "update the lockfile")
+  editor:enter("repair until")
+  editor:pick_agent_if_asked(world)
+  local screen = editor:sees("update the lockfile")
+  expect.has(screen, "0 3 29 2 * Asia/Kolkata")
+  expect.has(screen, "-02-28 16:30")
+  editor:type("r")
+  editor:sees("succeeded")
+  editor:type("x")
+  editor:pick("nightly", "Remove")
+  editor:sees("No schedules yet")
+end
+
+T["the timer is installed and uninstalled"] = function(world)
+  -- The user's real crontab is not the test's to change.
+  local crontab = world.root .. "/crontab"
+  world:write(crontab, "")
+  world:write(
+    "../bin/crontab",
+    ('#!/bin/sh\nif [ "$1" = -l ]; then cat %s; else cat "$@" > %s; fi\n'):format(crontab, crontab)
+  )
+  world:sh("chmod +x ../bin/crontab")
+  local editor = world:editor()
+  editor:command("Tyba timer")
+  editor:pick("schedules", "Yes")
+  editor:hears("the timer is installed")
+  expect.has(world:sh("cat ../crontab"), "run-due")
+  editor:command("Tyba timer")
+  editor:pick("schedules", "No")
+  editor:hears("the timer is not installed")
+  expect.lacks(world:sh("cat ../crontab"), "run-due")
+end
+
+return T

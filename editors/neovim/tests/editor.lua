@@ -1,0 +1,110 @@
+-- A real Neovim, driven by keys.
+local expect = require("tests.expect")
+
+local Editor = {}
+Editor.__index = Editor
+
+local plugin = vim.fn.getcwd()
+
+-- Without init, the plugin is put on the runtime path.
+function Editor.start(world, init)
+  local file = world.root .. "/init.lua"
+  local prelude = ("User = dofile(%q)\nvim.o.columns, vim.o.lines = 200, 50\n"):format(plugin .. "/tests/user.lua")
+  world:write(file, prelude .. (init or ("vim.opt.runtimepath:append(%q)"):format(plugin)))
+  local channel = vim.fn.jobstart({ vim.v.progpath, "--embed", "--headless", "-n", "-i", "NONE", "-u", file }, {
+    rpc = true,
+    cwd = world.repo,
+    env = world.env,
+    clear_env = true,
+  })
+  local self = setmetatable({ channel = channel }, Editor)
+  self:wait("vim.v.vim_did_enter == 1")
+  return self
+end
+
+function Editor:lua(code, ...)
+  return vim.rpcrequest(self.channel, "nvim_exec_lua", code, { ... })
+end
+
+function Editor:get(expression)
+  return self:lua("return " .. expression)
+end
+
+function Editor:wait(expression)
+  return expect.eventually(expression, function()
+    return self:get("(" .. expression .. ") or false")
+  end)
+end
+
+function Editor:type(keys)
+  vim.rpcrequest(self.channel, "nvim_input", keys)
+end
+
+function Editor:command(line)
+  self:type("<C-\\><C-n>:" .. line:gsub("<", "<lt>") .. "<CR>")
+end
+
+function Editor:screen()
+  return self:get("User.screen()")
+end
+
+function Editor:messages()
+  return table.concat(self:get("User.messages"), "\n")
+end
+
+function Editor:sees(text)
+  return expect.eventually(text .. " on screen", function()
+    local screen = self:screen()
+    return screen:find(text, 1, true) and screen
+  end)
+end
+
+function Editor:loses(text)
+  expect.eventually(text .. " to leave the screen", function()
+    return not self:screen():find(text, 1, true)
+  end)
+end
+
+function Editor:hears(text)
+  expect.eventually("the message " .. text, function()
+    return self:messages():find(text, 1, true)
+  end)
+end
+
+function Editor:question(prompt)
+  local question = self:wait("User.question()")
+  expect.has(question.prompt, prompt)
+  return question
+end
+
+-- Without text, accepts the default.
+function Editor:enter(prompt, text)
+  local question = self:question(prompt)
+  self:lua("User.answer(...)", text or question.default or "")
+end
+
+function Editor:pick(prompt, label)
+  local labels = self:question(prompt).labels
+  local index = vim.iter(ipairs(labels)):find(function(_, offered)
+    return vim.startswith(offered, label)
+  end)
+  self:lua("User.answer(...)", (assert(index, label .. " is not among " .. vim.inspect(labels))))
+  return labels
+end
+
+-- The sidecar asks which agent only on a machine where real ones are installed too.
+function Editor:pick_agent_if_asked(world)
+  local choices = self:lua("return require('tyba.client').block('listChoices', { repo = ... }, 60000)", world.repo)
+  if #choices.agents > 1 then
+    self:pick("Agent", "fake")
+  end
+end
+
+function Editor:quit()
+  if vim.fn.jobwait({ self.channel }, 0)[1] == -1 then
+    vim.rpcnotify(self.channel, "nvim_command", "qall!")
+    vim.fn.jobwait({ self.channel }, 60000)
+  end
+end
+
+return Editor

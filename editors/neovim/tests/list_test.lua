@@ -1,0 +1,69 @@
+local expect = require("tests.expect")
+
+local T = {}
+
+T["it follows other processes, and the cursor keeps its session"] = function(world)
+  world:session("alpha")
+  world:write(world:session("beta").path .. "/new.txt", "")
+  world:session("gamma")
+  local editor = world:editor()
+  editor:command("Tyba")
+  editor:sees("~1")
+  editor:type("/beta<CR>")
+  editor:wait("vim.fn.getline('.'):find('beta')")
+  world:cli("remove", "alpha")
+  world:cli("remove", "gamma")
+  world:session("delta")
+  editor:sees("delta")
+  editor:loses("alpha")
+  editor:loses("gamma")
+  expect.has(editor:get("vim.fn.getline('.')"), "beta")
+end
+
+T["the menu offers what the sidecar allows"] = function(world)
+  local session = world:session("quiet")
+  local editor = world:editor()
+  editor:command("Tyba list")
+  editor:sees("quiet")
+  editor:type("<CR>")
+  local labels = table.concat(editor:pick("quiet", "Open the worktree"), "\n")
+  expect.has(labels, "Start an agent")
+  expect.lacks(labels, "terminal")
+  expect.lacks(labels, "Cancel setup")
+  editor:wait(("vim.fn.getcwd() == %q"):format(session.path))
+
+  editor:command("edit README.md")
+  editor:command("Tyba info")
+  editor:sees("tyba/quiet")
+end
+
+T["with a bang it covers every repository"] = function(world)
+  world:session("here")
+  world:sh("git clone -q . ../other && cd ../other && tyba-sidecar new there --no-agent")
+  local editor = world:editor()
+  editor:command("cd .. | Tyba! list")
+  expect.has(editor:sees("other/there"), "app/here")
+  world:sh("tyba-sidecar new later --no-agent", world.root .. "/other")
+  editor:sees("other/later")
+end
+
+T["a killed sidecar is replaced, and events go on"] = function(world)
+  local editor = world:editor()
+  editor:lua([[
+    vim.api.nvim_create_autocmd("User", { pattern = "Tyba*", callback = function(event)
+      vim.g[event.match] = event.data and event.data.name or (vim.g[event.match] or 0) + 1
+    end })
+  ]])
+  editor:command("Tyba")
+  editor:sees("No sessions yet")
+  local sidecar = editor:get("vim.api.nvim_get_proc_children(vim.fn.getpid())")[1]
+  assert(vim.uv.kill(sidecar, "sigkill"))
+  editor:wait("vim.g.TybaStarted == 2")
+  world:session("survivor")
+  editor:sees("survivor")
+  world:cli("start", "survivor")
+  editor:wait("vim.g.TybaSessionChanged == 'survivor'")
+  editor:wait("require('tyba').statusline() ~= ''")
+end
+
+return T

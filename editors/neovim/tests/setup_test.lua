@@ -1,0 +1,104 @@
+local expect = require("tests.expect")
+
+local T = {}
+
+local setup = ".tyba/setup.sh"
+
+T["a failure is announced, and setup runs again from its log"] = function(world)
+  world:approved(setup, "[ -e go ] || { echo no database; exit 3; }\necho connected\n")
+  local editor = world:editor()
+  editor:command("Tyba")
+  editor:sees("No sessions yet")
+  local session = world:session("db")
+  editor:hears("db: setup failed: no database")
+
+  editor:command("Tyba logs db")
+  editor:sees("no database")
+  world:write(session.path .. "/go", "")
+  editor:type("r")
+  editor:sees("Setup  db  ready")
+  editor:sees("connected")
+  editor:loses("no database")
+end
+
+T["a running setup is cancelled from its log"] = function(world)
+  world:approved(setup, "echo begun; sleep 600\n")
+  world:cli("new", "slow", "--no-agent")
+  local editor = world:editor()
+  editor:command("Tyba logs slow")
+  editor:sees("begun")
+  editor:type("c")
+  editor:sees("Setup  slow  cancelled")
+end
+
+T["a denial offers full access, which is confirmed again after an agent ran"] = function(world)
+  world:approved(setup, 'touch "$REPO_DIR/outside"\n')
+  expect.same(world:session("docker").setup.denied, true)
+  local editor = world:editor()
+  editor:command("Tyba setup docker")
+  editor:pick("sandbox", "Give it full access")
+  editor:sees("F full access")
+  editor:type("F")
+  editor:pick("outside the sandbox", "Approve")
+  editor:sees("Setup  docker  ready")
+  world:sh("rm outside")
+
+  world:run({ world.binary, "start", "docker", "--headless", "--prompt", "work" })
+  editor:command("Tyba setup docker")
+  editor:pick("", "Run with full access")
+  expect.eventually("the script to write outside", function()
+    return vim.uv.fs_stat(world.repo .. "/outside")
+  end)
+end
+
+T["a denial offers credentials"] = function(world)
+  world:approved(setup, 'touch "$REPO_DIR/outside"\n')
+  world:session("private")
+  local editor = world:editor()
+  editor:command("Tyba setup private")
+  editor:pick("sandbox", "Grant credentials")
+  editor:pick("as you?", "Grant")
+  editor:sees("Setup  private")
+  expect.same(vim.json.decode(world:sh("tyba-sidecar repo show --json")).credentials, true)
+end
+
+T["the user's own command is set and cleared"] = function(world)
+  local editor = world:editor()
+  editor:command("Tyba settings")
+  editor:pick("settings", "Setup command: none")
+  editor:enter("Setup command", "echo my own")
+  editor:hears("Setup command: echo my own")
+  world:session("mine")
+  editor:command("Tyba logs mine")
+  editor:sees("my own")
+
+  editor:command("Tyba settings")
+  editor:pick("settings", "Setup command: echo my own")
+  editor:enter("Setup command", "")
+  editor:hears("Setup command: none")
+  expect.same(world:session("plain").setup.state, "none")
+end
+
+T["a pull request runs nothing until it is trusted"] = function(world)
+  world:approved(setup, "echo setup ran\n")
+  world:sh([[
+    git add . && git commit -qm script
+    git clone -q --bare . ../remote && git remote add origin ../remote
+    git push -q origin "$(git commit-tree -p HEAD -m theirs 'HEAD^{tree}')":refs/pull/7/head
+  ]])
+  local editor = world:editor()
+  editor:command("Tyba pr seven")
+  editor:hears("is not a pull request's number")
+  editor:command("Tyba pr 7")
+  editor:pick("Agent", "No agent")
+  editor:pick("Trust pull request 7?", "Not now")
+  editor:hears("created")
+  local session = world:cli("list")[1]
+  expect.same(session.untrusted, true)
+
+  editor:command("Tyba trust " .. session.name)
+  editor:pick("Trust pull request 7?", "Trust it")
+  editor:sees("setup ran")
+end
+
+return T
