@@ -1,0 +1,83 @@
+// The end of a task: look at the work, merge it, remove it, bring it back.
+import * as vscode from "vscode";
+import type { App } from "../app";
+import { documentUri } from "../documents";
+import { isFault } from "../fault";
+import type { Session, Verdict } from "../protocol";
+import { ref } from "../repos";
+import { busy, capitalize, confirm, count, tell } from "../ui";
+import { invoke } from "./invoke";
+import { nothing, pickSession } from "./kinds";
+import { confirmingFullAccess } from "./questions";
+
+export async function openWorktree(_: App, { path }: Session): Promise<void> {
+  await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(path), { forceNewWindow: true });
+}
+
+export async function showChanges({ sidecar }: App, session: Session): Promise<void> {
+  const diff = await busy(`Comparing ${session.name}`, sidecar.request("diff", ref(session)));
+  if (diff.files.length === 0) nothing(`${session.name} has changed nothing.`);
+  const pairs = diff.files.map(({ path, status, oldPath = path }) => {
+    const now = vscode.Uri.joinPath(vscode.Uri.file(diff.path), path);
+    // With the same path on both sides, VS Code does not take it for a rename.
+    const name = vscode.Uri.joinPath(vscode.Uri.file(diff.path), oldPath).path.slice(1);
+    const base = documentUri(name, { kind: "base", params: { ...ref(session), path: oldPath }, commit: diff.base });
+    return [now, status === "added" ? undefined : base, status === "deleted" ? undefined : now];
+  });
+  await vscode.commands.executeCommand("vscode.changes", `Changes in ${session.name}`, pairs);
+}
+
+export async function merge(app: App, session: Session, squash: boolean): Promise<void> {
+  const { into, commit } = await busy(`Merging ${session.name}`, app.sidecar.request("merge", { ...ref(session), squash }));
+  tell("Information", `Merged ${session.name} into ${into} as ${commit.slice(0, 7)}.`, { "Remove Session": () => remove(app, session) });
+  await app.repos.reload();
+}
+
+export async function remove(app: App, session: Session, force = false): Promise<void> {
+  try {
+    const removed = await confirmingFullAccess((confirmFullAccess) =>
+      busy(`Removing ${session.name}`, app.sidecar.request("removeSession", { ...ref(session), force, confirmFullAccess })),
+    );
+    const notices = removed.notices.filter((notice) => !session.notices.includes(notice));
+    tell("Information", [`Removed ${session.name}.`, ...notices.map(capitalize)].join(" "), { Restore: () => restore(app, removed) });
+  } catch (error) {
+    if (force || !isFault(error, "uncommitted", "teardown-failed", "needs-approval")) throw error;
+    const alternative = isFault(error, "uncommitted") ? "Show Changes" : isFault(error, "needs-approval") ? "Review" : "Show Log";
+    const detail = `${capitalize(error.data.message)}\n\nA removed session can be restored, with its work.`;
+    switch (await confirm(`Remove ${session.name} anyway?`, detail, alternative, "Remove Anyway")) {
+      case "Remove Anyway":
+        return remove(app, session, true);
+      case "Show Changes":
+        return showChanges(app, session);
+      case "Show Log":
+        return app.documents.showLog(ref(session), false);
+      case "Review":
+        if (await app.reviewer.pending(ref(session))) await remove(app, session);
+    }
+  }
+}
+
+export async function restoreRemoved(app: App, repo: string): Promise<void> {
+  await restore(app, await pickSession("Restore Session", await app.sidecar.request("listSessions", { repo, removed: true })));
+}
+
+async function restore({ sidecar }: App, removed: Session): Promise<void> {
+  const session = await busy(`Restoring ${removed.name}`, sidecar.request("restoreSession", ref(removed)));
+  const setup = { "Run Setup": () => invoke("runSetup", { repo: session.repo, session }) };
+  tell("Information", `Restored ${session.name}.`, session.actions.includes("runSetup") ? setup : {});
+}
+
+/** Shows a dry run, and removes only when the user agrees to it. */
+export async function prune({ sidecar }: App, repo: string): Promise<void> {
+  const plan = await busy("Looking for finished sessions", sidecar.request("prune", { repo, dryRun: true }));
+  const detail = [...verdicts("Would go", plan.removed), ...verdicts("Stays", plan.kept)].join("\n\n");
+  // Without an answer to give, the dialog can only be dismissed.
+  if (plan.removed.length === 0) await confirm("There is nothing to prune.", detail);
+  await confirm(`Prune ${count(plan.removed.length, "session")}?`, detail, "Prune");
+  const { removed } = await busy("Pruning", sidecar.request("prune", { repo, dryRun: false }));
+  tell("Information", `Pruned ${count(removed.length, "session")}.`);
+}
+
+function verdicts(heading: string, list: Verdict[]): string[] {
+  return list.length === 0 ? [] : [[`${heading}:`, ...list.map(({ name, reason }) => `• ${name}: ${reason}`)].join("\n")];
+}

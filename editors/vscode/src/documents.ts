@@ -1,0 +1,117 @@
+// Read-only documents. An address says how to fetch its text, so a document
+// comes back after a reload.
+import * as vscode from "vscode";
+import { paced } from "./pace";
+import type { Check, Environment, Methods, ReviewParams, SessionParams } from "./protocol";
+import { ref } from "./repos";
+import type { Sidecar } from "./sidecar";
+
+const scheme = "tyba";
+
+type Address =
+  | { kind: "script"; params: ReviewParams; path: string; sha256: string }
+  | { kind: "log"; params: Methods["readLog"][0] }
+  // The commit only tells one version's address from another's.
+  | { kind: "base"; params: Methods["readBase"][0]; commit: string }
+  | { kind: "env"; params: Methods["explainEnv"][0] }
+  | { kind: "doctor" };
+
+export function documentUri(name: string, address: Address): vscode.Uri {
+  return vscode.Uri.from({ scheme, path: `/${name}`, query: JSON.stringify(address) });
+}
+
+export function tabsOf(uri: vscode.Uri): vscode.Tab[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
+}
+
+function logUri({ repo, session }: SessionParams, agent: boolean): vscode.Uri {
+  return documentUri(`${session} ${agent ? "agent" : "setup"}.log`, { kind: "log", params: { repo, session, agent } });
+}
+
+export class Documents implements vscode.TextDocumentContentProvider {
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
+  private readonly staleLogs = new Set<string>();
+  // Output carries no offset, so reading a log again is the only way to neither lose nor repeat a line.
+  private readonly rereadLogs = paced(250, () => {
+    for (const uri of this.staleLogs) this.changed.fire(vscode.Uri.parse(uri));
+    this.staleLogs.clear();
+  });
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly sidecar: Sidecar,
+  ) {
+    context.subscriptions.push(
+      vscode.workspace.registerTextDocumentContentProvider(scheme, this),
+      vscode.workspace.onDidChangeTextDocument(followLog),
+      sidecar.on("output", (output) => this.logChanged(output, output.agent ?? false)),
+      sidecar.on("sessionChanged", (session) => {
+        if (session.removed) return;
+        this.logChanged(ref(session), false);
+        this.logChanged(ref(session), true);
+      }),
+    );
+  }
+
+  async show(uri: vscode.Uri): Promise<vscode.TextEditor> {
+    // VS Code keeps a document for a while after its tab has closed.
+    this.changed.fire(uri);
+    return vscode.window.showTextDocument(uri);
+  }
+
+  async showLog(session: SessionParams, agent: boolean): Promise<void> {
+    revealEnd(await this.show(logUri(session, agent)));
+  }
+
+  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    const address = JSON.parse(uri.query) as Address;
+    switch (address.kind) {
+      case "script": {
+        const { files } = await this.sidecar.request("showScript", address.params);
+        const file = files.find(({ path, sha256 }) => path === address.path && sha256 === address.sha256);
+        if (!file) throw new Error(`${address.path} has changed; review it again`);
+        return file.display;
+      }
+      case "log":
+        return (await this.sidecar.request("readLog", address.params)).text;
+      case "base": {
+        const { content, binary } = await this.sidecar.request("readBase", address.params);
+        return binary ? "This file is binary, or too large to show.\n" : content;
+      }
+      case "env":
+        return explainEnvironment(await this.sidecar.request("explainEnv", address.params));
+      case "doctor":
+        return (await this.sidecar.request("doctor", {})).map(explainCheck).join("");
+    }
+  }
+
+  private logChanged(session: SessionParams, agent: boolean): void {
+    this.staleLogs.add(logUri(session, agent).toString());
+    this.rereadLogs();
+  }
+}
+
+function revealEnd(editor: vscode.TextEditor): void {
+  editor.revealRange(editor.document.lineAt(editor.document.lineCount - 1).range);
+}
+
+/** Keeps the end of a log in view, unless the user has scrolled away from it. */
+function followLog({ document, contentChanges: [change] }: vscode.TextDocumentChangeEvent): void {
+  if (document.uri.scheme !== scheme || !change) return;
+  for (const editor of vscode.window.visibleTextEditors) {
+    const sawEnd = editor.visibleRanges.some(({ end }) => end.line >= change.range.end.line - 1);
+    if (editor.document === document && sawEnd) revealEnd(editor);
+  }
+}
+
+function explainEnvironment({ agent, variables, notices }: Environment): string {
+  const width = variables.reduce((widest, { name }) => Math.max(widest, name.length), 0);
+  const rows = variables.map(({ name, origin, withheld }) => `${name.padEnd(width)}  ${origin}${withheld ? `, withheld: ${withheld}` : ""}`);
+  return [`The variables of ${agent}, and where each comes from`, "", ...rows, "", ...notices].join("\n");
+}
+
+function explainCheck({ name, ok, detail, fix }: Check): string {
+  return `${ok ? "✓" : "✗"} ${name}: ${detail}\n${fix ? `  Fix: ${fix}\n` : ""}`;
+}

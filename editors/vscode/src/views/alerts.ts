@@ -1,0 +1,33 @@
+// Notifications for the changes of a session that the user would not want to miss.
+import type { App } from "../app";
+import { invoke } from "../commands/invoke";
+import type { CommandName } from "../commands/table";
+import type { Session } from "../protocol";
+import type { Transition } from "../repos";
+import { type Buttons, tell } from "../ui";
+import { agentLook, words } from "./looks";
+
+export function alert({ terminals }: App, { before, after }: Transition): void {
+  if (after.removed) return;
+  const { name, setup, agent } = after;
+  if (setup.state !== before?.setup.state && ["failed", "timed-out"].includes(setup.state)) {
+    const widen = setup.denied && buttons(after, { "Widen Sandbox…": "widenSandbox" });
+    tell("Error", `Setup ${words(setup.state)} in ${name}${setup.tail ? `: ${setup.tail}` : "."}`, {
+      ...buttons(after, { "Show Log": "setupLog", "Run Again": "runSetup" }),
+      ...widen,
+    });
+  }
+  if (agent.activity === "attention" && before?.agent.activity !== "attention" && !terminals.inFront(after)) {
+    tell("Warning", `${name} needs your attention.`, buttons(after, { "Open Terminal": "attach" }));
+  }
+  if (agent.state === "exited" && before?.agent.state !== "exited" && agent.kind !== "interactive" && agent.kind !== "resumed") {
+    const level = agent.exitCode ? "Error" : "Information";
+    tell(level, `${name}: ${agentLook(agent).text}.`, buttons(after, { "Show Log": "agentLog", "Show Changes": "diff" }));
+  }
+  const notices = after.notices.filter((notice) => !before?.notices.includes(notice));
+  if (notices.length > 0) tell("Information", `${name}: ${notices.join(". ")}`);
+}
+
+function buttons(session: Session, commands: Record<string, CommandName>): Buttons {
+  return Object.fromEntries(Object.entries(commands).map(([label, name]) => [label, () => invoke(name, { repo: session.repo, session })]));
+}

@@ -1,0 +1,40 @@
+// The views of the side bar. With several repositories, each groups its rows.
+import * as vscode from "vscode";
+import { paced } from "../pace";
+import type { Repo, Repos } from "../repos";
+import { count } from "../ui";
+import { repoRow, type Row, scheduleRows, scriptRows, sessionRows } from "./rows";
+
+export function createTrees(repos: Repos): vscode.Disposable {
+  const sessions = createTree("sessions", repos, sessionRows);
+  const schedules = createTree("schedules", repos, scheduleRows);
+  const loadDetails = paced(2000, async () => {
+    if (sessions.visible || schedules.visible) await repos.loadDetails();
+  });
+  return vscode.Disposable.from(
+    sessions,
+    schedules,
+    createTree("scripts", repos, scriptRows),
+    sessions.onDidChangeVisibility(loadDetails),
+    schedules.onDidChangeVisibility(loadDetails),
+    vscode.window.onDidChangeWindowState(({ focused }) => focused && loadDetails()),
+    repos.onLoad(loadDetails),
+    repos.onTransition(loadDetails),
+    repos.onChange(() => {
+      const asking = repos.sessions.filter(({ agent }) => agent.activity === "attention").length;
+      sessions.badge = { value: asking, tooltip: `${count(asking, "agent")} asking for attention` };
+    }),
+  );
+}
+
+function createTree(view: string, repos: Repos, rows: (repo: Repo) => Row[]): vscode.TreeView<Row> {
+  const treeDataProvider: vscode.TreeDataProvider<Row> = {
+    onDidChangeTreeData: repos.onChange,
+    getTreeItem: (row) => row,
+    getChildren: (parent) => {
+      if (!parent && repos.all.length > 1) return repos.all.map(repoRow);
+      return repos.all.filter(({ path }) => !parent || path === parent.repo).flatMap(rows);
+    },
+  };
+  return vscode.window.createTreeView(`tybaSidecar.${view}`, { treeDataProvider });
+}

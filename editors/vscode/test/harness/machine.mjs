@@ -1,0 +1,158 @@
+// A scratch machine: a HOME, the real binary, and code-server with the packaged extension.
+import { execFileSync, spawn } from "node:child_process";
+import { accessSync, constants, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+import { buildVsix, projectDir } from "../../scripts/vsix.mjs";
+import { patience, Window } from "./window.mjs";
+
+const agentConfig = `
+[agent]
+default = "demo"
+
+[agents.demo]
+interactive = ["sh", "-c", '''
+echo "demo agent in $TYBA_SESSION, GREETING is \${GREETING:-unset}"
+while printf '> ' && read -r line; do
+  case $line in
+    !*) eval "\${line#!}" ;;
+    *) echo "heard: $line" ;;
+  esac
+done''']
+resume = ["sh", "-c", "echo resumed; exec cat"]
+headless = ["sh", "-c", "echo working alone; cat > prompt.txt; touch done.txt"]
+`;
+
+const baseSettings = {
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.reduceMotion": "on",
+  "window.autoDetectColorScheme": true,
+  "window.title": "${rootName}",
+  "chat.disableAIFeatures": true,
+  "git.enabled": false,
+  "security.workspace.trust.enabled": false,
+  "terminal.integrated.gpuAcceleration": "off",
+};
+
+function which(name) {
+  for (const dir of process.env.PATH.split(delimiter)) {
+    try {
+      accessSync(join(dir, name), constants.X_OK);
+      return resolve(dir, name);
+    } catch {
+      continue;
+    }
+  }
+  throw new Error(`${name} is not on PATH; \`make test\` installs it`);
+}
+
+export function write(path, text) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}
+
+export class Machine {
+  root = realpathSync(mkdtempSync(join(tmpdir(), "tyba-code-")));
+  home = join(this.root, "home");
+  userData = join(this.root, "code");
+  binary = process.env.TYBA_SIDECAR_BIN ? resolve(process.env.TYBA_SIDECAR_BIN) : join(this.root, "tyba-sidecar");
+  #codeServer = which("code-server");
+  // code-server needs the node that was installed beside it.
+  env = { HOME: this.home, SHELL: "/bin/sh", LANG: "C.UTF-8", EXTENSIONS_GALLERY: "{}", PATH: [dirname(this.#codeServer), process.env.PATH].join(delimiter) };
+  #server;
+  #browser;
+  #url;
+
+  async start() {
+    write(join(this.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
+    write(join(this.home, ".config/tyba-sidecar/config.toml"), agentConfig);
+    this.settings({});
+    this.remoteSettings({});
+    if (!process.env.TYBA_SIDECAR_BIN) {
+      execFileSync("go", ["build", "-o", this.binary, "./cmd/tyba-sidecar"], { cwd: projectDir, env: { ...process.env, CGO_ENABLED: "0" } });
+    }
+    const packagePath = join(this.root, "tyba.vsix");
+    await buildVsix({ binary: this.binary, packagePath });
+
+    const folders = ["--config", join(this.root, "code.yaml"), "--user-data-dir", this.userData, "--extensions-dir", join(this.root, "extensions")];
+    execFileSync(this.#codeServer, [...folders, "--install-extension", packagePath], { env: this.env, stdio: "pipe" });
+    const flags = ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry", "--disable-update-check"];
+    this.#server = spawn(this.#codeServer, [...folders, ...flags], { env: this.env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    this.#url = await listening(this.#server);
+    this.#browser = await chromium.launch({ executablePath: which("chromium"), args: ["--disable-gpu", "--disable-quic"] });
+  }
+
+  async stop() {
+    await this.#browser?.close();
+    if (this.#server) {
+      // Extension hosts outlive the browser, but stay in the server's process group.
+      process.kill(-this.#server.pid, "SIGKILL");
+      const live = this.tyba(this.home, "list", "--all").filter(({ actions }) => actions.includes("stop"));
+      for (const { repo, name } of live) this.tyba(repo, "stop", name);
+    }
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  /** Replaces the user's VS Code settings with the usual ones and these. */
+  settings(extra) {
+    write(join(this.userData, "User/settings.json"), JSON.stringify({ ...baseSettings, ...extra }));
+  }
+
+  /** Replaces the settings of the machine that holds the workspace, as a Remote window has them. */
+  remoteSettings(settings) {
+    write(join(this.userData, "Machine/settings.json"), JSON.stringify(settings));
+  }
+
+  git(dir, ...args) {
+    return execFileSync("git", args, { cwd: dir, env: this.env, encoding: "utf8", stdio: "pipe" }).trim();
+  }
+
+  /** Runs the CLI, as another window or a shell would. */
+  tyba(dir, ...args) {
+    return JSON.parse(execFileSync(this.binary, [...args, "--json"], { cwd: dir, env: this.env, encoding: "utf8", stdio: "pipe" }));
+  }
+
+  session(repo, name) {
+    return this.tyba(repo, "list").find((session) => session.name === name);
+  }
+
+  approve(repo) {
+    for (const { sha256 } of this.tyba(repo, "review").files) this.tyba(repo, "approve", "--sha256", sha256);
+  }
+
+  commit(dir, files, message = "Change files") {
+    for (const [path, text] of Object.entries(files)) write(join(dir, path), text);
+    this.git(dir, "add", "-A");
+    this.git(dir, "commit", "-m", message);
+  }
+
+  repo(name, files = {}) {
+    const dir = join(this.home, name);
+    this.git(this.home, "init", name);
+    this.commit(dir, { "README.md": "# Shop\n", ".gitignore": ".env\n", ...files });
+    return dir;
+  }
+
+  /** Opens a folder or a .code-workspace file in a window of its own. */
+  async open(path) {
+    const context = await this.#browser.newContext({ viewport: { width: 1280, height: 760 }, colorScheme: "dark", locale: "en-US" });
+    context.setDefaultTimeout(patience);
+    const page = await context.newPage();
+    await page.goto(`${this.#url}?${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${path}`);
+    return new Window(page);
+  }
+}
+
+function listening(server) {
+  return new Promise((resolve, reject) => {
+    server.on("exit", (code) => reject(new Error(`code-server exited with ${code}`)));
+    createInterface({ input: server.stdout }).on("line", (line) => {
+      const url = /HTTP server listening on (\S+)/.exec(line)?.[1];
+      if (url) resolve(url);
+    });
+  });
+}
