@@ -27,6 +27,7 @@ type Git struct {
 	env     []string
 	stdin   io.Reader
 	hooks   bool
+	apart   bool
 	lock    *os.File
 }
 
@@ -67,6 +68,13 @@ func (g Git) Input(in string) Git { return g.Stdin(strings.NewReader(in)) }
 // whoever cleans up after that caller must wait for it.
 func (g Git) Holding(lock *os.File) Git {
 	g.lock = lock
+	return g
+}
+
+// Apart keeps git out of the caller's process group, so that a write finishes,
+// and leaves no lock file, when that group is killed. Git can then ask nothing.
+func (g Git) Apart() Git {
+	g.apart = true
 	return g
 }
 
@@ -146,6 +154,9 @@ func (g Git) Stream(ctx context.Context, out io.Writer, args ...string) error {
 	cmd.Stdout, cmd.Stderr = out, &stderr
 	if g.lock != nil {
 		cmd.ExtraFiles = append(cmd.ExtraFiles, g.lock)
+	}
+	if g.apart && cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	}
 	if err := ctx.Err(); err != nil {
 		return err

@@ -88,7 +88,7 @@ func (g Git) Stage(ctx context.Context, files []File) error {
 	for _, file := range files {
 		fmt.Fprintf(&info, "%s %s\t%s\x00", file.Mode, file.ID, file.Path)
 	}
-	return g.Input(info.String()).Run(ctx, "update-index", "-z", "--replace", "--index-info")
+	return g.Apart().Input(info.String()).Run(ctx, "update-index", "-z", "--replace", "--index-info")
 }
 
 // BlobID is the id of a blob with this content, in the hash of the id like.

@@ -69,6 +69,7 @@ func (g Git) Contains(ctx context.Context, tip, commit string) bool {
 // Update moves one ref from Old to New. An empty id means that it is absent.
 type Update struct {
 	Ref, Old, New string
+	Always        bool // even if Old is New, as when a symbolic ref is to be detached
 }
 
 // UpdateRefs applies all the updates, or none if a ref has another old value.
@@ -76,7 +77,7 @@ func (g Git) UpdateRefs(ctx context.Context, reason string, updates ...Update) e
 	var script strings.Builder
 	for _, u := range updates {
 		switch {
-		case u.Old == u.New:
+		case u.Old == u.New && !u.Always:
 		case u.Old == "":
 			fmt.Fprintf(&script, "create %s\x00%s\x00", u.Ref, u.New)
 		case u.New == "":
@@ -89,7 +90,7 @@ func (g Git) UpdateRefs(ctx context.Context, reason string, updates ...Update) e
 		return nil
 	}
 	// Between start and commit, so that input cut short by a kill changes nothing.
-	return g.Input("start\x00"+script.String()+"commit\x00").Config("core.filesRefLockTimeout=2000", "core.packedRefsTimeout=5000").
+	return g.Apart().Input("start\x00"+script.String()+"commit\x00").Config("core.filesRefLockTimeout=2000", "core.packedRefsTimeout=5000").
 		Run(ctx, "update-ref", "--no-deref", "-m", "tyba-sidecar: "+reason, "-z", "--stdin")
 }
 
@@ -109,9 +110,9 @@ func (g Git) DeleteRefs(ctx context.Context, prefix string) error {
 // SetHead points HEAD at a branch or, if there is none, at the commit.
 func (g Git) SetHead(ctx context.Context, head Head) error {
 	if head.Ref != "" {
-		return g.Run(ctx, "symbolic-ref", "HEAD", head.Ref)
+		return g.Apart().Run(ctx, "symbolic-ref", "HEAD", head.Ref)
 	}
-	return g.Run(ctx, "update-ref", "--no-deref", "HEAD", head.Commit)
+	return g.Apart().Run(ctx, "update-ref", "--no-deref", "HEAD", head.Commit)
 }
 
 // IsID reports whether s has the form of an object id.

@@ -1,0 +1,137 @@
+package session
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/store"
+)
+
+// Store holds the sessions of one repository.
+type Store struct{ Dir string }
+
+// NewID returns an id that is safe as a database name: lower case, and a letter first.
+func NewID() string {
+	var random [6]byte
+	rand.Read(random[:])
+	return "s" + hex.EncodeToString(random[:])
+}
+
+// Records is the one folder of all records, so that one watch sees every change.
+func (s Store) Records() string { return filepath.Join(s.Dir, "records") }
+
+func (s Store) record(id string) string { return filepath.Join(s.Records(), id+".json") }
+
+// Folder is the place of a session's logs, locks and private state.
+func (s Store) Folder(id string) Folder { return Folder(filepath.Join(s.Dir, "sessions", id)) }
+
+// Load reads a record. A run whose host is gone shows as interrupted.
+func (s Store) Load(id string) (Record, error) {
+	record, err := s.read(id)
+	if err != nil || !s.markInterrupted(&record) {
+		return record, err
+	}
+	// A host writes its result before it lets go of its lock, so it may have
+	// just ended well. Under the record's lock, no run can start or end.
+	err = store.Locked(s.Folder(id).path("record.lock"), func() (err error) {
+		record, err = s.read(id)
+		s.markInterrupted(&record)
+		return err
+	})
+	return record, err
+}
+
+func (s Store) read(id string) (record Record, err error) {
+	err = store.Read(s.record(id), &record)
+	return record, err
+}
+
+func (s Store) markInterrupted(record *Record) (marked bool) {
+	folder := s.Folder(record.ID)
+	if record.Setup.State == api.SetupRunning && !store.Held(folder.SetupLock()) {
+		record.Setup.State, marked = api.SetupInterrupted, true
+	}
+	if record.AgentActive() && !store.Held(folder.AgentLock()) {
+		record.Agent.State, record.Agent.Activity, marked = api.AgentInterrupted, "", true
+	}
+	return marked
+}
+
+// Create stores the first record of a session.
+func (s Store) Create(record Record) error { return store.Write(s.record(record.ID), record) }
+
+// Update changes a record under its lock, and returns the result.
+func (s Store) Update(id string, change func(*Record) error) (Record, error) {
+	return s.update(id, change, store.Write)
+}
+
+// UpdateDurable is Update for a change that must survive a power cut.
+func (s Store) UpdateDurable(id string, change func(*Record) error) (Record, error) {
+	return s.update(id, change, store.WriteDurable)
+}
+
+func (s Store) update(id string, change func(*Record) error, write func(string, any) error) (record Record, err error) {
+	if _, err := os.Stat(s.record(id)); err != nil {
+		return record, err // taking the lock would bring a deleted session's folder back
+	}
+	err = store.Locked(s.Folder(id).path("record.lock"), func() error {
+		if record, err = s.read(id); err != nil {
+			return err
+		}
+		s.markInterrupted(&record)
+		if err := change(&record); err != nil {
+			return err
+		}
+		return write(s.record(id), record)
+	})
+	return record, err
+}
+
+// Find loads the live session with that name.
+func (s Store) Find(name string) (Record, error) {
+	id, err := os.Readlink(s.nameLink(Slug(name)))
+	if err == nil {
+		var record Record
+		if record, err = s.Load(id); err == nil && record.Phase == Ready {
+			return record, nil
+		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Record{}, err
+	}
+	return Record{}, fault.New(fault.NotFound, "this repository has no session %.80q", name).WithHint("`tyba-sidecar list` shows its sessions")
+}
+
+// All loads every record that can be read, and returns the errors of the rest
+// by the name of their session.
+func (s Store) All() (records []Record, unreadable map[string]error, err error) {
+	files, err := store.Names(s.Records())
+	for _, file := range files {
+		id := strings.TrimSuffix(file, ".json")
+		record, err := s.Load(id)
+		if err == nil {
+			records = append(records, record)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			if unreadable == nil {
+				unreadable = map[string]error{}
+			}
+			unreadable[s.nameOf(id)] = err
+		}
+	}
+	return records, unreadable, err
+}
+
+// Delete forgets a session, and deletes its folder.
+func (s Store) Delete(id string) error {
+	if err := store.RemoveAll(string(s.Folder(id))); err != nil {
+		return err
+	}
+	return store.IgnoreMissing(os.Remove(s.record(id)))
+}

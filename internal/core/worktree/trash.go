@@ -1,0 +1,174 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/core/store"
+)
+
+func (w Worktree) trash(name string) string { return filepath.Join(w.Dir, "trash", name) }
+
+// Trashed is where the files of a removed worktree wait.
+func (w Worktree) Trashed() string { return w.trash("tree") }
+
+// Pin keeps from git gc all that only the worktree's own git directory refers
+// to: its HEAD, the commits of its reflog, and what is staged.
+func (w Worktree) Pin(ctx context.Context, head git.Head, dirty bool) error {
+	reflog, err := w.Git().Output(ctx, "reflog", "show", "--no-show-signature", "--format=%H", "HEAD", "--")
+	if err != nil {
+		return err
+	}
+	ids := append(strings.Fields(reflog), head.Commit)
+	if dirty {
+		staged, err := w.stagedTree(ctx)
+		if err != nil {
+			return err
+		}
+		ids = append(ids, staged)
+	}
+	slices.Sort(ids)
+	var script strings.Builder
+	for _, id := range slices.Compact(ids) {
+		fmt.Fprintf(&script, "update %sremoved/%s %s\n", w.Pins(), id, id)
+	}
+	return w.Repo.Common().Apart().Input(script.String()).Run(ctx, "update-ref", "--stdin")
+}
+
+// stagedTree gathers the staged blobs, those of a conflict too, in one flat tree.
+func (w Worktree) stagedTree(ctx context.Context) (string, error) {
+	staged, err := w.Git().RawDiff(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "HEAD")
+	if err != nil {
+		return "", err
+	}
+	unmerged, err := w.Git().Staged(ctx, "--unmerged")
+	if err != nil {
+		return "", err
+	}
+	entries := map[string]bool{}
+	for _, file := range append(staged, unmerged...) {
+		if file.Regular() || file.Mode == git.ModeLink {
+			entries[fmt.Sprintf("%s blob %s\t%[2]s\n", git.ModeFile, file.ID)] = true
+		}
+	}
+	return w.Git().Input(strings.Join(slices.Collect(maps.Keys(entries)), "")).Line(ctx, "mktree", "--missing")
+}
+
+// Rescue gives a branch to each commit that no branch leads to, by label, and
+// returns the names of those branches.
+func (w Worktree) Rescue(ctx context.Context, commits map[string]string) ([]string, error) {
+	var names []string
+	for _, label := range slices.Sorted(maps.Keys(commits)) {
+		commit := commits[label]
+		own, err := w.Repo.Common().Line(ctx, "rev-list", "-1", commit, "--not", "--branches", "--remotes", "--tags")
+		if err != nil {
+			return nil, err
+		} else if own == "" {
+			continue
+		}
+		ref := w.SideBranch(label + "-" + commit[:8])
+		if err := w.Repo.Common().UpdateRefs(ctx, "keep", git.Update{Ref: ref, New: commit}); err != nil {
+			return nil, err
+		}
+		names = append(names, strings.TrimPrefix(ref, git.Heads))
+	}
+	return names, nil
+}
+
+// PutAway moves the worktree and its git directory into the session's folder,
+// which unregisters it, and deletes the branch if it is still at branchTip.
+// Called again, it finishes what an earlier call began.
+func (w Worktree) PutAway(ctx context.Context, branchTip string) error {
+	if err := store.MakeDir(w.trash("")); err != nil {
+		return err
+	}
+	if err := move(w.Path, w.Trashed()); err != nil {
+		return err
+	}
+	if err := w.registry(func() error { return move(w.Admin(), w.trash("admin")) }); err != nil || branchTip == "" {
+		return err
+	}
+	return w.deleteBranch(ctx, branchTip)
+}
+
+// Restorable reports whether PutAway found the worktree's git directory.
+func (w Worktree) Restorable() bool { return store.Exists(w.trash("admin")) }
+
+// BringBack undoes PutAway and Slim. If the branch has meanwhile moved, or is in
+// use elsewhere, the worktree comes back detached, and attached is false.
+// Called again, it finishes what an earlier call began.
+func (w Worktree) BringBack(ctx context.Context, head git.Head, deletedTip string) (attached bool, err error) {
+	if err := errors.Join(w.refill(ctx), store.MakeDir(filepath.Dir(w.Path))); err != nil {
+		return false, err
+	}
+	tips := map[string]string{w.Branch: deletedTip, head.Branch(): head.Commit}
+	attached = true
+	for name, tip := range tips {
+		if name == "" || tip == "" {
+			continue
+		}
+		branch, err := LookUp(ctx, w.Repo, name)
+		if err == nil && branch.Commit == "" {
+			err = w.Repo.Common().UpdateRefs(ctx, "restore", git.Update{Ref: git.Heads + name, New: tip})
+		} else if name == head.Branch() {
+			attached = branch.Commit == tip && (branch.CheckedOutAt == "" || branch.CheckedOutAt == w.Path)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	if err := move(w.Trashed(), w.Path); err != nil {
+		return false, err
+	}
+	err = w.registry(func() error {
+		return errors.Join(os.MkdirAll(filepath.Dir(w.Admin()), 0o777), move(w.trash("admin"), w.Admin()))
+	})
+	if err == nil && !attached {
+		err = w.Git().SetHead(ctx, git.Head{Commit: head.Commit})
+	}
+	if err != nil {
+		return false, err
+	}
+	return attached, errors.Join(w.Link(), store.RemoveAll(w.trash("")), w.Repo.Common().DeleteRefs(ctx, w.Pins()+"removed/"))
+}
+
+// move renames a file or folder, also to another file system. It does nothing
+// if from is gone, and finishes a move that was cut short.
+func move(from, to string) error {
+	info, err := os.Lstat(from)
+	if err != nil {
+		return store.IgnoreMissing(err)
+	}
+	if !store.Exists(to) {
+		if err := os.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
+			return err
+		}
+		partial := filepath.Join(filepath.Dir(to), ".partial-"+filepath.Base(to))
+		if err = store.RemoveAll(partial); err == nil && info.IsDir() {
+			err = os.CopyFS(partial, os.DirFS(from))
+			if index, statErr := os.Stat(filepath.Join(from, "index")); statErr == nil {
+				_ = os.Chtimes(filepath.Join(partial, "index"), index.ModTime(), index.ModTime()) // see store.CopyFile
+			}
+		} else if err == nil {
+			err = store.CopyFile(from, partial)
+		}
+		if err == nil {
+			err = os.Rename(partial, to)
+		}
+		if err != nil {
+			return err
+		}
+	} else if info.IsDir() && !store.Exists(filepath.Join(to, "commondir")) {
+		// Only a git directory is ever copied. Anything else here is somebody's work.
+		return &os.LinkError{Op: "move", Old: from, New: to, Err: syscall.EEXIST}
+	}
+	return store.RemoveAll(from)
+}

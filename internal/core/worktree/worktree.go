@@ -1,0 +1,130 @@
+// Package worktree makes, reads, merges and puts away git worktrees. Its git
+// calls never run a program that a worktree's content could have supplied.
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/core/store"
+)
+
+// Worktree is a session's worktree.
+type Worktree struct {
+	Repo   git.Repository
+	Config git.Config
+	ID     string
+	Path   string
+	Branch string
+	Dir    string // the session's folder
+	// Confine runs git in a sandbox that can read the worktree and its real git
+	// directory. It is nil when the user has turned the sandbox off.
+	Confine func(argv []string) (*exec.Cmd, error)
+}
+
+// Admin is the worktree's own git directory, which git names after its folder.
+func (w Worktree) Admin() string {
+	return filepath.Join(w.Repo.CommonDir, "worktrees", filepath.Base(w.Path))
+}
+
+// Modules holds the git directories of submodules, at a path that is the same
+// inside the sandbox and outside.
+func (w Worktree) Modules() string { return filepath.Join(w.Dir, "modules") }
+
+// Scratch is a folder that a confined git can read.
+func (w Worktree) Scratch() string { return filepath.Join(w.Dir, "scratch") }
+
+// Pins prefixes the hidden refs that keep this session's objects from git gc.
+func (w Worktree) Pins() string { return "refs/tyba/" + w.ID + "/" }
+
+// SideBranch names a branch for work that is not on the session's own. No
+// session's name holds two dashes in a row.
+func (w Worktree) SideBranch(label string) string { return git.Heads + w.Branch + "--" + label }
+
+// Git runs git on the worktree with the user's own content filters off, since
+// one of them may be a script in the worktree.
+func (w Worktree) Git() git.Git {
+	g := git.In(w.Admin(), w.Path)
+	for _, name := range w.customFilters() {
+		prefix := "filter." + name
+		g = g.Config(prefix+".clean=", prefix+".smudge=", prefix+".process=", prefix+".required=false")
+	}
+	return g
+}
+
+// reader runs a git that must see files through the user's filters, and look
+// into submodules, whose configuration the agent can write.
+func (w Worktree) reader() git.Git {
+	g := git.In(w.Admin(), w.Path)
+	if w.Confine != nil && (w.hasSubmodules() || len(w.customFilters()) > 0) {
+		g.Wrap = w.Confine
+		g = g.Config("lfs.storage=/tmp/lfs") // git-lfs writes even to answer a status
+	}
+	return g
+}
+
+// ignoreSubmodules keeps an unconfined git out of nested repositories.
+func (w Worktree) ignoreSubmodules(reader git.Git) string {
+	if reader.Wrap == nil && w.Confine != nil {
+		return "--ignore-submodules=dirty"
+	}
+	return "--ignore-submodules=none"
+}
+
+func (w Worktree) customFilters() []string {
+	return slices.DeleteFunc(w.Config.Filters(), func(name string) bool { return name == "lfs" })
+}
+
+func (w Worktree) hasSubmodules() bool { return store.Exists(filepath.Join(w.Path, ".gitmodules")) }
+
+// LinkModules lets git outside the sandbox share the submodules' git
+// directories. Without submodules the link would only upset `git worktree remove`.
+func (w Worktree) LinkModules() error {
+	link := filepath.Join(w.Admin(), "modules")
+	if !w.hasSubmodules() || store.Exists(link) {
+		return nil
+	}
+	return errors.Join(store.MakeDir(w.Modules()), os.Symlink(w.Modules(), link))
+}
+
+// Head is what the worktree has checked out.
+func (w Worktree) Head(ctx context.Context) (git.Head, error) { return w.Git().Resolve(ctx, "HEAD") }
+
+// Registered reports whether the repository still knows the worktree.
+func (w Worktree) Registered() bool { return store.Exists(w.Admin()) }
+
+// Intact says what the user has taken away from under the session, if anything.
+func (w Worktree) Intact(name string) error {
+	switch {
+	case !w.Registered() && !store.Exists(w.Repo.CommonDir):
+		return fault.New(fault.Failed, "the repository is no longer at %s", w.Repo.Checkout).
+			WithHint("if it was moved, run `tyba-sidecar relink` in it; otherwise `tyba-sidecar -C %s remove %s --force`", w.Path, name)
+	case !store.Exists(w.Path):
+		return fault.New(fault.Failed, "the worktree's folder is missing: %s was deleted", w.Path).
+			WithHint("`tyba-sidecar remove %s` clears the session and keeps its commits", name)
+	case !w.Registered():
+		return fault.New(fault.Failed, "git no longer knows the worktree at %s", w.Path).
+			WithHint("copy out what you need, then run `tyba-sidecar remove %s --force`", name)
+	}
+	return nil
+}
+
+// Link writes the two files by which a worktree and its repository find each other.
+func (w Worktree) Link() error {
+	return errors.Join(
+		store.WriteFile(filepath.Join(w.Path, ".git"), []byte("gitdir: "+w.Admin()+"\n")),
+		store.WriteFile(filepath.Join(w.Admin(), "gitdir"), []byte(filepath.Join(w.Path, ".git")+"\n")),
+	)
+}
+
+// registry runs do while no other process of the product adds or removes a
+// worktree: git's own lock files make one of two such calls fail.
+func (w Worktree) registry(do func() error) error {
+	return store.Locked(filepath.Join(filepath.Dir(w.Dir), ".worktrees.lock"), do)
+}
