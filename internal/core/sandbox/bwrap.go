@@ -20,7 +20,7 @@ var linuxSystem = []string{
 	// Looking up hosts and users. The first is often a link into /run.
 	"/etc/resolv.conf", "/run/nscd", "/var/lib/sss/mc", "/var/lib/sss/pipes/nss",
 	// Local databases.
-	"/run/postgresql", "/run/mysqld", "/var/lib/mysql/mysql.sock", "/run/redis", "/run/valkey",
+	"/var/run/postgresql", "/var/run/mysqld", "/var/lib/mysql/mysql.sock", "/var/run/redis", "/var/run/valkey",
 }
 
 // socketDir holds the database sockets that belong in /tmp, where links lead to them.
@@ -38,10 +38,12 @@ func (p *Policy) bwrapView() *view {
 	v := p.newView(system)
 	// bwrap follows links while it makes a mount point, so /tmp outlasts the
 	// launch only if nothing has to be mounted in it.
-	if tmp := v.machine.follow("/tmp").end; !v.crowded(tmp) {
+	if tmp := v.machine.follow("/tmp").end; covering(v.rules, tmp).access == scratch && !v.crowded(tmp) {
 		v.add(rule{tmp, p.tmp(), write})
 	}
-	v.links["/var/tmp"] = "/tmp"
+	if !v.crowded("/var/tmp") && covering(v.rules, "/var/tmp").access == hidden {
+		v.links["/var/tmp"] = "/tmp"
+	}
 	return v
 }
 
@@ -111,7 +113,7 @@ func (p *Policy) bwrapArgv(v *view) ([]string, error) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(v.links)) {
-		if covering(mounts, path).source == "" && !v.crowded(path) {
+		if covering(mounts, path).source == "" {
 			argv = append(argv, "--symlink", v.links[path], path)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // that the sandbox withholds.
 var denialSigns = []string{
 	// Files and privileges.
-	"read-only file system", "erofs", "permission denied", "eacces", "operation not permitted", "eperm",
+	"read-only file system", "permission denied", "operation not permitted",
 	"no new privileges", "must be owned by uid 0", "is owned by uid 65534", "not found in the sandbox",
 	// The user's sockets.
 	"docker.sock", "docker daemon", "podman.sock", "authentication agent", "failed to connect to bus",
@@ -17,7 +17,7 @@ var denialSigns = []string{
 	// Credentials.
 	"(publickey", "host key verification failed", "could not read username", "could not read password",
 	"authentication failed for", "terminal prompts disabled", "failed to sign", "gh auth login",
-	"e401", "e403", "eneedauth", "err_pnpm_fetch_401", "401 unauthorized", "403 forbidden", "unable to locate credentials",
+	"code e401", "code e403", "eneedauth", "err_pnpm_fetch_401", "401 unauthorized", "403 forbidden", "unable to locate credentials",
 }
 
 // LooksDenied guesses from the end of a failed command's output whether the

@@ -20,7 +20,8 @@ var (
 	keychainProfile string
 )
 
-// profile is a Seatbelt profile, in which the last rule that matches decides.
+// profile is a Seatbelt profile, in which the last rule that matches decides,
+// and one that names an operation outranks one with a wildcard.
 // Paths are passed as parameters, so that none can be read as a rule.
 type profile struct {
 	text  strings.Builder
@@ -66,15 +67,18 @@ func (p *Policy) profile(v *view, online bool) *profile {
 		rules = append(rules, rule{path: cmp.Or(r.source, r.path), access: r.access})
 	}
 	slices.SortStableFunc(rules, func(a, b rule) int { return cmp.Or(byPath(a, b), cmp.Compare(a.access, b.access)) })
-	for i, r := range rules {
+	for _, r := range rules {
 		f.addRule(r, online)
-		// Renaming a folder on the way would carry a path out from under its rule.
-		if r.access >= guarded {
-			for dir := filepath.Dir(r.path); dir != "/" && covering(rules[:i], dir).access == write; dir = filepath.Dir(dir) {
-				f.add(`(deny file-write* (literal %s))`, dir)
+		// As with a mount point, nothing may carry a path out from under its
+		// rule, or put a link in its place for the next launch to follow.
+		for dir := r.path; dir != "/"; dir = filepath.Dir(dir) {
+			if covering(rules, dir).access == write {
+				f.add(`(deny file-write-unlink (literal %s))`, dir)
 			}
 		}
 	}
+	// Some tools list each folder above them, looking for a project's root.
+	f.add(`(allow file-read-data (path-ancestors %s))`, store.Real(p.layout.Worktree))
 	if l := p.layout; l.Branch != "" {
 		f.addGit(store.Real(l.GitDir), store.Real(l.AdminDir), "refs/heads/"+strings.TrimPrefix(l.Branch, "refs/heads/"))
 	}
@@ -108,7 +112,7 @@ func (f *profile) addGit(gitDir, adminDir, ref string) {
 	// Git writes an object under a temporary name, then links it into place.
 	f.add(`(allow file-write-create file-link (subpath %s))`, in("objects"))
 	f.add(`(allow file-write* (require-all (subpath %s) (regex #"/tmp_[^/]*$")))`, in("objects"))
-	f.add(`(deny file-write-create file-write* (subpath %s))`, in("objects/info"))
+	f.add(`(deny file-write-create (subpath %s))`, in("objects/info"))
 
 	for _, path := range []string{ref, ref + ".lock", "logs/" + ref, "packed-refs.lock"} {
 		f.add(`(allow file-write* (literal %s))`, in(path))
@@ -121,7 +125,9 @@ func (f *profile) addGit(gitDir, adminDir, ref string) {
 	// These would point the user's own git at a configuration of the command's.
 	f.add(`(allow file-write* file-link (subpath %s))`, adminDir)
 	f.add(`(deny file-write* (literal %s))`, adminDir)
-	for _, name := range []string{"commondir", "gitdir", "config.worktree", "modules"} {
+	for _, name := range []string{"commondir", "gitdir", "config.worktree"} {
 		f.add(`(deny file-write* file-link (subpath %s))`, filepath.Join(adminDir, name))
 	}
+	// The user's git would write through a link.
+	f.add(`(deny file-write-create (require-all (vnode-type SYMLINK) (subpath %s)))`, gitDir)
 }

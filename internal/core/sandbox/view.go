@@ -140,7 +140,14 @@ func (v *view) private(path string) bool {
 
 // furnishings returns the links and files for the stage to make.
 func (v *view) furnishings(grant Grant) ([]Link, []File) {
-	links := slices.DeleteFunc(grant.Links, func(link Link) bool {
+	links := grant.Links
+	for path := range v.links {
+		// A stand-in folder lacks the links of the one that it covers.
+		if covering(v.rules, filepath.Dir(path)).moved() {
+			links = append(links, Link{Path: path, Target: v.machine.follow(path).end})
+		}
+	}
+	links = slices.DeleteFunc(links, func(link Link) bool {
 		return !v.private(link.Path) || v.crowded(v.locate(link.Path))
 	})
 	return links, slices.DeleteFunc(grant.Files, func(file File) bool { return !v.private(file.Path) })
