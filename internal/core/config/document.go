@@ -18,11 +18,8 @@ import (
 	"tyba-sidecar/internal/core/text"
 )
 
-const (
-	deepestKey = 3 // agents.NAME.interactive
-	// Finding a key's line reads the whole file, so their number is bounded.
-	mostDiagnostics = 50
-)
+// Finding a key's line reads the whole file, so diagnostics are bounded.
+const mostDiagnostics = 50
 
 // A reader takes in the value of one key, or says what is wrong with it.
 type reader func(value any) error
@@ -36,7 +33,7 @@ func warn(format string, args ...any) error { return warning{fmt.Errorf(format, 
 type document struct {
 	meta   toml.MetaData
 	values []setting
-	syntax error
+	syntax *api.Diagnostic
 }
 
 type setting struct {
@@ -47,7 +44,14 @@ type setting struct {
 func parse(data []byte) *document {
 	var d document
 	var top map[string]toml.Primitive
-	d.meta, d.syntax = toml.Decode(string(data), &top)
+	source := strings.TrimPrefix(string(data), "\uFEFF")
+	var err error
+	if d.meta, err = toml.Decode(source, &top); err != nil {
+		// The library's own line is one too many when a line ends too soon.
+		failure, _ := errors.AsType[toml.ParseError](err)
+		line := 1 + strings.Count(source[:min(max(failure.Position.Start, 0), len(source))], "\n")
+		d.syntax = new(diagnostic(line, api.Error, "not valid TOML: "+cmp.Or(failure.Message, err.Error())))
+	}
 	d.flatten(nil, top)
 	return &d
 }
@@ -57,7 +61,7 @@ func (d *document) flatten(parent toml.Key, table map[string]toml.Primitive) {
 		key := append(slices.Clip(parent), name)
 		var inner map[string]toml.Primitive
 		// The library leaves inner nil for a value that is no table.
-		if len(key) < deepestKey && d.meta.PrimitiveDecode(table[name], &inner) == nil && inner != nil {
+		if d.meta.PrimitiveDecode(table[name], &inner) == nil && inner != nil {
 			d.flatten(key, inner)
 		} else {
 			d.values = append(d.values, setting{key, table[name]})
@@ -68,9 +72,7 @@ func (d *document) flatten(parent toml.Key, table map[string]toml.Primitive) {
 // read hands each value to the reader that readerOf gives for its key.
 func (d *document) read(readerOf func(toml.Key) reader) (diagnostics []api.Diagnostic) {
 	if d.syntax != nil {
-		failure, _ := errors.AsType[toml.ParseError](d.syntax)
-		message := cmp.Or(failure.Message, d.syntax.Error())
-		return []api.Diagnostic{diagnostic(failure.Position.Line, api.Error, "not valid TOML: "+message)}
+		return []api.Diagnostic{*d.syntax}
 	}
 	counts := map[api.Severity]int{}
 	for _, s := range d.values {
@@ -85,7 +87,7 @@ func (d *document) read(readerOf func(toml.Key) reader) (diagnostics []api.Diagn
 		}
 		if err != nil && counts[severity] < mostDiagnostics {
 			counts[severity]++
-			diagnostics = append(diagnostics, diagnostic(d.line(s), severity, shorten(s.key.String())+" "+err.Error()))
+			diagnostics = append(diagnostics, diagnostic(d.line(s), severity, fmt.Sprintf("%.100s %v", s.key, err)))
 		}
 	}
 	slices.SortStableFunc(diagnostics, func(a, b api.Diagnostic) int { return a.Line - b.Line })
@@ -102,12 +104,10 @@ type refusal struct{}
 
 func (*refusal) UnmarshalTOML(any) error { return errors.ErrUnsupported }
 
+// diagnostic keeps a key or value of any size from flooding the message.
 func diagnostic(line int, severity api.Severity, message string) api.Diagnostic {
-	return api.Diagnostic{Line: line, Severity: severity, Message: text.Line(shorten(message))}
+	return api.Diagnostic{Line: line, Severity: severity, Message: text.Line(fmt.Sprintf("%.400s", message))}
 }
-
-// shorten keeps a key or value of any size from flooding a message.
-func shorten(s string) string { return fmt.Sprintf("%.400s", s) }
 
 // lookUp returns the reader of name, or one that warns and lists the known keys.
 func lookUp(readers map[string]reader, name string) reader {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -41,6 +42,12 @@ func LoadRepo(file consent.Approved) (Repo, error) {
 // DiagnoseRepo lists what is wrong with the text of a repository's
 // configuration. It yields no setting, so it needs no approval.
 func DiagnoseRepo(data []byte) []api.Diagnostic {
+	// The library's memory grows with the square of a key's length or depth, and
+	// these bytes are a stranger's.
+	const mostBytes, mostNesting = 64 << 10, 1000
+	if len(data) > mostBytes || bytes.Count(data, []byte("."))+bytes.Count(data, []byte("{")) > mostNesting {
+		return []api.Diagnostic{diagnostic(0, api.Info, "too large to check here; it is checked when a session uses it")}
+	}
 	_, diagnostics := readRepo(data)
 	return diagnostics
 }

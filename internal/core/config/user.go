@@ -81,7 +81,7 @@ func readUser(data []byte, home string) (User, []api.Diagnostic) {
 		"setup.timeout":   duration(&u.Setup.Timeout),
 	}
 	diagnostics := parse(data).read(func(key toml.Key) reader {
-		if len(key) != deepestKey || key[0] != "agents" {
+		if len(key) != 3 || key[0] != "agents" {
 			return lookUp(readers, key.String())
 		}
 		return func(value any) error {

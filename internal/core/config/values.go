@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -51,7 +52,7 @@ func list(into *[]string, example string, accept func(string) (string, error)) r
 		if !ok {
 			return wrongType
 		}
-		var firstWarning error
+		var warnings []string
 		for _, item := range items {
 			spelled, ok := item.(string)
 			if !ok {
@@ -61,13 +62,16 @@ func list(into *[]string, example string, accept func(string) (string, error)) r
 			switch _, minor := errors.AsType[warning](err); {
 			case err == nil:
 				*into = append(*into, kept)
-			case !minor:
+			case minor:
+				warnings = append(warnings, err.Error())
+			default:
 				return err
-			case firstWarning == nil:
-				firstWarning = err
 			}
 		}
-		return firstWarning
+		if len(warnings) > 0 {
+			return warn("%s", strings.Join(warnings, "; "))
+		}
+		return nil
 	}
 }
 

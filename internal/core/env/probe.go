@@ -43,7 +43,7 @@ func probe(ctx context.Context, shell string) (map[string]string, error) {
 	}
 	defer output.Close()
 	mark := fmt.Sprintf("tyba%x", rand.Uint64())
-	report := fmt.Sprintf(`/bin/sh -c 'printf "\0%[1]s\0"; /usr/bin/env -0 && printf "%[1]s\0"'`, mark)
+	report := fmt.Sprintf(`/bin/sh -c 'printf "\0%[1]s\0"; %[2]s && printf "%[1]s\0"'`, mark, listVariables)
 	cmd := exec.Command(shell, "-l", "-i", "-c", missedBashrc(shell)+report)
 	cmd.Env = Build([]Layer{{Vars: probeVars()}}, File{}, Rules{}).Environ
 	cmd.Dir, cmd.Stdout, cmd.SysProcAttr = homeOrRoot(), input, &syscall.SysProcAttr{Setsid: true}

@@ -81,9 +81,12 @@ func readings(raw string) []string {
 // not use url.Parse, which rejects the unescaped passwords that people write.
 func passwords(value string) (found []string) {
 	for _, address := range strings.Split(value, "://")[1:] {
-		if at := strings.LastIndexByte(address, '@'); at >= 0 {
-			// With no colon the user is the secret, as in https://TOKEN@host.
-			found = append(found, address[strings.IndexByte(address[:at], ':')+1:at])
+		user, password, ok := strings.Cut(address[:max(0, strings.LastIndexByte(address, '@'))], ":")
+		if !ok {
+			password = user // as in https://TOKEN@host
+		}
+		if password != "" && !strings.Contains(user, "/") {
+			found = append(found, password)
 		}
 	}
 	for field := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("?&; ", r) }) {

@@ -8,6 +8,8 @@ import (
 
 const (
 	defaultLang = "en_US.UTF-8"
+	// listVariables stands in for env -0, which macOS 12 lacks.
+	listVariables = `/usr/bin/awk "BEGIN { for (n in ENVIRON) printf \"%s=%s\001\", n, ENVIRON[n] }" | LC_ALL=C /usr/bin/tr "\001" "\000"`
 	// variableLimit is ARG_MAX: macOS limits only the total.
 	variableLimit = 1 << 20
 )

@@ -9,6 +9,8 @@ import (
 
 const (
 	defaultLang = "C.UTF-8"
+	// listVariables prints each NAME=value, and a NUL after it.
+	listVariables = "/usr/bin/env -0"
 	// variableLimit is MAX_ARG_STRLEN: one NAME=value and its closing NUL.
 	variableLimit = 128 << 10
 )

@@ -13,12 +13,11 @@ func forms(secret string) []string {
 	}
 	return []string{
 		secret,
-		strings.ReplaceAll(secret, "'", `'\''`),  // set -x in bash and zsh
-		strings.ReplaceAll(secret, "'", `'"'"'`), // set and export -p in dash
-		escape(secret, "\"\\$`", nil),            // export -p in bash
-		escape(secret, `'\`, func(c byte) string { // $'...' in bash, when the locale is not UTF-8
-			return fmt.Sprintf(`\%03o`, c)
-		}),
+		strings.ReplaceAll(secret, "'", `'\''`),                   // set -x in bash and zsh
+		strings.ReplaceAll(secret, "'", `'"'"'`),                  // set and export -p in dash
+		escape(secret, "\"\\$`", nil),                             // export -p in bash
+		escape(secret, `'\`, octal),                               // $'...' in bash, when the locale is not UTF-8
+		escape(secret, `'\`, meta),                                // the same in zsh
 		strings.ReplaceAll(escape(secret, `"\`, nil), "\t", `\t`), // JSON
 	}
 }
@@ -38,4 +37,13 @@ func escape(secret, special string, high func(byte) string) string {
 		}
 	}
 	return out.String()
+}
+
+func octal(c byte) string { return fmt.Sprintf(`\%03o`, c) }
+
+func meta(c byte) string {
+	if c &^= 0x80; c < ' ' {
+		return `\M-\C-` + string(rune(c+'@'))
+	}
+	return `\M-` + string(rune(c))
 }
