@@ -110,7 +110,7 @@ func lastClaude(r Request, dir string) string {
 		}
 		return '-'
 	}, r.Worktree)
-	id := func(t transcript) string { return strings.TrimSuffix(path.Base(t.name), ".jsonl") }
+	id := func(t transcript) string { return asUUID(strings.TrimSuffix(path.Base(t.name), ".jsonl")) }
 	return latest(dir, id, "projects/"+project+"/*.jsonl", "projects/*/"+r.Conversation+".jsonl")
 }
 
@@ -131,6 +131,9 @@ func commandClaude(r Request, plan *Plan) {
 		plan.add("--session-id", plan.Conversation)
 	}
 	if !r.Headless && r.Prompt != "" {
+		if !strings.Contains(r.Prompt, " ") {
+			r.Prompt += " " // even after --, a word such as "update" runs that subcommand
+		}
 		plan.add("--", r.Prompt)
 	}
 }

@@ -42,7 +42,7 @@ func lastCodex(r Request, dir string) string {
 		if _, main := first.Payload.Source.(string); !main || first.Payload.Cwd != r.Worktree {
 			return ""
 		}
-		return first.Payload.ID
+		return asUUID(first.Payload.ID)
 	}, "sessions/*/*/*/rollout-*.jsonl")
 }
 

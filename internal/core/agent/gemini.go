@@ -92,10 +92,11 @@ func lastGemini(r Request, dir string) string {
 	project := fmt.Sprintf("%x", sha256.Sum256([]byte(r.Worktree)))
 	return latest(dir, func(t transcript) string {
 		var first struct{ SessionID, ProjectHash string }
-		if t.header(&first); first.ProjectHash != project {
+		// One that was killed before its first answer cannot be resumed.
+		if t.header(&first); first.ProjectHash != project || !t.holds(`"type": ?"gemini"`) {
 			return ""
 		}
-		return first.SessionID
+		return asUUID(first.SessionID)
 	}, "tmp/*/chats/session-*.json*")
 }
 

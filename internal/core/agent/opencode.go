@@ -3,7 +3,6 @@ package agent
 import (
 	"path/filepath"
 
-	"tyba-sidecar/internal/core/sandbox"
 	"tyba-sidecar/internal/core/store"
 )
 
@@ -46,39 +45,34 @@ var opencode = builtin{
 	command: commandOpencode,
 }
 
-// opencodeDatabase holds the conversations. Only a database of the session's
-// own keeps --continue from picking a sibling's, so it has one unsandboxed too.
-func opencodeDatabase(r Request) string {
-	if r.Sandboxed {
-		return "opencode.db" // in the private data folder
-	}
-	return filepath.Join(r.StateDir, "unsandboxed.db")
-}
+// opencodeDatabase holds the conversations. Only one of the session's own keeps
+// --continue from picking a sibling's, so there is a second for unsandboxed runs.
+const opencodeDatabase = "opencode.db"
 
 func prepareOpencode(r Request, plan *Plan) error {
+	if !r.Sandboxed {
+		plan.Env["OPENCODE_DB"] = filepath.Join(r.StateDir, opencodeDatabase)
+		return store.MakeDir(r.StateDir)
+	}
 	useDefaults(r, plan, "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 	shareSkills(r, plan)
-	plan.Env["OPENCODE_DB"] = opencodeDatabase(r)
-	if r.Sandboxed {
-		plan.Env["OPENCODE_DISABLE_AUTOUPDATE"] = "true" // its installation is read-only
-		for _, name := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_TUI_CONFIG"} {
-			if path := r.Login[name]; filepath.IsAbs(path) && !store.Within(filepath.Join(r.Home, ".config/opencode"), path) {
-				plan.Grant.Mounts = append(plan.Grant.Mounts, sandbox.Mount{Path: path})
-			}
-		}
-	}
-	return store.MakeDir(r.StateDir)
+	plan.Env["OPENCODE_DB"] = opencodeDatabase       // relative to its data folder
+	plan.Env["OPENCODE_DISABLE_AUTOUPDATE"] = "true" // its installation is read-only
+	return nil
 }
 
+// lastOpencode only tells whether there is a conversation, by an id in the
+// database or its log. Which one is last is left to opencode.
 func lastOpencode(r Request, dir string) string {
-	database := opencodeDatabase(r)
-	if r.Sandboxed {
-		database = filepath.Join(dir, database)
+	if !r.Sandboxed {
+		dir = r.StateDir
 	}
-	if !store.Exists(database) {
-		return ""
-	}
-	return "latest"
+	return latest(dir, func(t transcript) string {
+		if !t.holds(`ses_[0-9a-f]{12}`) {
+			return ""
+		}
+		return "latest"
+	}, opencodeDatabase, opencodeDatabase+"-wal")
 }
 
 func commandOpencode(r Request, plan *Plan) {

@@ -101,6 +101,7 @@ func (p Profile) furnish(r Request, plan *Plan) error {
 				return err
 			}
 		}
+		shareNamed(r, p.folders(r), plan)
 		if err := keepState(p.custom.State, r, plan); err != nil {
 			return err
 		}

@@ -88,6 +88,12 @@ func withOwnLogins(user, shared, own object) object {
 			merged[name] = value
 		}
 	}
-	maps.Copy(merged, user)
+	for name, value := range user {
+		// A member without tokens of its own is a list of logins, such as for MCP servers.
+		if list := user.child(name); list != nil && agree(list, nil, refreshed) {
+			value = map[string]any(withOwnLogins(list, shared.child(name), own.child(name)))
+		}
+		merged[name] = value
+	}
 	return merged
 }

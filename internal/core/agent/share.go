@@ -3,6 +3,7 @@ package agent
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"tyba-sidecar/internal/core/sandbox"
 	"tyba-sidecar/internal/core/store"
@@ -31,6 +32,23 @@ func shareSkills(r Request, plan *Plan) {
 	if r.Sandboxed {
 		skills := filepath.Join(r.Home, ".agents", "skills")
 		plan.Grant.Add(sandbox.Grant{Mounts: append(linkedFrom(r, skills, skills), sandbox.Mount{Path: skills})})
+	}
+}
+
+// namingFiles lists the login variables that are of no use without their file.
+var namingFiles = []string{
+	"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "CODEX_CA_CERTIFICATE",
+	"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_TUI_CONFIG", "OPENCODE_MODELS_PATH",
+}
+
+// shareNamed shows those files, but for one that a private folder stands in for.
+func shareNamed(r Request, folders []folder, plan *Plan) {
+	for _, name := range namingFiles {
+		path := filepath.Clean(r.Login[name])
+		replaced := slices.ContainsFunc(folders, func(f folder) bool { return store.Within(f.user, path) })
+		if filepath.IsAbs(path) && !replaced && !store.Within(path, r.Home) {
+			plan.Grant.Mounts = append(plan.Grant.Mounts, sandbox.Mount{Path: path})
+		}
 	}
 }
 

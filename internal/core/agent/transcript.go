@@ -1,10 +1,12 @@
 package agent
 
 import (
+	"bufio"
 	"encoding/json"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"syscall"
 	"time"
@@ -40,12 +42,20 @@ func latest(dir string, identify func(transcript) string, patterns ...string) st
 	}
 	slices.SortFunc(found, func(a, b transcript) int { return b.changed.Compare(a.changed) })
 	for _, t := range found {
-		// The agent chose this text, and it becomes an argument.
-		if id, err := uuid.Parse(identify(t)); err == nil {
-			return id.String()
+		if id := identify(t); id != "" {
+			return id
 		}
 	}
 	return ""
+}
+
+// asUUID returns "" for any other text: the agent chose it, and it becomes an argument.
+func asUUID(text string) string {
+	id, err := uuid.Parse(text)
+	if err != nil {
+		return ""
+	}
+	return id.String()
 }
 
 // header decodes the first record, and leaves into alone if there is none.
@@ -54,6 +64,17 @@ func (t transcript) header(into any) {
 		defer file.Close()
 		_ = json.NewDecoder(io.LimitReader(file, maxFile)).Decode(into)
 	}
+}
+
+// holds reports whether the pattern occurs near enough to the start.
+func (t transcript) holds(pattern string) bool {
+	file, _, err := store.OpenRegular(t.root.OpenFile, t.name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	found, _ := regexp.MatchReader(pattern, bufio.NewReader(io.LimitReader(file, maxFile)))
+	return found
 }
 
 // foldersOf lets fs.Glob search a root without ever waiting on a pipe.
