@@ -2,11 +2,14 @@ package process
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -33,8 +36,6 @@ type stage struct {
 // Stage is the main function of a stage. It returns when the command and all
 // that it started have ended.
 func Stage() int {
-	// What confine sets up holds for one thread, so that one must fork.
-	runtime.LockOSThread()
 	s := &stage{control: os.NewFile(controlFD, "control")}
 	orders := bufio.NewReader(s.control)
 	if err := s.prepare(orders); err != nil {
@@ -59,19 +60,13 @@ func Stage() int {
 }
 
 func (s *stage) prepare(orders *bufio.Reader) (err error) {
+	// This takes half a millisecond, mostly of waiting.
+	var catching sync.WaitGroup
+	catching.Go(catchSignals)
+	defer catching.Wait()
+
 	if s.spec, err = readSpec(orders); err != nil {
 		return fmt.Errorf("%s is for tyba-sidecar's own use: %w", StageArg, err)
-	}
-	// A caught signal cannot end the stage, and starts at its default in the
-	// command even if the sidecar was started with it ignored, as under nohup.
-	// Go catches the others by itself.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
-		syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
-	if err := SealDescriptors(); err != nil {
-		return err
-	}
-	if err := confine(s.enclosed); err != nil {
-		return err
 	}
 	// The stage leads the session, and not the command: the kernel discards
 	// Ctrl-Z for a group whose parent is in another session.
@@ -81,10 +76,17 @@ func (s *stage) prepare(orders *bufio.Reader) (err error) {
 			return fmt.Errorf("cannot take the terminal: %w", err)
 		}
 	}
-	if err := furnish(s.links, s.files); err != nil || s.dir == "" {
-		return err
-	}
-	return os.Chdir(s.dir)
+	// What confine sets up holds for one thread, so that one must fork.
+	runtime.LockOSThread()
+	return errors.Join(confine(s.enclosed), SealDescriptors(), furnish(s.links, s.files), os.Chdir(cmp.Or(s.dir, "/")))
+}
+
+// catchSignals keeps the command from ending the stage. It also makes signals
+// start at their defaults in the command even if the sidecar was started with
+// them ignored, as under nohup; Go sees to those that are not listed.
+func catchSignals() {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
+		syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 }
 
 // obey carries out orders. They end when the parent dies, and so must all else.

@@ -43,8 +43,11 @@ func tryBwrap(bwrap string) error {
 		[]string{"--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":"})...)
 	trial.Env = []string{}
 	if output, err := trial.CombinedOutput(); err != nil {
-		return noSandbox("bubblewrap cannot work here: "+cmp.Or(strings.TrimSpace(string(output)), err.Error()),
-			cmp.Or(kernelFix(sysctl), containerFix))
+		fix := kernelFix(sysctl)
+		if fix == "" || contained() { // a container shows the settings of its machine
+			fix = containerFix
+		}
+		return noSandbox("bubblewrap cannot work here: "+cmp.Or(strings.TrimSpace(string(output)), err.Error()), fix)
 	}
 	return nil
 }

@@ -55,6 +55,12 @@ func (p *Policy) bwrapEnclosure() (within process.Enclosure, env []string, err e
 		v.add(rule{inside, socket, read})
 		grant.Links = append(grant.Links, Link{Path: socket, Target: inside})
 	}
+	for _, link := range grant.Links {
+		// Outside every rule, the root is read-only by the time the stage runs.
+		if path := v.locate(link.Path); covering(v.rules, path).access == hidden && !v.crowded(path) {
+			v.links[path] = link.Target
+		}
+	}
 	argv, err := p.bwrapArgv(v)
 	if err != nil {
 		return within, nil, err
@@ -96,28 +102,39 @@ func (p *Policy) bwrapArgv(v *view) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	argv := append([]string{bwrap}, isolation...)
-	kernel := []string{"--proc", "/proc", "--dev", "/dev"}
+	// bwrap reads the whole mount table after each mount, so the folders that
+	// add the most to it come last.
+	var early, late []string
 	for _, m := range mounts {
-		if m.path != "/" {
-			argv, kernel = append(argv, kernel...), nil // over a granted root, and under all else
-		}
-		switch {
-		case m.path == "/" && m.source == "": // bwrap starts from an empty root
-		case m.source == "":
-			argv = append(argv, "--tmpfs", m.path)
-		case m.access == write:
-			argv = append(argv, "--bind", m.source, m.path)
-		default:
-			argv = append(argv, "--ro-bind", m.source, m.path)
+		if isKernels(m.path) {
+			late = append(late, m.options()...)
+		} else {
+			early = append(early, m.options()...)
 		}
 	}
+	if os.Geteuid() == 0 {
+		// Root needs no capability to change the kernel's settings.
+		late = append(late, "--ro-bind", "/proc/sys", "/proc/sys")
+	}
+	argv := slices.Concat([]string{bwrap}, isolation, early, []string{"--dev", "/dev", "--proc", "/proc"}, late)
 	for _, path := range slices.Sorted(maps.Keys(v.links)) {
 		if covering(mounts, path).source == "" {
 			argv = append(argv, "--symlink", v.links[path], path)
 		}
 	}
 	return argv, nil
+}
+
+func (r rule) options() []string {
+	switch {
+	case r.source == "" && r.path == "/":
+		return nil // bwrap starts from an empty root
+	case r.source == "":
+		return []string{"--tmpfs", r.path}
+	case r.access == write:
+		return []string{"--bind", r.source, r.path}
+	}
+	return []string{"--ro-bind", r.source, r.path}
 }
 
 // mounts reduces the rules to those that change anything, since each costs time.

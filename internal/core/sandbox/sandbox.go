@@ -49,13 +49,18 @@ func New(layout Layout) *Policy { return &Policy{layout} }
 // Visible reports whether the machine's file at a link-free path can be read
 // inside, at that same path.
 func (p *Policy) Visible(realPath string) bool {
-	if slices.ContainsFunc([]string{"/proc", "/dev", "/sys"}, func(dir string) bool { return store.Within(dir, realPath) }) {
+	if isKernels(realPath) {
 		return false
 	}
 	if seatbelt {
 		return p.seatbeltView().shows(realPath)
 	}
 	return p.bwrapView().shows(realPath)
+}
+
+// isKernels reports whether path lies in one of the kernel's own file systems.
+func isKernels(path string) bool {
+	return store.Within("/proc", path) || store.Within("/dev", path) || store.Within("/sys", path)
 }
 
 // Start runs a command under a policy, or unconfined if that is nil. It fails

@@ -167,11 +167,14 @@ func TestPromises(t *testing.T) {
 		"no hard link leads out":        `ln "$CHECKOUT/.env" env`,
 		"other processes are hidden":    fmt.Sprintf(`kill -0 %d`, os.Getpid()),
 		"the stage cannot be inspected": `readlink /proc/$PPID/fd/3`,
-		"privileges cannot be gained":   `grep -q 'NoNewPrivs:.0' /proc/self/status`,
-		"root has no capabilities":      `test $(id -u) != 0 && test $PPID != 1 || ! grep -q 'CapEff:.0*$' /proc/self/status`,
 	} {
 		t.Run(name, func(t *testing.T) { everywhere(t, func(w *world) { w.denies(script) }) })
 	}
+}
+
+func TestRootIsNoStrongerThanAUser(t *testing.T) {
+	newWorld(t, "/tmp").allows(`grep 'CapEff:.0*$' /proc/self/status; grep 'NoNewPrivs:.1' /proc/self/status
+		test ! -w /proc/sys/kernel/hostname`)
 }
 
 func TestEverydayWork(t *testing.T) {

@@ -41,13 +41,20 @@ func (p *Policy) newView(system []rule) *view {
 
 	var moved []rule
 	for _, r := range rules {
-		to := v.machine.follow(cmp.Or(r.source, r.path))
+		to := v.machine.follow(r.path)
+		if r.source != "" {
+			if source := v.machine.follow(r.source); source.end == to.end {
+				r.source = ""
+			} else {
+				to = source
+			}
+		}
 		switch {
 		case r.access == scratch || r.access == hidden:
 			v.addAt(to, rule{to.end, "", r.access})
 		case !v.machine.at(to.end).exists:
 		case r.access != guarded && slices.ContainsFunc(to.links, planted):
-		case r.source == "" || r.source == r.path:
+		case r.source == "":
 			v.addAt(to, rule{to.end, to.end, r.access})
 		default:
 			moved = append(moved, rule{r.path, to.end, r.access})

@@ -21,8 +21,8 @@ func TestGrants(t *testing.T) {
 		w.grant(Mount{Path: w.Home + "/.nvm/bin"}, Mount{Path: w.Home + "/.nvm"}, Mount{Path: w.Home + "/missing"},
 			Mount{Path: w.root + "/shared", Writable: true})
 		w.Grant.Files = []File{{Path: w.Home + "/.npmrc", Content: []byte("no token")}}
-		w.Grant.Links = []Link{{Path: w.Home + "/deep/link", Target: w.Cache + "/made", Folder: true}}
-		w.allows(`cat ~/.nvm/bin/node; printf new >"$ROOT/shared/out"; grep 'no token' ~/.npmrc; echo >~/.npmrc; cd ~/deep/link`)
+		w.Grant.Links = []Link{{Path: w.Home + "/deep/link", Target: w.Cache + "/made", Folder: true}, {Path: w.root + "/apart", Target: w.Cache}}
+		w.allows(`cat ~/.nvm/bin/node; printf new >"$ROOT/shared/out"; grep 'no token' ~/.npmrc; echo >~/.npmrc; cd ~/deep/link; cd "$ROOT/apart"`)
 		w.holds(w.root+"/shared/out", "new")
 		w.holds(w.Home+"/.npmrc", w.Home+"/.npmrc")
 		w.denies(`touch ~/.nvm/bin/node`)
@@ -134,7 +134,8 @@ func TestAPlantedLinkGrantsNothing(t *testing.T) {
 	w := newWorld(t, "/tmp")
 	for _, dir := range []string{w.Worktree, w.Checkout, w.Cache} {
 		w.link(dir+"/bin", w.Home+"/.ssh")
-		w.grant(Mount{Path: dir + "/bin"}, Mount{Path: w.Home + "/state", Source: dir + "/bin"})
+		w.grant(Mount{Path: dir + "/bin"}, Mount{Path: w.Home + "/state", Source: dir + "/bin"},
+			Mount{Path: dir + "/bin", Source: w.Home + "/.ssh"})
 	}
 	w.denies(`cat ~/.ssh/key || cat ~/state/key`)
 }
