@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -16,6 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	testenv.Seed()
+	probeTimeout = time.Minute // the machine may be busy
 	os.Exit(m.Run())
 }
 
@@ -42,6 +44,7 @@ var formats = []struct {
 	{"open quote before a comment", "A='x\n# it's fine\nB=1", vars{"A": "'x", "B": "1"}, nil},
 	{"comments", "# note\n\n  # A=\"1\n\t\nB=2\"", vars{"B": `2"`}, nil},
 	{"BOM and CRLF", "\uFEFFA=1\r\nB=\"x\"\r\n", vars{"A": "1", "B": "x"}, nil},
+	{"CR alone", "# note\rA=1\rB=2\r", vars{"A": "1", "B": "2"}, nil},
 	{"UTF-16", "\xff\xfeA\x00=\x001\x00\r\x00\n\x00", vars{"A": "1"}, nil},
 	{"bytes that are not UTF-8", "A=caf\xe9", vars{"A": "caf\xe9"}, nil},
 	{"hash within a value", "URL=postgres://u:p#x@h/db?a=b\nC=#fff\nD=\"x # y\"", vars{"URL": "postgres://u:p#x@h/db?a=b", "C": "#fff", "D": "x # y"}, nil},

@@ -19,7 +19,7 @@ import (
 // probeMarker is set for the login shell, so that its start-up files can tell.
 const probeMarker = "TYBA_PROBE"
 
-// probeTimeout is a variable so that tests need not wait as long.
+// probeTimeout is a variable so that tests can choose their own.
 var probeTimeout = 5 * time.Second
 
 // probeVars is all that the login shell inherits, so that its answer is the

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	blanks   = " \t\r"
+	blanks   = " \t"
 	quotes   = "\"'`"
 	pemBegin = "-----BEGIN "
 	pemEnd   = "-----END "
@@ -20,7 +20,7 @@ const (
 func statements(data []byte) iter.Seq2[int, []string] {
 	// Neither decoder fails: a broken UTF-16 sequence becomes U+FFFD.
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	lines := strings.Split(string(decoded), "\n")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(line)
 	}

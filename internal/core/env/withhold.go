@@ -17,7 +17,6 @@ type Rules struct {
 	AnyAgentOwned []string // every known agent's endpoint and configuration
 }
 
-// Static data: these lists cost nothing at start-up.
 var (
 	reserved = []string{"TYBA_*", "REPO_DIR", "WORKTREE_DIR", "PATH", "HOME", "USER", "LANG", "TMPDIR", "SHELL"}
 	loader   = []string{"LD_*", "DYLD_*", "GCONV_PATH"}
@@ -32,7 +31,7 @@ var (
 		"GIT_SEQUENCE_EDITOR", "GIT_PAGER*", "GIT_MAN_VIEWER", "GIT_EXTERNAL_DIFF*", "GIT_DIFF*", "GIT_MERGE*",
 		"GIT_AUTHOR_*", "GIT_COMMITTER_*", "GIT_ATTR_*", "GIT_*_PATHSPECS", "GIT_NOTES_*", "GIT_NO_*",
 		"GIT_REPLACE_REF_BASE", "GIT_REF_PARANOIA", "GIT_REFLOG_ACTION", "GIT_DEFAULT_HASH", "GIT_DEFAULT_REF_FORMAT",
-		"GIT_OPTIONAL_LOCKS", "GIT_FLUSH", "GIT_TRACE*", "GIT_TEST_*", "GIT_LFS_*",
+		"GIT_OPTIONAL_LOCKS", "GIT_FLUSH", "GIT_TRACE*", "GIT_TEST_*", "GIT_LFS_*", "GIT_PREFIX", "GIT_INTERNAL_*",
 	}
 	// Programs read these in either case.
 	proxies = []string{
