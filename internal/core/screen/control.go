@@ -49,7 +49,7 @@ func (s *Screen) control(b byte) {
 func (s *Screen) escape(cmd ansi.Cmd) {
 	switch cmd {
 	case '7':
-		s.saved = s.cursor
+		s.saveCursor()
 	case '8':
 		s.restoreCursor()
 	case 'D':
@@ -116,7 +116,7 @@ func (s *Screen) move(cmd ansi.Cmd, params ansi.Params) {
 		if s.enabled(sideMargins) {
 			s.setMargins(&s.margins.left, &s.margins.right, s.cols, params)
 		} else {
-			s.saved = s.cursor
+			s.saveCursor()
 		}
 	case 'u':
 		s.restoreCursor()
@@ -176,6 +176,11 @@ func (s *Screen) moveTo(x, y int) {
 }
 
 func (s *Screen) tab(n int) { s.x = max(s.x, min((s.x/tabWidth+n)*tabWidth, s.cols-1)) }
+
+func (s *Screen) saveCursor() {
+	s.saved = s.cursor
+	s.saved.x = s.column()
+}
 
 func (s *Screen) restoreCursor() {
 	s.cursor = s.saved

@@ -106,7 +106,7 @@ func (s *Screen) setMode(mode int, on bool) {
 		s.showAlternate(on)
 	case 1049:
 		if on && s.page == s.main {
-			s.saved = s.cursor
+			s.saveCursor()
 		}
 		if s.showAlternate(on); !on {
 			s.restoreCursor()

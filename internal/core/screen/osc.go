@@ -21,13 +21,6 @@ func (t *titles) operate(operation int) {
 	}
 }
 
-func (t *titles) appendTo(out []byte) []byte {
-	for _, title := range t.saved {
-		out = append(appendOSC(out, title), SaveTitle...)
-	}
-	return appendOSC(out, t.current)
-}
-
 func appendOSC(out []byte, command string) []byte {
 	if command == "" {
 		return out

@@ -9,9 +9,8 @@ func (s *Screen) Resize(rows, cols int) {
 		return
 	}
 	next.history = s.history
-	anchor := &s.cursor
+	anchor := s.mainCursor()
 	if s.page == s.alt {
-		anchor = &s.main.saved
 		s.x, s.y = min(s.x, next.cols-1), min(s.y, next.rows-1)
 	}
 	anchor.x, anchor.y = next.reflow(s.main, anchor.x, min(anchor.y, s.rows-1))

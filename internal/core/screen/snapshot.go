@@ -2,18 +2,11 @@ package screen
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 )
 
 const newline = "\r\n"
-
-// SaveTitle and RestoreTitle keep a terminal's own title around a program's.
-const (
-	SaveTitle    = "\x1b[22;0t"
-	RestoreTitle = "\x1b[23;0t"
-)
 
 // Snapshot returns the bytes that bring a blank terminal of this size, with its
 // cursor at the top, to this state. The program's next output can follow at once.
@@ -29,7 +22,7 @@ func (s *Screen) Snapshot(withHistory bool) []byte {
 		out = s.appendPage(append(out, "\x1b[H\x1b[J"...), s.alt, s.alt.used())
 	}
 	set, _ := s.switches()
-	out = s.titles.appendTo(out)
+	out = appendOSC(out, s.titles.current)
 	out = s.appendCursor(out, set)
 	if len(s.unfinished) == maxSequence {
 		return append(out, "\x1b]65535;"...) // no terminal knows this one, so it swallows the rest
@@ -89,6 +82,9 @@ func (s *Screen) appendCursor(out, modes []byte) []byte {
 
 // appendTo appends a visit to the cursor's place and style, to send a sequence there.
 func (c cursor) appendTo(out []byte, sequence string) []byte {
+	if c.origin {
+		out, sequence = append(out, ansi.SetModeOrigin...), sequence+ansi.ResetModeOrigin
+	}
 	out = append(out, ansi.CursorPosition(c.x+1, c.y+1)...)
 	out = append(c.appendStyle(out, cursor{}), sequence...)
 	return cursor{}.appendStyle(out, c)
@@ -107,33 +103,4 @@ func (c cursor) appendStyle(out []byte, from cursor) []byte {
 		out = append(out, ansi.SI-byte(c.shift))
 	}
 	return c.pen.appendChange(out, from.pen)
-}
-
-// Release returns the bytes that make a terminal in this state fit for a shell:
-// every mode undone, and the cursor on a fresh line below the main page's text.
-// The screen follows them too.
-func (s *Screen) Release() []byte {
-	var out []byte
-	send := func(needed bool, sequence string) {
-		if needed {
-			out = append(out, sequence...)
-			s.Feed([]byte(sequence))
-		}
-	}
-	popKitty := func() { send(len(s.kitty) > 0, ansi.PopKittyKeyboard(len(s.kitty))) }
-
-	send(len(s.unfinished) > 0, "\x18\x1b\\") // some terminals end a string only at ST
-	if s.page == s.alt {
-		popKitty()
-		send(true, "\x1b[?1049l")
-	}
-	popKitty()
-	x, y := s.x, s.y
-	_, undo := s.switches()
-	moved := s.origin || s.margins != s.whole()
-	send(true, string(cursor{}.appendStyle(undo, s.cursor))+strings.Repeat(RestoreTitle, len(s.titles.saved)))
-	send(moved, "\x1b[?6l\x1b[r"+ansi.CursorPosition(1, y+1))
-	below := max(s.used()-y, min(x, 1))
-	send(true, strings.Repeat(newline, below))
-	return out
 }

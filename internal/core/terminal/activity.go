@@ -105,13 +105,8 @@ func (a *activity) settle() {
 
 func (a *activity) become(state api.Activity) {
 	a.state = state
-	nudge(a.changed)
-}
-
-// nudge wakes a channel's reader, unless it is about to wake anyway.
-func nudge(c chan<- struct{}) {
 	select {
-	case c <- struct{}{}:
-	default:
+	case a.changed <- struct{}{}:
+	default: // the reporter is about to look anyway
 	}
 }

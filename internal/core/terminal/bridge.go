@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"os"
-	"os/signal"
 	"sync"
 	"syscall"
 	"time"
@@ -21,37 +20,32 @@ const recheckTime = 50 * time.Millisecond
 // editing lines and raising signals, takes over whatever settings the job
 // chooses, and is read only while nobody else has changed them.
 type bridge struct {
-	in, out     *os.File
-	master, tty *os.File
-	shared      bool
-	initial     unix.Termios // the PTY's
-	ended       chan struct{}
+	in, out *os.File
+	device  *device
+	shared  bool
+	initial unix.Termios // the PTY's
 
 	mu      sync.Mutex
+	closed  bool
 	held    bool
 	saved   unix.Termios // the user's, while held
 	applied unix.Termios
 }
 
-func newBridge(user, master, tty *os.File, signals chan<- os.Signal) *bridge {
-	b := &bridge{in: firstTerminal(os.Stdin, user), out: user, master: master, tty: tty, ended: make(chan struct{})}
+func newBridge(user *os.File, device *device) *bridge {
+	b := &bridge{in: firstTerminal(os.Stdin, user), out: user, device: device}
 	b.shared = b.in != os.Stdin || b.out != os.Stdout
-	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT)
-	setSize(master, sizeOf(user))
-
 	// Settings that are not for lines belong to a pager or to the shell's prompt.
-	editUTF8(tty)
 	settings := settingsOf(b.in)
 	if _, background := jobControl(b.in); background || b.shared && settings.Lflag&unix.ICANON == 0 {
-		settings = settingsOf(tty)
+		settings = settingsOf(device.tty)
 	}
 	if b.shared {
-		signal.Notify(signals, syscall.SIGTSTP)
 		settings.Lflag |= unix.EXTPROC // input arrives edited and echoed
 		settings.Oflag &^= unix.OPOST
 	}
-	apply(tty, settings)
-	b.initial = settingsOf(tty)
+	apply(device.tty, settings)
+	b.initial = settingsOf(device.tty)
 	return b
 }
 
@@ -60,7 +54,7 @@ func newBridge(user, master, tty *os.File, signals chan<- os.Signal) *bridge {
 func (b *bridge) adjust() (settled bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	setSize(b.master, sizeOf(b.out))
+	b.device.resize(sizeOf(b.out))
 	if _, background := jobControl(b.in); background {
 		b.held = false
 		return false
@@ -69,7 +63,7 @@ func (b *bridge) adjust() (settled bool) {
 		b.hold(raw)
 		return true
 	}
-	if job := settingsOf(b.tty); job == b.initial {
+	if job := settingsOf(b.device.tty); job == b.initial {
 		b.restore()
 	} else if !b.held || settingsOf(b.in) == b.applied {
 		b.hold(func(user unix.Termios) unix.Termios {
@@ -96,9 +90,10 @@ func (b *bridge) restore() {
 	}
 }
 
-func (b *bridge) release() {
+func (b *bridge) close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.closed = true
 	b.restore()
 }
 
@@ -120,10 +115,9 @@ func (b *bridge) read(buffer []byte) (input []byte, ours bool) {
 	defer b.mu.Unlock()
 	user := settingsOf(b.in)
 	lines := user.Lflag&unix.ICANON != 0
-	if _, background := jobControl(b.in); background {
-		return nil, false
-	}
-	if b.held && user != b.applied || !b.held && (!lines || b.in != os.Stdin) || !pending(b.in) {
+	ours = b.held && user == b.applied || !b.held && lines && b.in == os.Stdin
+	_, background := jobControl(b.in)
+	if !ours || background || b.closed || firstReadable(&unix.Timeval{}, b.in) == nil {
 		return nil, false
 	}
 	n, _ := b.in.Read(buffer)
@@ -133,29 +127,46 @@ func (b *bridge) read(buffer []byte) (input []byte, ours bool) {
 	return buffer[:n], n > 0
 }
 
-// typing returns the function that passes on one read of the user's terminal.
-func (b *bridge) typing() func() bool {
-	buffer := make([]byte, bufferSize)
-	return func() bool {
-		if input, ours := b.read(buffer); ours {
-			return b.feed(input)
-		}
-		time.Sleep(recheckTime)
-		return true
+// relayInput passes what is typed to the job, until stop is called.
+//
+// The user's terminal must stay blocking, as others share it, and closing it
+// would not wake a reader: hence select, and a pipe to end the wait.
+func (b *bridge) relayInput() (stop func(), err error) {
+	stopped, stopper, err := os.Pipe()
+	if err != nil {
+		return nil, err
 	}
+	go func() {
+		defer func() { _ = stopped.Close() }()
+		buffer := make([]byte, bufferSize)
+		for firstReadable(nil, stopped, b.in) == b.in {
+			if input, ours := b.read(buffer); ours {
+				b.device.typeIn(input)
+			} else {
+				time.Sleep(recheckTime)
+			}
+		}
+	}()
+	return func() { _ = stopper.Close() }, nil
 }
 
-// feed types input for the job, which may exit without ever reading it.
-func (b *bridge) feed(input []byte) bool {
-	written := make(chan struct{})
-	go func() {
-		defer close(written)
-		_, _ = b.master.Write(input)
-	}()
-	select {
-	case <-written:
-		return true
-	case <-b.ended:
-		return false
+// firstReadable waits until one of files can be read, or returns nil at the
+// timeout. On macOS poll does not support terminals.
+func firstReadable(timeout *unix.Timeval, files ...*os.File) *os.File {
+	var set unix.FdSet
+	limit := 0
+	for _, f := range files {
+		set.Set(int(f.Fd()))
+		limit = max(limit, int(f.Fd())+1)
 	}
+	_, err := unix.Select(limit, &set, nil, nil, timeout)
+	if err == unix.EINTR {
+		return firstReadable(timeout, files...)
+	}
+	for _, f := range files {
+		if err == nil && set.IsSet(int(f.Fd())) {
+			return f
+		}
+	}
+	return nil
 }

@@ -2,18 +2,29 @@ package terminal
 
 import (
 	"context"
-	"fmt"
+	"encoding/json"
+	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
-
-	"golang.org/x/sys/unix"
+	"time"
 
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/screen"
+)
+
+const (
+	eraseScreen  = "\x1b[H\x1b[J"
+	saveTitle    = "\x1b[22;0t"
+	restoreTitle = "\x1b[23;0t"
 )
 
 // Client is a connection to a host's terminal.
-type Client struct{ conn *os.File }
+type Client struct {
+	conn      *net.UnixConn
+	farewells *json.Decoder
+}
 
 // Outcome is how an attachment ended: the job goes on, or it has exited.
 type Outcome struct {
@@ -23,99 +34,90 @@ type Outcome struct {
 
 // Dial connects to a socket that Listen made, whether or not its host serves yet.
 func Dial(socketPath string) (*Client, error) {
-	fd, err := openSocket(socketPath, unix.Connect)
-	if err != nil {
-		return nil, fmt.Errorf("connect to %s: %w", socketPath, err)
-	}
-	return &Client{conn: connection(fd)}, nil
+	return withAddress(socketPath, func(address *net.UnixAddr) (*Client, error) {
+		conn, err := net.DialUnix("unix", nil, address)
+		if err != nil {
+			return nil, err
+		}
+		return &Client{conn: conn, farewells: json.NewDecoder(conn)}, nil
+	})
 }
 
-// ending is what Attach returns.
-type ending struct {
-	outcome Outcome
-	err     error
-}
-
-// Attach joins in and out to the job until it exits or the user detaches, by
-// Ctrl-\ or by a signal or ctx ending. It leaves the terminal as it found it,
-// and closes the connection.
+// Attach joins in and out to the job until it exits or the user detaches: by
+// Ctrl-\, by a signal, or by ctx ending. It leaves the terminal fit for a
+// shell, and closes the connection.
 func (c *Client) Attach(ctx context.Context, in, out *os.File) (Outcome, error) {
-	signals := catch(syscall.SIGWINCH)
-	defer signal.Stop(signals)
-	d := newDisplay(in, out)
-	d.acquire()
-	defer d.release()
-	c.send(frameSize, d.resize().encode())
-
-	ended := make(chan ending, 2)
-	stopTyping, err := watch(in, c.typing(in, ended))
-	if err != nil {
-		return Outcome{}, err
+	defer func() { _ = c.conn.Close() }()
+	for {
+		f, err := c.lend(ctx, in, out)
+		if err != nil || !f.Suspended {
+			return f.Outcome, err
+		}
+		stopSelf(in, syscall.SIGTSTP)
 	}
-	defer stopTyping()
-	defer func() { _ = c.conn.Close() }() // first, as the keys may be waiting to be sent
-	go func() { ended <- c.follow(d) }()
+}
 
+// lend lets the host use the terminal until its farewell.
+func (c *Client) lend(ctx context.Context, in, out *os.File) (farewell, error) {
+	// Until fg, the settings are those of the shell's prompt, and not the ones to restore.
+	if _, background := jobControl(in); background {
+		stopSelf(in, syscall.SIGTTIN)
+	}
+	signals := catch(syscall.SIGWINCH)
+	settings := settingsOf(in)
+	apply(in, raw(settings))
+	if rows := loanSize(out).Rows; rows > 0 { // scroll what it shows out of the way
+		_, _ = out.WriteString(saveTitle + strings.Repeat("\n", rows-1) + eraseScreen)
+	}
+	// If a request cannot be sent, the host has gone, maybe after a farewell.
+	_ = request{kind: requestJoin, size: loanSize(out), in: in, out: out}.send(c.conn)
+	f, err := c.awaitFarewell(ctx, signals, out)
+
+	block(in, out)
+	if isTerminal(out) {
+		f.Output = append(append(f.Output, f.Release...), restoreTitle...)
+	}
+	signal.Stop(signals) // a terminal that is stuck must not make this process unkillable
+	_, _ = out.Write(f.Output)
+	apply(in, settings)
+	return f, err
+}
+
+// awaitFarewell passes on resizes and the wish to leave, until the host lets go.
+func (c *Client) awaitFarewell(ctx context.Context, signals <-chan os.Signal, out *os.File) (farewell, error) {
+	var f farewell
+	received := make(chan error)
+	go func() { received <- c.farewells.Decode(&f) }()
+	leaving, done := false, ctx.Done()
 	for {
 		select {
-		case end := <-ended:
-			return end.outcome, end.err
-		case <-ctx.Done():
-			return Outcome{Detached: true}, nil
+		case err := <-received:
+			if err == nil {
+				return f, nil
+			}
+			f = farewell{Outcome: Outcome{Detached: leaving}, Release: []byte(screen.Rescue)}
+			if leaving {
+				return f, nil
+			}
+			return f, fault.New(fault.Failed, "the session's host ended without an exit status").
+				WithHint("`tyba-sidecar list` shows the session's state, and `resume` continues its agent")
 		case sig := <-signals:
-			if sig != syscall.SIGWINCH {
-				return Outcome{Detached: true}, nil
+			if sig == syscall.SIGWINCH {
+				_ = request{kind: requestResize, size: loanSize(out)}.send(c.conn)
+				continue
 			}
-			go c.send(frameSize, d.resize().encode())
+		case <-done:
 		}
+		leaving, done = true, nil
+		_ = request{kind: requestLeave}.send(c.conn)
+		_ = c.conn.SetReadDeadline(time.Now().Add(farewellTime))
 	}
 }
 
-// send ignores failure: follow learns why the host has gone.
-func (c *Client) send(kind frameKind, payload []byte) {
-	_, _ = c.conn.Write(appendFrame(nil, kind, payload))
-}
-
-// typing returns the function that passes on one read of in. The end of in ends
-// nothing else.
-func (c *Client) typing(in *os.File, ended chan<- ending) func() bool {
-	var keys keyboard
-	buffer := make([]byte, bufferSize)
-	return func() bool {
-		n, err := in.Read(buffer)
-		input, detach := keys.cut(buffer[:n])
-		if len(input) > 0 {
-			c.send(frameInput, input)
-		}
-		if detach {
-			ended <- ending{outcome: Outcome{Detached: true}}
-		}
-		return err == nil && !detach
+// loanSize is zero only if out is not a terminal.
+func loanSize(out *os.File) Size {
+	if !isTerminal(out) {
+		return Size{}
 	}
-}
-
-// follow acts on the host's frames until the last.
-func (c *Client) follow(d *display) ending {
-	end := ending{err: fault.New(fault.Failed, "the session's host ended without an exit status").
-		WithHint("`tyba-sidecar list` shows the session's state, and `resume` continues its agent")}
-	readFrames(c.conn, func(kind frameKind, payload []byte) bool {
-		switch {
-		case kind == frameOutput:
-			if d.show(payload) != nil {
-				end = ending{outcome: Outcome{Detached: true}}
-				return false
-			}
-		case kind == frameClear:
-			d.clear()
-		case kind == frameSuspend:
-			d.suspend()
-			c.send(frameSize, d.resize().encode())
-			c.send(frameResume, nil)
-		case kind == frameExit && len(payload) == 1:
-			end = ending{outcome: Outcome{ExitCode: int(payload[0])}}
-			return false
-		}
-		return true
-	})
-	return end
+	return sizeOf(out).orDefault()
 }

@@ -1,13 +1,10 @@
 package terminal
 
 import (
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
-
-	"github.com/creack/pty"
 )
 
 // Foreground runs a job as if the shell had started it, and returns its exit
@@ -26,12 +23,16 @@ func Foreground(start func(stdin, stdout, stderr, tty *os.File) (Job, error)) (i
 		return forwardSignals(job, signals)
 	}
 
-	master, tty, err := pty.Open()
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT)
+	device, err := openDevice(sizeOf(user))
 	if err != nil {
-		return 0, fmt.Errorf("open a terminal: %w", err)
+		return 0, err
 	}
-	defer func() { _, _ = tty.Close(), master.Close() }()
-	b := newBridge(user, master, tty, signals)
+	defer device.close()
+	b, tty := newBridge(user, device), device.tty
+	if b.shared {
+		signal.Notify(signals, syscall.SIGTSTP)
+	}
 	replace := func(f *os.File) *os.File {
 		if isTerminal(f) {
 			return tty
@@ -59,23 +60,18 @@ func forwardSignals(job Job, signals <-chan os.Signal) (int, error) {
 // run relays between the user's terminal and the job's until the job exits.
 func (b *bridge) run(job Job, signals <-chan os.Signal) (int, error) {
 	b.adjust()
-	defer b.release()
-	relay, err := relayOutput(b.master, func(output []byte) {
+	defer b.close()
+	stopInput, err := b.relayInput()
+	if err != nil {
+		return 0, err
+	}
+	defer stopInput()
+	defer b.device.relayOutput(func(output []byte) {
 		if b.shared {
 			b.adjust() // echo must be off before a password prompt shows
 		}
 		_, _ = b.out.Write(output) // after a hangup the job must still be able to write
-	})
-	if err != nil {
-		return 0, err
-	}
-	defer relay.close()
-	stopTyping, err := watch(b.in, b.typing())
-	if err != nil {
-		return 0, err
-	}
-	defer stopTyping()
-	defer close(b.ended)
+	})()
 
 	for exited := await(job); ; {
 		var recheck <-chan time.Time
@@ -89,7 +85,7 @@ func (b *bridge) run(job Job, signals <-chan os.Signal) (int, error) {
 				job.Signal(sig.(syscall.Signal))
 			}
 		case <-job.Suspended():
-			relay.drain()
+			b.device.drain()
 			b.suspend()
 			job.Signal(syscall.SIGCONT)
 		case result := <-exited:

@@ -3,103 +3,67 @@ package terminal
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"syscall"
-	"time"
-
-	"github.com/creack/pty"
-	"golang.org/x/sys/unix"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/screen"
 )
 
-const (
-	scrollback = 2000
-	// flushTime is how long Close waits for a client to take its last output.
-	flushTime = 2 * time.Second
-)
+// scrollback is how many lines above the screen an attaching terminal gets.
+const scrollback = 2000
 
 // Server is the host's side: a PTY, its screen, and the clients that watch it.
 type Server struct {
-	listener      *os.File
-	stopAccepting func()
-	master, tty   *os.File
-	onActivity    func(api.Activity)
-	activity      activity
-	startNow      latch
-	cancelled     latch
-	senders       sync.WaitGroup
+	listener   *os.File
+	device     *device
+	onActivity func(api.Activity)
+	activity   activity
+	startNow   chan struct{}
+	cancelled  chan struct{}
+	farewells  sync.WaitGroup
 
 	mu        sync.Mutex
 	screen    *screen.Screen
 	size      Size
 	written   bool
-	job       Job
+	job       Job       // nil before Run
 	viewers   []*viewer // the one in use comes last
 	typist    *viewer   // who typed last
 	suspender *viewer   // who keeps the job suspended
 }
 
-// latch is a channel that can be closed more than once.
-type latch struct {
-	c    chan struct{}
-	once sync.Once
-}
-
-func (l *latch) close() { l.once.Do(func() { close(l.c) }) }
-
 // Serve opens a PTY and admits clients from a listener that Listen made, and
 // which it now owns. onActivity hears of each change while Run runs.
 func Serve(listener *os.File, size Size, onActivity func(api.Activity)) (*Server, error) {
-	fd := int(listener.Fd())
-	unix.CloseOnExec(fd) // it was inherited, and must not reach the job
-	if err := unix.SetNonblock(fd, true); err != nil {
-		return nil, fmt.Errorf("use the terminal's socket: %w", err)
-	}
-	master, tty, err := pty.Open()
+	listener, err := adopt(listener)
 	if err != nil {
-		return nil, fmt.Errorf("open a terminal: %w", err)
+		return nil, err
 	}
 	size = size.orDefault()
-	setSize(master, size)
-	editUTF8(tty)
+	device, err := openDevice(size)
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
 	s := &Server{
-		listener: listener, master: master, tty: tty, onActivity: onActivity,
-		startNow: latch{c: make(chan struct{})}, cancelled: latch{c: make(chan struct{})},
+		listener: listener, device: device, onActivity: onActivity,
+		startNow: make(chan struct{}), cancelled: make(chan struct{}),
 		screen: screen.New(size.Rows, size.Cols, scrollback), size: size,
 	}
 	s.accept() // whoever dialled ahead must be in before the first output
-	if s.stopAccepting, err = watch(listener, s.accept); err != nil {
-		return nil, errors.Join(err, master.Close(), tty.Close())
-	}
+	go whenReadable(listener, s.accept)
 	return s, nil
 }
 
-// accept admits the clients that are waiting, and reports whether more can come.
-func (s *Server) accept() bool {
-	for {
-		fd, err := private(func() (int, error) {
-			fd, _, err := unix.Accept(int(s.listener.Fd()))
-			return fd, err
-		})
-		if err != nil {
-			return err == unix.EAGAIN || err == unix.EINTR || err == unix.ECONNABORTED
-		}
-		s.admit(connection(fd))
-	}
-}
-
 // TTY is the terminal to give the job.
-func (s *Server) TTY() *os.File { return s.tty }
+func (s *Server) TTY() *os.File { return s.device.tty }
 
 // StartNow is closed when a user presses Enter before Run.
-func (s *Server) StartNow() <-chan struct{} { return s.startNow.c }
+func (s *Server) StartNow() <-chan struct{} { return s.startNow }
 
 // Cancelled is closed when a user presses Ctrl-C before Run.
-func (s *Server) Cancelled() <-chan struct{} { return s.cancelled.c }
+func (s *Server) Cancelled() <-chan struct{} { return s.cancelled }
 
 // Write shows text that is not the job's, such as setup's output.
 func (s *Server) Write(text []byte) (int, error) {
@@ -114,7 +78,7 @@ func (s *Server) show(output []byte) screen.Effects {
 	defer s.mu.Unlock()
 	s.written = true
 	for _, v := range s.viewers {
-		v.show(output)
+		v.show(output, s.screen)
 	}
 	effects := s.screen.Feed(output)
 	if s.responder() != nil {
@@ -129,30 +93,17 @@ func (s *Server) Run(job Job) (int, error) {
 	s.mu.Lock()
 	s.job = job
 	s.mu.Unlock()
-
-	// A job that asks and never reads must not block the reader of its output.
-	replies := make(chan []byte, 64)
-	defer close(replies)
-	go func() {
-		for reply := range replies {
-			_, _ = s.master.Write(reply)
-		}
-	}()
-	relay, err := relayOutput(s.master, func(output []byte) {
+	defer s.device.relayOutput(func(output []byte) {
 		effects := s.show(output)
 		s.activity.output(effects)
-		if len(effects.Replies) > 0 && len(replies) < cap(replies) {
-			replies <- effects.Replies
+		if len(effects.Replies) > 0 && !s.device.input.full() {
+			s.device.input.write(effects.Replies)
 		}
-	})
-	if err != nil {
-		return 0, err
-	}
-	defer relay.close()
+	})()
 	for exited := await(job); ; {
 		select {
 		case <-job.Suspended():
-			relay.drain()
+			s.device.drain()
 			s.suspend()
 		case result := <-exited:
 			return result.code, result.err
@@ -169,23 +120,29 @@ func (s *Server) suspend() {
 		s.job.Signal(syscall.SIGCONT)
 		return
 	}
-	s.suspender.notify(frameSuspend, nil)
+	s.part(s.suspender, farewell{Suspended: true})
+}
+
+// resume continues the job if a client keeps it suspended.
+func (s *Server) resume() {
+	if s.suspender != nil {
+		s.suspender = nil
+		s.job.Signal(syscall.SIGCONT)
+	}
 }
 
 // Close tells the clients the exit status, gives them a moment to read it, and
 // closes the PTY and the listener.
 func (s *Server) Close(exitCode int) {
-	s.stopAccepting()
 	s.accept()
-	_ = s.listener.Close()
+	_ = s.listener.Close() // it waits for a running accept
 	s.mu.Lock()
-	s.job = nil
-	for _, v := range s.viewers {
-		v.notify(frameExit, []byte{byte(exitCode)})
-		v.finish(time.Now().Add(flushTime))
+	viewers := s.viewers
+	s.viewers = nil
+	for _, v := range viewers {
+		s.part(v, farewell{Outcome: Outcome{ExitCode: exitCode}})
 	}
 	s.mu.Unlock()
-	s.senders.Wait()
-	_ = s.tty.Close()
-	_ = s.master.Close()
+	s.farewells.Wait()
+	s.device.close()
 }

@@ -2,13 +2,11 @@ package terminal
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // maxSocketPath fits sockaddr_un on Linux and macOS.
@@ -21,60 +19,54 @@ func Listen(socketPath string) (*os.File, error) {
 	if err := os.Remove(socketPath); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	fd, err := openSocket(socketPath, func(fd int, address unix.Sockaddr) error {
-		if err := unix.Bind(fd, address); err != nil {
-			return err
+	return withAddress(socketPath, func(address *net.UnixAddr) (*os.File, error) {
+		listener, err := net.ListenUnix("unix", address)
+		if err != nil {
+			return nil, err
 		}
-		return unix.Listen(fd, unix.SOMAXCONN)
+		listener.SetUnlinkOnClose(false)
+		defer func() { _ = listener.Close() }()
+		return listener.File()
 	})
-	if err != nil {
-		return nil, fmt.Errorf("listen on %s: %w", socketPath, err)
-	}
-	return os.NewFile(uintptr(fd), socketPath), nil
 }
 
-// openSocket makes a socket and gives it its address. A path that is too long
-// is reached through a passing link to its folder, as a process with threads
+// withAddress calls use with an address for path. A path that is too long is
+// reached through a passing link to its folder, as a process with threads
 // cannot change directory for one call.
-func openSocket(path string, use func(fd int, address unix.Sockaddr) error) (int, error) {
-	if len(path) > maxSocketPath {
-		folder, err := filepath.Abs(filepath.Dir(path))
-		if err != nil {
-			return 0, err
-		}
-		short, err := os.MkdirTemp("/tmp", "tyba") // TMPDIR can be too long itself
-		if err != nil {
-			return 0, err
-		}
-		defer func() { _ = os.RemoveAll(short) }()
-		if err := os.Symlink(folder, filepath.Join(short, "d")); err != nil {
-			return 0, err
-		}
-		path = filepath.Join(short, "d", filepath.Base(path))
+func withAddress[T any](path string, use func(*net.UnixAddr) (*T, error)) (*T, error) {
+	if len(path) <= maxSocketPath {
+		return use(&net.UnixAddr{Name: path})
 	}
-	fd, err := private(func() (int, error) { return unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0) })
+	folder, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	if err := use(fd, &unix.SockaddrUnix{Name: path}); err != nil {
-		return 0, errors.Join(err, unix.Close(fd))
+	short, err := os.MkdirTemp("/tmp", "tyba") // TMPDIR can be too long itself
+	if err != nil {
+		return nil, err
 	}
-	return fd, nil
+	defer func() { _ = os.RemoveAll(short) }()
+	link := filepath.Join(short, "d")
+	if err := os.Symlink(folder, link); err != nil {
+		return nil, err
+	}
+	return use(&net.UnixAddr{Name: filepath.Join(link, filepath.Base(path))})
 }
 
-// private opens a descriptor that no child inherits. macOS has no SOCK_CLOEXEC.
-func private(open func() (int, error)) (int, error) {
-	syscall.ForkLock.RLock()
+// acceptWaiting returns a connection that is already waiting, where a
+// net.Listener could only wait for one.
+func acceptWaiting(listener *os.File) (*net.UnixConn, error) {
+	syscall.ForkLock.RLock() // macOS has no accept4, so keep forks away while fd is inheritable
 	defer syscall.ForkLock.RUnlock()
-	fd, err := open()
-	if err == nil {
-		unix.CloseOnExec(fd)
+	fd, _, err := syscall.Accept(int(listener.Fd()))
+	if err != nil {
+		return nil, err
 	}
-	return fd, err
-}
-
-// connection wraps a connected socket so that deadlines and Close interrupt its users.
-func connection(fd int) *os.File {
-	_ = unix.SetNonblock(fd, true) // fails only for a bad descriptor
-	return os.NewFile(uintptr(fd), "terminal socket")
+	file := os.NewFile(uintptr(fd), "client")
+	defer func() { _ = file.Close() }()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	return conn.(*net.UnixConn), nil
 }

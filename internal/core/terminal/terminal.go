@@ -8,7 +8,6 @@ import (
 	"os"
 	"syscall"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
 
@@ -43,11 +42,6 @@ func (s Size) orDefault() Size {
 func sizeOf(tty *os.File) Size {
 	cols, rows, _ := term.GetSize(int(tty.Fd())) // zero on failure
 	return Size{Rows: rows, Cols: cols}
-}
-
-// setSize resizes a PTY, and so signals its job. That fails only once it is closed.
-func setSize(master *os.File, size Size) {
-	_ = unix.IoctlSetWinsize(int(master.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: uint16(size.Rows), Col: uint16(size.Cols)})
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -12,8 +12,8 @@ import (
 // stopTime is how long a stop signal is given to take effect.
 const stopTime = 100 * time.Millisecond
 
-// settingsOf reads a terminal's settings. Like apply, it fails only once the
-// terminal has hung up, which its reader then notices.
+// settingsOf reads a terminal's settings. Like apply, it does nothing for a file
+// that is no terminal, or has hung up.
 func settingsOf(tty *os.File) unix.Termios {
 	settings, _ := unix.IoctlGetTermios(int(tty.Fd()), getTermios)
 	return *settings
@@ -21,13 +21,6 @@ func settingsOf(tty *os.File) unix.Termios {
 
 func apply(tty *os.File, settings unix.Termios) {
 	_ = unix.IoctlSetTermios(int(tty.Fd()), setTermios, &settings)
-}
-
-// editUTF8 makes Backspace erase a whole character, as in any terminal.
-func editUTF8(tty *os.File) {
-	settings := settingsOf(tty)
-	settings.Iflag |= unix.IUTF8
-	apply(tty, settings)
 }
 
 // raw is cfmakeraw(3).

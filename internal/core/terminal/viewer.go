@@ -1,13 +1,11 @@
 package terminal
 
 import (
+	"net"
 	"os"
-	"time"
-)
 
-// maxBacklog is how far a client may fall behind before its output is dropped
-// in favour of a snapshot.
-const maxBacklog = 2 << 20
+	"tyba-sidecar/internal/core/screen"
+)
 
 // standing is how a client stands to the job's output.
 type standing int
@@ -15,69 +13,52 @@ type standing int
 const (
 	arriving standing = iota // its snapshot waits for its size
 	current                  // it gets every byte
-	behind                   // it gets a snapshot once it reads again
+	behind                   // it gets a snapshot once it has read its backlog
+	away                     // it is suspended
 )
 
 // viewer is a client as the server sees it. The server's lock guards it.
 type viewer struct {
-	conn     *os.File
-	size     Size // zero without a terminal
-	piped    bool // it said that it has no terminal
+	conn     *net.UnixConn
+	in, out  *os.File // nil unless they are on loan
+	outlet   outlet
+	size     Size
+	piped    bool // out is not a terminal
 	standing standing
-	garbled  bool   // it was sent output meant for another size
-	queue    []byte // frames
-	notices  []byte // frames that follow the queue, and are never dropped
-	finished bool
-	wake     chan struct{}
+	garbled  bool // it was sent output meant for another size
 }
 
-func (v *viewer) show(output []byte) {
+// show sends output that is about to be applied to s.
+func (v *viewer) show(output []byte, s *screen.Screen) {
 	switch {
 	case v.standing != current:
-	case len(v.queue) > maxBacklog:
-		v.standing, v.queue = behind, nil
+	case v.outlet.full():
+		v.blank(s)
+		v.standing = behind
 	default:
-		v.queue = appendFrame(v.queue, frameOutput, output)
-		nudge(v.wake)
+		v.outlet.write(output)
 	}
 }
 
-// repaint replaces the output that is still queued with a snapshot.
-func (v *viewer) repaint(snapshot []byte) {
-	v.queue = nil
-	if v.standing != arriving {
-		v.queue = appendFrame(nil, frameClear, nil)
+// blank readies a terminal that shows s for a snapshot.
+func (v *viewer) blank(s *screen.Screen) {
+	if !v.piped {
+		v.outlet.write(append(s.Undo(), eraseScreen...))
 	}
-	v.queue = appendFrame(v.queue, frameOutput, snapshot)
+}
+
+// paint brings a blank terminal up to date.
+func (v *viewer) paint(s *screen.Screen, withHistory bool) {
+	v.outlet.write(s.Snapshot(withHistory))
 	v.standing, v.garbled = current, false
-	nudge(v.wake)
 }
 
-func (v *viewer) notify(kind frameKind, payload []byte) {
-	v.notices = appendFrame(v.notices, kind, payload)
-	nudge(v.wake)
-}
-
-// finish has the connection closed once all is sent, or at the deadline.
-func (v *viewer) finish(deadline time.Time) {
-	v.finished = true
-	_ = v.conn.SetWriteDeadline(deadline) // fails if it is closed already
-	nudge(v.wake)
-}
-
-// send writes a client's frames, so that nothing else waits for a slow one.
-func (s *Server) send(v *viewer) {
-	defer func() { _ = v.conn.Close() }()
-	for range v.wake {
-		s.mu.Lock()
-		if v.standing == behind || v.standing == arriving && v.finished {
-			v.repaint(s.screen.Snapshot(true))
-		}
-		frames, finished := append(v.queue, v.notices...), v.finished
-		v.queue, v.notices = nil, nil
-		s.mu.Unlock()
-		if _, err := v.conn.Write(frames); err != nil || finished {
-			return
-		}
+// giveBack ends the loan of the client's terminal, and returns what that has not been sent.
+func (v *viewer) giveBack() (unsent []byte) {
+	unsent = v.outlet.shut()
+	if v.in != nil {
+		_, _ = v.in.Close(), v.out.Close()
 	}
+	v.in, v.out, v.standing = nil, nil, away
+	return unsent
 }

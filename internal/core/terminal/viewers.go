@@ -1,133 +1,149 @@
 package terminal
 
 import (
-	"bytes"
-	"os"
+	"encoding/json"
 	"slices"
 	"syscall"
 	"time"
 )
 
-// admit starts serving a client. Before the first output there is nothing to
-// restore, so that it can follow from the first byte.
-func (s *Server) admit(conn *os.File) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	v := &viewer{conn: conn, wake: make(chan struct{}, 1)}
-	if !s.written {
-		v.standing = current
-	}
-	s.viewers = slices.Insert(s.viewers, 0, v)
-	s.senders.Go(func() { s.send(v) })
-	go func() {
-		defer s.dismiss(v)
-		readFrames(conn, func(kind frameKind, payload []byte) bool {
-			if input := s.receive(v, kind, payload); len(input) > 0 {
-				_, _ = s.master.Write(input) // outside the lock, as the job may not be reading
-			}
+// farewellTime is how long one end of the socket waits for the other to finish.
+const farewellTime = 2 * time.Second
+
+// accept admits the clients that are waiting. One that comes before the first
+// output has nothing to restore, and follows from the first byte.
+func (s *Server) accept() bool {
+	for {
+		conn, err := acceptWaiting(s.listener)
+		if err == syscall.ECONNABORTED {
+			continue
+		} else if err != nil {
 			return true
-		})
-	}()
+		}
+		v := &viewer{conn: conn}
+		s.mu.Lock()
+		if !s.written {
+			v.standing = current
+		}
+		s.viewers = slices.Insert(s.viewers, 0, v)
+		s.mu.Unlock()
+		go s.attend(v)
+	}
 }
 
-// receive acts on a client's frame, and returns what of it is input for the job.
-func (s *Server) receive(v *viewer, kind frameKind, payload []byte) []byte {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch kind {
-	case frameSize:
-		v.size = decodeSize(payload)
-		v.piped = v.size == Size{}
-		s.prefer(v)
-		if v.standing == arriving {
-			v.repaint(s.screen.Snapshot(true))
+// attend carries out a client's requests until it hangs up.
+func (s *Server) attend(v *viewer) {
+	for {
+		r, err := readRequest(v.conn)
+		s.mu.Lock()
+		present := slices.Contains(s.viewers, v)
+		switch {
+		case !present && r.in != nil:
+			_, _ = r.in.Close(), r.out.Close()
+		case !present:
+		case err != nil:
+			s.rescue(v)
+		case r.kind == requestJoin:
+			s.join(v, r)
+		case r.kind == requestResize:
+			v.size = r.size
+			s.prefer(v)
+		case r.kind == requestLeave:
+			s.detach(v)
 		}
-	case frameResume:
-		v.garbled = true // the shell has drawn over it
-		s.prefer(v)
-		s.resume(v)
-	case frameInput:
-		return s.filter(v, payload)
+		s.mu.Unlock()
+		if err != nil {
+			return
+		}
 	}
-	return nil
 }
 
-// filter returns the input that the job should get. Every terminal answers a
-// query, and the job must hear only one of them.
-func (s *Server) filter(v *viewer, input []byte) (kept []byte) {
-	if s.job == nil {
-		if bytes.IndexByte(input, keyInterrupt) >= 0 {
-			s.cancelled.close()
-		} else if bytes.ContainsAny(input, "\r\n") {
-			s.startNow.close()
+// join borrows a client's terminal, at first or after a suspension.
+func (s *Server) join(v *viewer, r request) {
+	v.in, v.out, v.size, v.piped = r.in, r.out, r.size, r.size == Size{}
+	v.outlet.open(r.out, func(err error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		switch {
+		case v.out != r.out:
+		case err != nil:
+			s.detach(v)
+		case v.standing == behind:
+			v.paint(s.screen, true)
 		}
-		return nil
+	})
+	s.prefer(v)
+	if v.standing == arriving || v.standing == away {
+		v.paint(s.screen, v.standing == arriving)
 	}
-	typed := false
-	for token := range tokens(input) {
-		report := isReport(token)
-		if typed = typed || !report; typed || v.piped || v == s.responder() {
-			kept = append(kept, token...)
-		}
+	if v == s.suspender {
+		s.resume()
 	}
-	if typed {
-		s.typist = v
-		s.prefer(v)
-		s.resume(s.suspender) // another user need not wait for that one's fg
-	}
-	s.activity.input(typed)
-	return kept
-}
-
-// responder is the client whose terminal answers the job's queries, if any.
-func (s *Server) responder() *viewer {
-	for _, v := range slices.Backward(s.viewers) {
-		if v.standing == current && !v.piped && v != s.suspender {
-			return v
-		}
-	}
-	return nil
+	go s.relayInput(v, r.in)
 }
 
 // prefer makes v the client in use. A PTY has one size, and it follows that one.
 func (s *Server) prefer(v *viewer) {
-	s.viewers = append(s.without(v), v)
+	s.forget(v)
+	s.viewers = append(s.viewers, v)
 	if v.size != (Size{}) && v.size != s.size {
 		s.size = v.size
 		s.screen.Resize(s.size.Rows, s.size.Cols)
 		s.activity.input(false)
-		setSize(s.master, s.size)
+		s.device.resize(s.size)
 		for _, other := range s.viewers[:len(s.viewers)-1] {
-			other.garbled = !other.piped
+			other.garbled = other.size != Size{}
 		}
 	}
 	if v.garbled && v.standing == current {
-		v.repaint(s.screen.Snapshot(false))
+		v.blank(s.screen)
+		v.paint(s.screen, false)
 	}
 }
 
-func (s *Server) without(v *viewer) []*viewer {
-	return slices.DeleteFunc(s.viewers, func(other *viewer) bool { return other == v })
+func (s *Server) forget(v *viewer) {
+	s.viewers = slices.DeleteFunc(s.viewers, func(other *viewer) bool { return other == v })
 }
 
-// resume continues the job if v keeps it suspended.
-func (s *Server) resume(v *viewer) {
-	if v != nil && v == s.suspender && s.job != nil {
-		s.suspender = nil
-		s.job.Signal(syscall.SIGCONT)
+// part gives a client its terminal back, and tells it why.
+func (s *Server) part(v *viewer, f farewell) {
+	if v.standing == arriving || v.standing == behind {
+		v.paint(s.screen, true)
 	}
-}
-
-// dismiss forgets a client that has gone.
-func (s *Server) dismiss(v *viewer) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	v.finish(time.Now())
-	s.resume(v)
+	if v.standing == current {
+		f.Release = s.screen.Release()
+	}
+	f.Output = v.giveBack()
 	if s.typist == v {
 		s.typist = nil
 	}
-	if s.viewers = s.without(v); len(s.viewers) > 0 {
+	s.farewells.Go(func() {
+		_ = v.conn.SetWriteDeadline(time.Now().Add(farewellTime))
+		if json.NewEncoder(v.conn).Encode(f) != nil || !f.Suspended {
+			_ = v.conn.Close()
+		}
+	})
+}
+
+// detach parts from a client for good, while the job goes on.
+func (s *Server) detach(v *viewer) {
+	s.part(v, farewell{Outcome: Outcome{Detached: true}})
+	if v == s.suspender {
+		s.resume()
+	}
+	if s.forget(v); len(s.viewers) > 0 {
 		s.prefer(s.viewers[len(s.viewers)-1])
 	}
+}
+
+// rescue does for a client that was killed what it would have done itself.
+func (s *Server) rescue(v *viewer) {
+	if v.in != nil {
+		if !v.piped {
+			v.outlet.write(s.screen.Undo())
+		}
+		v.outlet.shut()
+		block(v.in, v.out)
+	}
+	s.detach(v)
 }
