@@ -294,7 +294,8 @@ func TestTerminal(t *testing.T) {
 
 func TestInteractiveShell(t *testing.T) {
 	both(t, func(r rig) {
-		p, master, out := r.onTerminal([]string{"bash", "--norc", "+o", "history", "-i"})
+		// Not bash, which can miss a hangup that arrives while it draws its prompt.
+		p, master, out := r.onTerminal([]string{"sh", "-i"})
 		fmt.Fprint(master, "sh -c 'echo $((6*7)); exec sleep 600'\n")
 		out.until("42")
 		fmt.Fprint(master, "\x1a")

@@ -46,7 +46,9 @@ func TestFailsClosed(t *testing.T) {
 }
 
 func TestProbeNoticesASandboxThatConfinesNothing(t *testing.T) {
-	fakeBwrap(t, t.TempDir(), `exec /usr/bin/bwrap --dev-bind / / `+process.Self()+" "+process.StageArg)
+	bwrap, err := findBwrap()
+	must(t, err)
+	fakeBwrap(t, t.TempDir(), "exec "+bwrap+" --dev-bind / / "+process.Self()+" "+process.StageArg)
 	if err := Probe(t.Context(), t.TempDir()); !fault.Is(err, fault.NoSandbox) || !strings.Contains(err.Error(), "must deny") {
 		t.Errorf("got %v", err)
 	}
