@@ -1,0 +1,168 @@
+package rpc
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/testenv/editor"
+)
+
+func TestEveryKindOfChangeEndsConsent(t *testing.T) {
+	p := newProject(t, "echo one\n")
+	p.sh("git checkout -qb bare && git rm -qr .tyba && git commit -qm none && git checkout -q main")
+	e := p.window()
+	approveAll(e)
+	awaitScript(e, "echo one\n", api.FileApproved)
+	for _, step := range []struct {
+		command, content string
+		state            api.FileState
+	}{
+		{"echo echo two > .tyba/setup.sh", "echo two\n", api.FileChanged},
+		{"echo echo three > new && mv new .tyba/setup.sh", "echo three\n", api.FileChanged},
+		{"rm .tyba/setup.sh", "", ""},
+		{"git checkout -q .tyba", "echo one\n", api.FileApproved},
+		{"git checkout -q bare", "", ""},
+		{"git checkout -q main", "echo one\n", api.FileApproved},
+		{"mv .tyba away", "", ""},
+		{"mkdir .tyba && echo echo four > .tyba/setup.sh", "echo four\n", api.FileChanged},
+		{"rm -r .tyba && mv away .tyba", "echo one\n", api.FileApproved},
+		{"echo echo five >> .tyba/setup.sh", "echo one\necho five\n", api.FileChanged},
+		{"tyba-sidecar revoke", "echo one\necho five\n", api.FileNew},
+	} {
+		t.Log(step.command)
+		p.sh(step.command)
+		awaitScript(e, step.content, step.state)
+	}
+}
+
+func TestApprovalReachesEveryWindow(t *testing.T) {
+	p := newProject(t, "true\n")
+	here, there := p.window(), p.window()
+	here.Open(p.script, "true\n")
+	contains(t, here.AwaitDiagnostics(p.script, true)[0].Message, "approv")
+	there.AwaitDiagnostics(p.script, true) // though it is not open there
+
+	editor.Click[api.Review](here, p.script, "Approve")
+	here.AwaitDiagnostics(p.script, false)
+	there.AwaitDiagnostics(p.script, false)
+	editor.Await(here, "workspace/codeLens/refresh", func(any) bool { return true })
+
+	editor.Click[api.Review](here, p.script, "Revoke")
+	awaitScript(there, "true\n", api.FileNew)
+	there.AwaitDiagnostics(p.script, true)
+	p.sh("rm -r .tyba")
+	there.AwaitDiagnostics(p.script, false)
+}
+
+func titles(commands []editor.Command) string {
+	var titles []string
+	for _, command := range commands {
+		title, _, _ := strings.Cut(command.Title, " (")
+		titles = append(titles, title)
+	}
+	return strings.Join(titles, "; ")
+}
+
+func TestApprovalIsOfferedOnlyForTheBytesOnDisk(t *testing.T) {
+	p := newProject(t, "true\n")
+	e := p.window()
+	equal(t, "not open", titles(e.Lenses(p.script)), "")
+	e.Open(p.script, "true\n")
+	offered := e.Lenses(p.script)
+	equal(t, "open", titles(offered), "Approve setup.sh; Approve setup.sh with full access, outside the sandbox; New session")
+
+	for _, unsaved := range []string{"true\n# more\n", ""} {
+		e.Edit(p.script, unsaved)
+		equal(t, "unsaved", titles(e.Lenses(p.script)), "")
+	}
+	e.Edit(p.script, "true\n")
+	p.write(api.SetupPath, "rm -r ~\n")
+	equal(t, "changed behind the buffer", titles(e.Lenses(p.script)), "")
+	wantFault(t, e, "workspace/executeCommand", offered[0], fault.Changed)
+	e.AwaitMessage(api.SetupPath)
+
+	e.Save(p.script, "false\n")
+	equal(t, "full access", editor.Click[api.Review](e, p.script, "full access").Files[0].FullAccess, true)
+	equal(t, "approved", titles(e.Lenses(p.script)), "Revoke approval of setup.sh; New session")
+}
+
+func TestApprovalIsOfferedHoweverTheEditorLoadsWindowsText(t *testing.T) {
+	p := newProject(t, "\ufeffecho a\r\necho b\r\n")
+	e := p.window()
+	for _, buffer := range []string{"\ufeffecho a\r\necho b\r\n", "echo a\r\necho b\r\n", "echo a\necho b\n"} {
+		e.Open(p.script, buffer)
+		contains(t, titles(e.Lenses(p.script)), "Approve")
+	}
+	e.Edit(p.script, "echo a\necho c\n")
+	equal(t, "other text", titles(e.Lenses(p.script)), "")
+}
+
+func TestCodeActionsFitTheEditor(t *testing.T) {
+	p := newProject(t, "")
+	config := p.write(api.ConfigPath, "[setup]\ntimeout = \"1m\"\n")
+	asking := func(context object) object {
+		params := editor.Document(config)
+		params["context"] = context
+		return params
+	}
+	type action struct{ Command editor.Command }
+	const method, automatic = "textDocument/codeAction", 2
+
+	e := p.window()
+	e.Open(config, "[setup]\ntimeout = \"1m\"\n")
+	equal(t, "on save", len(editor.Call[[]action](e, method, asking(object{"only": []string{"quickfix"}, "triggerKind": automatic}))), 0)
+	equal(t, "another kind", len(editor.Call[[]action](e, method, asking(object{"only": []string{"source.fixAll"}}))), 0)
+	approve := editor.Call[[]action](e, method, asking(object{"only": []string{"quickfix"}}))[0].Command
+	equal(t, "state", editor.Call[api.Review](e, "workspace/executeCommand", approve).Files[0].State, api.FileApproved)
+
+	old := p.start()
+	old.Initialize(p.repo, object{"capabilities": object{}})
+	old.Open(config, "[setup]\ntimeout = \"1m\"\n")
+	equal(t, "bare commands", titles(editor.Call[[]editor.Command](old, method, asking(object{}))), "Revoke approval of config.toml; New session")
+}
+
+func TestASessionsOwnScriptIsReviewedAndRun(t *testing.T) {
+	p := newProject(t, "echo first\n")
+	e := p.window()
+	approveAll(e)
+	script := filepath.Join(create(e, "mine").Path, api.SetupPath)
+	do(e, "waitSession", "mine")
+	e.Open(script, "echo first\n")
+	e.AwaitDiagnostics(script, false)
+
+	e.Save(script, "echo second\n")
+	editor.Await(e, consentChanged, func(r api.Review) bool { return r.Session == "mine" && r.Files[0].Content == "echo second\n" })
+	e.AwaitDiagnostics(script, true)
+	wantFault(t, e, "tyba/runSetup", object{"session": "mine"}, fault.NeedsApproval)
+	editor.Click[api.Review](e, script, "Approve")
+	editor.Click[api.Session](e, script, "Run setup again")
+	awaitOutput(e, "second")
+}
+
+func TestSettingsAndDotenvAreDiagnosedAsTyped(t *testing.T) {
+	p := newProject(t, "")
+	e := p.window()
+	dotenv := p.write(".env", "")
+	e.Open(dotenv, "")
+	e.AwaitDiagnostics(dotenv, false)
+	e.Edit(dotenv, "A=1\nNODE_OPTIONS=--hush-hush\n")
+	found := e.AwaitDiagnostics(dotenv, true)[0]
+	equal(t, "line", found.Range.Start.Line, 1)
+	contains(t, found.Message, "NODE_OPTIONS")
+
+	settings := p.write("../.config/tyba-sidecar/config.toml", "")
+	e.Open(settings, "[dotenv]\nallow = 7 7\n")
+	found = e.AwaitDiagnostics(settings, true)[0]
+	equal(t, "line and severity", [2]int{found.Range.Start.Line, found.Severity}, [2]int{1, 1})
+	e.Save(settings, "[dotenv]\nallow = [\"NODE_OPTIONS\"]\n")
+	e.AwaitDiagnostics(dotenv, false)
+
+	e.Edit(dotenv, "hush-hush\nB=hush-hush # note\n")
+	equal(t, "remarks", len(e.AwaitDiagnostics(dotenv, true)), 2)
+	e.Notify("textDocument/didClose", editor.Document(dotenv))
+	e.AwaitDiagnostics(dotenv, false)
+	lacks(t, e.Transcript(), "hush")
+}

@@ -1,0 +1,100 @@
+package rpc
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/testenv/editor"
+)
+
+type progressed struct {
+	Token string
+	Value struct{ Kind, Title, Message string }
+}
+
+func awaitProgress(e *editor.Editor, kind string) progressed {
+	return editor.Await(e, "$/progress", func(p progressed) bool { return p.Value.Kind == kind })
+}
+
+func TestAPlainEditorIsLedFromScriptToAgent(t *testing.T) {
+	p := newProject(t, gated)
+	p.write("../.config/tyba-sidecar/config.toml", "agent.default = 'mine'\nagents.mine.interactive = ['touch', 'was-here']\n")
+	e := p.window()
+	e.Open(p.script, gated)
+	editor.Click[api.Review](e, p.script, "Approve")
+	session := editor.Click[api.Session](e, p.script, "New session")
+	message := e.AwaitMessage(session.Path)
+
+	contains(t, awaitProgress(e, "begin").Value.Title, session.Name)
+	editor.Await(e, "$/progress", func(p progressed) bool { return p.Value.Message == "waiting" })
+	p.openGate(session)
+	equal(t, "end", awaitProgress(e, "end").Value.Message, "succeeded")
+
+	p.sh("cd /; " + regexp.MustCompile("`(.*?)`").FindStringSubmatch(message)[1] + " --detach")
+	do(e, "waitSession", session.Name)
+	contains(t, p.sh("ls '"+session.Path+"'"), "was-here")
+}
+
+func TestProgressCancelsSetupFromAWindowOpenedLater(t *testing.T) {
+	p := newProject(t, gated)
+	first := p.window()
+	approveAll(first)
+	create(first, "slow")
+	later := p.window()
+	later.Notify("window/workDoneProgress/cancel", object{"token": awaitProgress(later, "begin").Token})
+	equal(t, "end", awaitProgress(first, "end").Value.Message, "cancelled")
+
+	do(first, "runSetup", "slow")
+	awaitProgress(first, "begin")
+	equal(t, "state", do(first, "cancelSetup", "slow").Setup.State, api.SetupCancelled)
+}
+
+func TestAFailureIsToldOnceAndAsText(t *testing.T) {
+	p := newProject(t, `printf '\033[31m[fix it](command:workbench.action.quit)\n'; exit 3`)
+	plain, plugin, bare := p.window(), p.start(), p.start()
+	plugin.Initialize(p.repo, object{"initializationOptions": object{"ownUI": true}})
+	bare.Initialize(p.repo, object{"capabilities": object{}})
+	review(bare)
+	approveAll(plugin)
+	editor.Call[api.Session](plugin, "workspace/executeCommand", object{"command": "tyba.createSession", "arguments": []object{{"name": "bad"}}})
+	equal(t, "exit code", *awaitSetup(plugin, api.SetupFailed).Setup.ExitCode, 3)
+	contains(t, plain.AwaitMessage("failed"), `"bad" failed: [fix it] (command:workbench.action.quit); read the log`)
+	bare.AwaitMessage("failed")
+
+	later := p.window()
+	editor.Call[api.Session](later, "tyba/startAgent", object{"session": "bad", "command": []string{"true"}})
+	for _, e := range []*editor.Editor{plain, plugin, bare, later} {
+		editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Agent.State == api.AgentExited })
+		e.Quit()
+	}
+	equal(t, "messages", strings.Count(plain.Transcript(), "window/showMessage"), 1)
+	lacks(t, later.Transcript(), "window/showMessage")
+	lacks(t, plugin.Transcript(), "window/")
+	lacks(t, bare.Transcript(), "rogress")
+}
+
+func TestNoFrameHoldsASecret(t *testing.T) {
+	const secret = "sk-very-secret-4242"
+	p := newProject(t, "cp \"$REPO_DIR/.env\" .\ncat .env\nexit 1\n")
+	dotenv := "TOKEN=" + secret + "\nNOTED=" + secret + " # note\n"
+	e := p.window()
+	e.Open(p.write(".env", dotenv), dotenv)
+	approveAll(e)
+	create(e, "s")
+	contains(t, do(e, "waitSession", "s").Setup.Tail, "TOKEN=")
+	e.AwaitMessage("failed")
+
+	leak := []string{"sh", "-c", `printf 'length %s: %.8s' ${#TOKEN} "$TOKEN"; sleep 0.2; echo "${TOKEN#????????} end"`}
+	contains(t, editor.Call[api.ExecResult](e, "tyba/exec", object{"session": "s", "command": leak}).Output, "length 19")
+	editor.Call[api.Session](e, "tyba/startAgent", object{"session": "s", "command": leak, "headless": true, "noWait": true})
+	lacks(t, awaitOutput(e, " end"), secret)
+	do(e, "waitSession", "s")
+	contains(t, editor.Call[api.Log](e, "tyba/readLog", object{"session": "s"}).Text, "TOKEN=")
+	contains(t, editor.Call[api.Log](e, "tyba/readLog", object{"session": "s", "agent": true}).Text, "length 19")
+	editor.Call[api.Environment](e, "tyba/explainEnv", object{"session": "s"})
+	contains(t, e.Transcript(), `{"name":"TOKEN","origin":".env"}`)
+	lacks(t, e.Transcript(), secret[:8])
+	lacks(t, e.Transcript(), secret[8:])
+}

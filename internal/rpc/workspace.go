@@ -1,0 +1,104 @@
+package rpc
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"go.lsp.dev/protocol"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+// workspace is the editor's folders, and the repositories that it hears of.
+type workspace struct {
+	watcher func() *core.Watcher // made at first use, so that initialize does not wait for it
+	known   sync.Map             // a *sync.Once for each checkout's path
+
+	mu      sync.Mutex
+	folders []string // the root first
+}
+
+func newWorkspace(ctx context.Context, emit func(api.Event)) *workspace {
+	return &workspace{watcher: sync.OnceValue(func() *core.Watcher { return core.NewWatcher(ctx, emit) })}
+}
+
+func (w *workspace) move(added, removed []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.folders = slices.DeleteFunc(w.folders, func(folder string) bool { return slices.Contains(removed, folder) })
+	for _, folder := range added {
+		if !slices.Contains(w.folders, folder) {
+			w.folders = append(w.folders, folder)
+		}
+	}
+}
+
+// locate resolves a request's repo, which may be empty, against the root.
+func (w *workspace) locate(dir string) string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	if len(w.folders) == 0 {
+		return filepath.Clean(dir)
+	}
+	return filepath.Join(w.folders[0], dir)
+}
+
+// reviewable lists the paths in the workspace at which a file needs approval.
+func (w *workspace) reviewable() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var paths []string
+	for _, folder := range w.folders {
+		for _, file := range []string{api.SetupPath, api.TeardownPath, api.ConfigPath} {
+			paths = append(paths, filepath.Join(folder, file))
+		}
+	}
+	return paths
+}
+
+func localPaths(folders []protocol.WorkspaceFolder) []string {
+	var paths []string
+	for _, folder := range folders {
+		if folder.URI.IsFile() {
+			paths = append(paths, filepath.Clean(folder.URI.FsPath()))
+		}
+	}
+	return paths
+}
+
+func (s *server) didChangeFolders(p protocol.DidChangeWorkspaceFoldersParams) {
+	s.moveWorkspace(localPaths(p.Event.Added), localPaths(p.Event.Removed))
+}
+
+// moveWorkspace changes the folders at once, and watches the new ones soon.
+func (s *server) moveWorkspace(added, removed []string) {
+	s.workspace.move(added, removed)
+	go survive(func() { //nolint:errcheck // the panic is logged, and nobody awaits an answer
+		for _, folder := range added {
+			// A folder need not be a repository; a request that names it will say so.
+			_, _ = s.watch(api.ReviewParams{InRepo: api.InRepo{Repo: folder}})
+		}
+		s.documents.touchAll()
+	})
+}
+
+// watch opens a repository, and returns once changes to source will be heard of.
+func (s *server) watch(source api.ReviewParams) (*core.Repo, error) {
+	repo, err := core.Open(s.workspace.locate(source.Repo))
+	if err != nil {
+		return nil, err
+	}
+	first, _ := s.workspace.known.LoadOrStore(repo.Path(), new(sync.Once))
+	first.(*sync.Once).Do(func() { s.recallSetups(repo) })
+	s.workspace.watcher().Add(repo)
+	if source.Session != "" {
+		s.workspace.watcher().AddSession(repo, source.Session)
+	}
+	return repo, nil
+}
