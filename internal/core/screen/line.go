@@ -5,11 +5,24 @@ import (
 	"unicode/utf8"
 )
 
-// cell is one column of a line. The zero value is blank.
+// cell is one column of a line. The zero value is blank. It is small because
+// the speed of bulk output is that of filling cells.
 type cell struct {
+	look *look // nil if plain
+	char rune
+}
+
+// look is the rest of a cell. It never changes, so that cells can share one.
+type look struct {
 	pen   pen
 	marks string // the characters of no width that follow char
-	char  rune
+}
+
+func (l *look) orPlain() look {
+	if l == nil {
+		return look{}
+	}
+	return *l
 }
 
 // tail is the char of the cell that the right half of a wide character covers.
@@ -72,20 +85,19 @@ func (l *line) text() []cell {
 
 // appendCells appends the bytes that draw cells, starting and ending with the plain pen.
 func appendCells(out []byte, cells []cell) []byte {
-	var current pen
-	for i := range cells {
-		c := &cells[i]
+	var current *look
+	for _, c := range cells {
 		if c.char == tail {
 			continue
 		}
-		if c.pen != current {
-			out = c.pen.appendChange(out, current)
-			current = c.pen
+		if c.look != current {
+			out = c.look.orPlain().pen.appendChange(out, current.orPlain().pen)
+			current = c.look
 		}
 		out = utf8.AppendRune(out, max(c.char, ' '))
-		if c.marks != "" {
-			out = append(out, c.marks...)
+		if current != nil && current.marks != "" {
+			out = append(out, current.marks...)
 		}
 	}
-	return pen{}.appendChange(out, current)
+	return pen{}.appendChange(out, current.orPlain().pen)
 }

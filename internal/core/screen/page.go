@@ -40,16 +40,27 @@ func (s *Screen) printASCII(output []byte) int {
 		s.print(lineDrawing(output[0]))
 		return 1
 	}
-	n := 1
-	for n < min(len(output), s.cols-s.x) && printable(output[n]) {
+	n, room := 1, min(len(output), s.cols-s.x)
+	for n < room && printable(output[n]) {
 		n++
 	}
-	cells := s.advance(n)
-	for i := range cells {
-		cells[i] = cell{char: rune(output[i]), pen: s.pen}
+	cells, look := s.advance(n), s.lookOf(s.pen)
+	for i, b := range output[:len(cells)] {
+		cells[i] = cell{char: rune(b), look: look}
 	}
 	s.last = rune(output[n-1])
 	return n
+}
+
+// lookOf shares one look among the cells that are drawn in a row with one pen.
+func (s *Screen) lookOf(p pen) *look {
+	if p == (pen{}) {
+		return nil
+	}
+	if s.look == nil || s.look.pen != p {
+		s.look = &look{pen: p}
+	}
+	return s.look
 }
 
 // lineDrawing maps a byte of the DEC special graphics set.
@@ -69,7 +80,7 @@ func (s *Screen) print(char rune) {
 		s.combine(char)
 		return
 	}
-	s.put(cell{char: char, pen: s.pen}, width)
+	s.put(cell{char: char, look: s.lookOf(s.pen)}, width)
 	s.last = char
 }
 
@@ -90,8 +101,9 @@ func (s *Screen) combine(mark rune) {
 	if l.inWide(x) {
 		x--
 	}
-	if c := &l.cells[x]; len(c.marks) < maxMarks {
-		c.marks += string(mark)
+	if marked := l.cells[x].look.orPlain(); len(marked.marks) < maxMarks {
+		marked.marks += string(mark)
+		l.cells[x].look = &marked
 	}
 }
 
@@ -168,9 +180,9 @@ func (s *Screen) erase(l *line, from, to int) {
 			return
 		}
 	}
-	cells := l.span(from, to)
+	cells, look := l.span(from, to), s.lookOf(pen{background: s.pen.background})
 	for i := range cells {
-		cells[i] = cell{pen: pen{background: s.pen.background}}
+		cells[i] = cell{look: look}
 	}
 }
 

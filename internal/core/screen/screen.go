@@ -45,7 +45,8 @@ type state struct {
 	cursor
 	modes
 	margins margins
-	last    rune // for REP
+	last    rune  // for REP
+	look    *look // the last that was made
 }
 
 // cursor is what DECSC saves.

@@ -69,7 +69,7 @@ func describe(s *Screen) string {
 		out = fmt.Appendf(p.saved.appendTo(out, "saved"), "%v %v\n", p.saved.origin, p.kitty)
 	}
 	set, _ := s.switches()
-	return fmt.Sprintf("%q\n%q %v %v %q %q", out, s.cursor.appendTo(nil, "cursor"), s.origin, s.margins, set, s.titles.current)
+	return fmt.Sprintf("%q\n%q %v %v %q %q", out, s.appendTo(nil, "cursor"), s.origin, s.margins, set, s.titles.current)
 }
 
 func TestASnapshotAtAnyByteCarriesOn(t *testing.T) {
@@ -152,6 +152,14 @@ func TestResizingKeepsTextAndCursor(t *testing.T) {
 	}
 }
 
+func TestTheSnapshotOfPlainTextIsThatText(t *testing.T) {
+	for _, text := range []string{"", "one\r\n\r\n", "a line longer than the screen\r\n$ ", strings.Repeat("line\r\n", 20)} {
+		if got := fed(text).Snapshot(true); string(got) != text {
+			t.Errorf("got %q, want %q", got, text)
+		}
+	}
+}
+
 func TestHistoryAndLongSequencesAreBounded(t *testing.T) {
 	s := fed("first\r\n", strings.Repeat("line\r\n", 1000), "\x1b]52;c;", strings.Repeat("A", 1<<20))
 	snapshot := string(s.Snapshot(true))
@@ -201,7 +209,7 @@ func TestEffects(t *testing.T) {
 
 func TestASavedTitleComesBack(t *testing.T) {
 	snapshot := fed("\x1b]2;✳ shell\a\x1b[22;0t\x1b]2;editor\a\x1b[23;0t").Snapshot(true)
-	if want := "\x1b]2;✳ shell\x1b\\\x1b[H"; string(snapshot) != want {
+	if want := "\x1b]2;✳ shell\x1b\\"; string(snapshot) != want {
 		t.Errorf("got %q, want %q", snapshot, want)
 	}
 }

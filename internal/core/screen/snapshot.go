@@ -12,7 +12,7 @@ const newline = "\r\n"
 // cursor at the top, to this state. The program's next output can follow at once.
 func (s *Screen) Snapshot(withHistory bool) []byte {
 	var out []byte
-	rows := s.main.used()
+	rows := max(s.main.used(), s.mainCursor().y+1)
 	if withHistory && s.history.total > 0 {
 		out, rows = s.history.appendTo(out), s.rows // all of them, to push history off the top
 	}
@@ -22,8 +22,11 @@ func (s *Screen) Snapshot(withHistory bool) []byte {
 		out = s.appendPage(append(out, "\x1b[H\x1b[J"...), s.alt, s.alt.used())
 	}
 	set, _ := s.switches()
-	out = appendOSC(out, s.titles.current)
-	out = s.appendCursor(out, set)
+	out = append(appendOSC(out, s.titles.current), set...)
+	if !s.endsAtCursor(rows) {
+		out = s.appendPlacement(out)
+	}
+	out = s.appendStyle(out, cursor{})
 	if len(s.unfinished) == maxSequence {
 		return append(out, "\x1b]65535;"...) // no terminal knows this one, so it swallows the rest
 	}
@@ -32,10 +35,15 @@ func (s *Screen) Snapshot(withHistory bool) []byte {
 
 func (s *Screen) appendPage(out []byte, p *page, rows int) []byte {
 	for y, l := range p.lines[:rows] {
-		if y > 0 && !s.flows(p.lines[y-1], l) {
+		flows := y > 0 && s.flows(p.lines[y-1], l)
+		if y > 0 && !flows {
 			out = append(out, newline...)
 		}
-		out = appendCells(out, l.text())
+		text := l.text()
+		out = appendCells(out, text)
+		if flows && len(text) < s.cols && text[0].look.orPlain().pen.background != 0 {
+			out = append(out, ansi.EraseLineRight...) // scrolling gave the row that colour
+		}
 	}
 	if p.saved != (cursor{}) {
 		out = p.saved.appendTo(out, ansi.SaveCursor)
@@ -52,10 +60,15 @@ func (s *Screen) flows(l, next *line) bool {
 	return l.wrapped && full && len(next.text()) > 0
 }
 
-// appendCursor appends the modes, the margins and the cursor, in an order in
-// which none disturbs another.
-func (s *Screen) appendCursor(out, modes []byte) []byte {
-	out = append(out, modes...)
+// endsAtCursor reports whether drawing that many rows leaves the cursor where
+// it belongs. So the snapshot of plain text is plain text, as a pipe wants it.
+func (s *Screen) endsAtCursor(rows int) bool {
+	undisturbed := s.page == s.main && s.saved == cursor{} && s.margins == s.whole() && !s.origin
+	return undisturbed && s.y == rows-1 && s.x == len(s.lines[s.y].text())
+}
+
+// appendPlacement appends the margins, which send the cursor home, and then the cursor.
+func (s *Screen) appendPlacement(out []byte) []byte {
 	if s.margins.bottom-s.margins.top < s.rows {
 		out = append(out, ansi.DECSTBM(s.margins.top+1, s.margins.bottom)...)
 	}
@@ -77,7 +90,7 @@ func (s *Screen) appendCursor(out, modes []byte) []byte {
 		l.extend(s.cols)
 		out = appendCells(out, l.cells[x:])
 	}
-	return s.appendStyle(out, cursor{})
+	return out
 }
 
 // appendTo appends a visit to the cursor's place and style, to send a sequence there.

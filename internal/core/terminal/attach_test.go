@@ -96,7 +96,7 @@ func TestAKilledClientsTerminalIsRescued(t *testing.T) {
 
 func TestTheSizeFollowsTheTerminalInUse(t *testing.T) {
 	t.Parallel()
-	h := startHost(t, `trap 'echo "size $(stty size)"' WINCH; echo up; while :; do read x; done`)
+	h := startHost(t, `stty -echo; trap 'echo "size $(stty size)"' WINCH; echo up; while :; do read x; done`)
 	first, second := newPane(t, 24, 80), newPane(t, 20, 60)
 	first.enter(h.attachCommand())
 	first.expect("up\n")
@@ -105,9 +105,9 @@ func TestTheSizeFollowsTheTerminalInUse(t *testing.T) {
 	second.enter(h.attachCommand())
 	first.expect("size 20 60")
 	first.press("x")
-	second.expect("size 20 60\nxsize 30 90")
+	second.expect("size 20 60\nsize 30 90")
 	first.press(`C-\`)
-	second.expect("xsize 30 90\nsize 20 60")
+	second.expect("size 20 60\nsize 30 90\nsize 20 60")
 }
 
 func TestScrollbackIsRestoredWithItsWrappedLines(t *testing.T) {
@@ -149,6 +149,19 @@ func TestCtrlZResumesAtOnceWithoutJobControl(t *testing.T) {
 	p.expect("up\n")
 	p.press("C-z")
 	p.expect("continued")
+}
+
+func TestAClientWhoseReaderHasGoneLeaves(t *testing.T) {
+	t.Parallel()
+	h, p := startHost(t, `while echo "tick$?"; do sleep 0.05; done`), newPane(t, 24, 80)
+	settings := p.settings()
+	p.enter(h.attachCommand() + " | head -n 3")
+	p.expect("tick0")
+	if got := p.settings(); got != settings {
+		t.Errorf("settings are %s, were %s", got, settings)
+	}
+	p.enter(h.attachCommand() + " </dev/null >log")
+	waitFor(t, func() string { data, _ := os.ReadFile(filepath.Join(p.dir, "log")); return string(data) }, "tick0")
 }
 
 func TestCtrlCReachesTheJob(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -74,12 +75,14 @@ func (c *Client) lend(ctx context.Context, in, out *os.File) (farewell, error) {
 	f, err := c.awaitFarewell(ctx, signals, out)
 
 	block(in, out)
-	if isTerminal(out) {
-		f.Output = append(append(f.Output, f.Release...), restoreTitle...)
-	}
 	signal.Stop(signals) // a terminal that is stuck must not make this process unkillable
-	_, _ = out.Write(f.Output)
-	apply(in, settings)
+	if isTerminal(out) {
+		_, _ = out.Write(slices.Concat(f.Output, f.Release, []byte(restoreTitle)))
+		apply(in, settings)
+	} else {
+		apply(in, settings) // first, as a broken pipe ends this process
+		_, _ = out.Write(f.Output)
+	}
 	return f, err
 }
 

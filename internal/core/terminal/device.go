@@ -1,10 +1,9 @@
 package terminal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"math"
 	"os"
 	"sync"
 	"time"
@@ -62,13 +61,7 @@ func (d *device) typeIn(input []byte) {
 // relayOutput passes what the job writes to show. Stop passes on what is left.
 func (d *device) relayOutput(show func([]byte)) (stop func()) {
 	d.show = show
-	go whenReadable(d.master, func() bool {
-		for {
-			if _, err := d.relay(); err != nil {
-				return err == unix.EAGAIN
-			}
-		}
-	})
+	go whenReadable(d.master, func() { d.relay(math.MaxInt) })
 	return func() {
 		d.drain()
 		d.mu.Lock()
@@ -77,31 +70,22 @@ func (d *device) relayOutput(show func([]byte)) (stop func()) {
 	}
 }
 
-// relay passes on one read.
-func (d *device) relay() (int, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.show == nil {
-		return 0, os.ErrClosed
+// relay passes on output until none is waiting, or about limit bytes have gone.
+func (d *device) relay(limit int) {
+	for n := 1; n > 0 && limit > 0; limit -= n {
+		d.mu.Lock()
+		if n = 0; d.show != nil {
+			n, _ = unix.Read(int(d.master.Fd()), d.buffer) // any error means that there is none
+		}
+		if n > 0 {
+			d.show(d.buffer[:n])
+		}
+		d.mu.Unlock()
 	}
-	n, err := unix.Read(int(d.master.Fd()), d.buffer)
-	if n <= 0 {
-		return 0, cmp.Or(err, io.EOF)
-	}
-	d.show(d.buffer[:n])
-	return n, nil
 }
 
 // drain passes on all that the job has written so far.
-func (d *device) drain() {
-	for total := 0; total < maxDrain; {
-		n, err := d.relay()
-		if err != nil {
-			return
-		}
-		total += n
-	}
-}
+func (d *device) drain() { d.relay(maxDrain) }
 
 func (d *device) close() {
 	d.input.shut()

@@ -12,18 +12,12 @@ import (
 // tty, a PTY of the job's own; the others reach it as they are. If none is a
 // terminal, tty is nil.
 func Foreground(start func(stdin, stdout, stderr, tty *os.File) (Job, error)) (int, error) {
-	signals := catch()
-	defer signal.Stop(signals)
 	user := firstTerminal(os.Stdout, os.Stderr, os.Stdin)
 	if user == nil {
-		job, err := start(os.Stdin, os.Stdout, os.Stderr, nil)
-		if err != nil {
-			return 0, err
-		}
-		return forwardSignals(job, signals)
+		return runPlain(start)
 	}
-
-	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT)
+	signals := catch(syscall.SIGWINCH, syscall.SIGCONT)
+	defer signal.Stop(signals)
 	device, err := openDevice(sizeOf(user))
 	if err != nil {
 		return 0, err
@@ -46,7 +40,17 @@ func Foreground(start func(stdin, stdout, stderr, tty *os.File) (Job, error)) (i
 	return b.run(job, signals)
 }
 
-func forwardSignals(job Job, signals <-chan os.Signal) (int, error) {
+// runPlain runs a job that has no terminal, and forwards signals to it.
+func runPlain(start func(stdin, stdout, stderr, tty *os.File) (Job, error)) (int, error) {
+	// Catching signals starts a thread, which the launch need not wait for.
+	catching := make(chan chan os.Signal, 1)
+	go func() { catching <- catch() }()
+	job, err := start(os.Stdin, os.Stdout, os.Stderr, nil)
+	signals := <-catching
+	defer func() { go signal.Stop(signals) }()
+	if err != nil {
+		return 0, err
+	}
 	for exited := await(job); ; {
 		select {
 		case sig := <-signals:

@@ -30,32 +30,42 @@ func (o *outlet) open(file *os.File, flushed func(error)) {
 func (o *outlet) write(p []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.file != nil && len(o.queue) == 0 {
-		n, _ := unix.Write(int(o.file.Fd()), p) // flush meets any error again
-		if p = p[max(n, 0):]; len(p) > 0 {
-			go o.flush(o.file, o.flushed)
-		}
-	}
+	idle := len(o.queue) == 0
 	o.queue = append(o.queue, p...)
+	if o.file != nil && o.push() != nil && idle {
+		go o.flush(o.file, o.flushed)
+	}
 }
 
+// push writes as much of the queue as the file takes.
+func (o *outlet) push() error {
+	start := o.queue[:0]
+	for len(o.queue) > 0 {
+		n, err := unix.Write(int(o.file.Fd()), o.queue)
+		if err != nil {
+			return err
+		}
+		o.queue = o.queue[n:]
+	}
+	if o.queue = start; cap(start) > bufferSize {
+		o.queue = nil // an idle host stays small
+	}
+	return nil
+}
+
+// flush pushes each time that the file has room, until the queue is empty.
 func (o *outlet) flush(file *os.File, flushed func(error)) {
 	var err error
 	conn, _ := file.SyscallConn() // fails only for nil
-	if conn.Write(func(fd uintptr) bool {
+	closed := conn.Write(func(uintptr) bool {
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		for err = nil; len(o.queue) > 0 && o.file == file; {
-			var n int
-			if n, err = unix.Write(int(fd), o.queue); err != nil {
-				return err != unix.EAGAIN
-			}
-			if o.queue = o.queue[n:]; len(o.queue) == 0 {
-				o.queue = nil
-			}
+		if err = nil; o.file == file {
+			err = o.push()
 		}
-		return true
-	}) == nil {
+		return err != unix.EAGAIN
+	})
+	if closed == nil {
 		flushed(err)
 	}
 }
@@ -91,8 +101,11 @@ func adopt(f *os.File) (*os.File, error) {
 }
 
 // whenReadable calls ready, at once and then each time that f has news, until
-// ready returns false or f is closed. Ready must read all there is.
-func whenReadable(f *os.File, ready func() bool) {
-	conn, _ := f.SyscallConn()                            // fails only for nil
-	_ = conn.Read(func(uintptr) bool { return !ready() }) // fails when f is closed
+// f is closed. Ready must read all there is.
+func whenReadable(f *os.File, ready func()) {
+	conn, _ := f.SyscallConn() // fails only for nil
+	_ = conn.Read(func(uintptr) bool {
+		ready()
+		return false
+	})
 }

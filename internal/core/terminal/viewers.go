@@ -12,13 +12,13 @@ const farewellTime = 2 * time.Second
 
 // accept admits the clients that are waiting. One that comes before the first
 // output has nothing to restore, and follows from the first byte.
-func (s *Server) accept() bool {
+func (s *Server) accept() {
 	for {
 		conn, err := acceptWaiting(s.listener)
 		if err == syscall.ECONNABORTED {
 			continue
 		} else if err != nil {
-			return true
+			return
 		}
 		v := &viewer{conn: conn}
 		s.mu.Lock()
