@@ -67,8 +67,9 @@ type BaseFile struct {
 
 // Merge is the outcome of a merge.
 type Merge struct {
-	Into   string `json:"into"`
-	Commit string `json:"commit"`
+	Into    string   `json:"into"`
+	Commit  string   `json:"commit"`
+	Notices []string `json:"notices"`
 }
 
 // Prune says what went, or would go, and why the rest stays.

@@ -19,6 +19,7 @@ type Session struct {
 	PR        int       `json:"pr,omitzero"`
 	Untrusted bool      `json:"untrusted,omitzero"` // a pull request that the user has not confirmed
 	Removed   bool      `json:"removed,omitzero"`
+	SetupLast bool      `json:"-"` // setup has run since the agent last ended
 	Status    *Status   `json:"status,omitzero"`
 }
 

@@ -139,3 +139,10 @@ func ReadCommit(ctx context.Context, g git.Git, commit string) (Files, error) {
 func (f File) SameText(other File) bool {
 	return (f.Problem == nil) == (other.Problem == nil) && bytes.Equal(Normalize(f.Content), Normalize(other.Content))
 }
+
+// HeldBy reports whether an editor's buffer shows this version. Editors hide a
+// BOM and the CRs, and some add a last newline.
+func (f File) HeldBy(buffer []byte) bool {
+	newline := []byte("\n")
+	return bytes.Equal(bytes.TrimSuffix(Normalize(f.Content), newline), bytes.TrimSuffix(Normalize(buffer), newline))
+}

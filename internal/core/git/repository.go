@@ -97,3 +97,17 @@ func (r Repository) Git() Git { return At(r.Checkout) }
 
 // Common runs git on what all checkouts share, such as refs and objects.
 func (r Repository) Common() Git { return At(r.CommonDir).Env("GIT_DIR=" + r.CommonDir) }
+
+// Alternates lists the object stores that the repository borrows from.
+func (r Repository) Alternates() (dirs []string) {
+	objects := filepath.Join(r.CommonDir, "objects")
+	list, _ := os.ReadFile(filepath.Join(objects, "info", "alternates")) // most have none
+	for line := range strings.Lines(string(list)) {
+		if line = strings.TrimSpace(line); filepath.IsAbs(line) {
+			dirs = append(dirs, line)
+		} else if line != "" && line[0] != '#' {
+			dirs = append(dirs, filepath.Join(objects, line))
+		}
+	}
+	return dirs
+}

@@ -96,7 +96,9 @@ func read(ctx context.Context, g git.Git, patterns ...string) (s side, err error
 // them, so that twenty agents and the user do not pop each other's.
 var mirrored = []string{"refs/heads", "refs/remotes", "refs/tags", "refs/notes", "refs/replace"}
 
-func (d Dir) readOuter(ctx context.Context) (side, error) { return read(ctx, d.Tree.Git(), mirrored...) }
+func (d Dir) readOuter(ctx context.Context) (side, error) {
+	return read(ctx, d.Tree.Git(), mirrored...)
+}
 
 // innerPaths are the files and folders that change when a private ref does.
 func (d Dir) innerPaths() []string {

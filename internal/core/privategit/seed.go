@@ -48,6 +48,26 @@ func (d Dir) Reseed(ctx context.Context) error {
 	return d.fill(ctx, d.Path(), false)
 }
 
+// Relocate points the directory at a repository that has moved from oldCommon.
+func (d Dir) Relocate(oldCommon string) error {
+	root, err := os.OpenRoot(d.Path())
+	if err != nil {
+		return store.IgnoreMissing(err)
+	}
+	defer root.Close()
+	config, err := store.ReadRegular(root.OpenFile, "config", 1<<20)
+	w := &writer{root, err}
+	w.write("config", strings.Replace(string(config), includePath(oldCommon), includePath(d.Tree.Repo.CommonDir), 1))
+	w.borrowObjects(d.Tree.Repo.CommonDir)
+	return w.err
+}
+
+func includePath(common string) string { return git.Quote(filepath.Join(common, "config")) }
+
+func (w *writer) borrowObjects(common string) {
+	w.write("objects/info/alternates", filepath.Join(common, "objects")+"\n")
+}
+
 func (d Dir) fill(ctx context.Context, dir string, first bool) error {
 	stamp := store.NewStamp(d.outerPaths()...)
 	out, err := d.readOuter(ctx)
@@ -84,7 +104,7 @@ func (d Dir) fill(ctx context.Context, dir string, first bool) error {
 
 func (d Dir) writeLayout(w *writer, out side) {
 	common := d.Tree.Repo.CommonDir
-	w.write("objects/info/alternates", filepath.Join(common, "objects")+"\n")
+	w.borrowObjects(common)
 	w.write("config", d.config(out))
 	w.err = errors.Join(w.err, w.root.MkdirAll("refs/heads", 0o777), w.root.Mkdir("refs/tags", 0o777), w.root.Mkdir("hooks", 0o777), w.root.Symlink(d.Tree.Modules(), "modules"))
 	// Copies, so that tools can install hooks and add to the ignore list.
@@ -105,7 +125,7 @@ func (d Dir) writeLayout(w *writer, out side) {
 // config includes the real configuration. Git reads a repository's format from
 // the top file only, so refs here are plain files even beside a real reftable.
 func (d Dir) config(out side) string {
-	config := fmt.Sprintf("[include]\n\tpath = %s\n", git.Quote(filepath.Join(d.Tree.Repo.CommonDir, "config"))) +
+	config := fmt.Sprintf("[include]\n\tpath = %s\n", includePath(d.Tree.Repo.CommonDir)) +
 		"[core]\n\trepositoryformatversion = 1\n\tbare = false\n\tlogallrefupdates = true\n\tfsmonitor = false\n" +
 		// A gc in the background would be killed with the sandbox, and leave its locks.
 		"[gc]\n\tautodetach = false\n[maintenance]\n\tautodetach = false\n[extensions]\n"

@@ -3,9 +3,12 @@ package privategit
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
@@ -46,8 +49,44 @@ func (d Dir) syncIf(ctx context.Context, needed func(state) bool) (Result, error
 		return d.result(st), err
 	}
 	p := pass{Dir: d, state: st, mirror: git.Refs{}, inner: d.inner().Holding(lock), outer: d.Tree.Git().Holding(lock)}
-	err = p.run(context.WithoutCancel(ctx))
+	d.clearStaleLocks(lock)
+	// The agent's configuration can make git inside hang.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
+	defer cancel()
+	_ = lock.Truncate(1) // without the mark, a kill only leaves a lock to the user
+	err = p.run(ctx)
+	_ = lock.Truncate(0)
+	if err != nil {
+		_ = store.WriteFile(d.file("unpublished"), nil)
+	} else {
+		_ = os.Remove(d.file("unpublished"))
+	}
 	return d.result(p.state), err
+}
+
+// clearStaleLocks deletes the lock files of a pass that was killed, and whose
+// git died with it. A sync lock that is not empty says when that pass began.
+func (d Dir) clearStaleLocks(lock *os.File) {
+	mark, err := lock.Stat()
+	if err != nil || mark.Size() == 0 {
+		return
+	}
+	root, err := os.OpenRoot(d.Path())
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if name == "objects" {
+			return fs.SkipDir
+		} else if err != nil || !strings.HasSuffix(name, ".lock") && name != "packed-refs.new" {
+			return nil
+		}
+		if info, err := entry.Info(); err == nil && info.ModTime().Sub(mark.ModTime()).Abs() < 10*time.Second {
+			_ = root.Remove(name) // if it stays, git names it
+		}
+		return nil
+	})
 }
 
 func (d Dir) result(st state) Result {
@@ -196,3 +235,6 @@ func (p *pass) ownRefs() git.Refs {
 	}
 	return own
 }
+
+// Unpublished reports whether the last attempt to publish failed.
+func (d Dir) Unpublished() bool { return store.Exists(d.file("unpublished")) }

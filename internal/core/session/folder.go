@@ -37,3 +37,6 @@ func (f Folder) AgentState(agent string) string { return f.path("agents", Slug(a
 
 // Credentials holds the sockets that forward granted credentials.
 func (f Folder) Credentials() string { return f.path("credentials") }
+
+// Launcher holds what a script's shell reads before the script itself.
+func (f Folder) Launcher() string { return f.path("launcher") }

@@ -39,17 +39,24 @@ type Record struct {
 	OwnBranch    bool   `json:"ownBranch"` // the product made it, and may delete it
 	Base         string `json:"base"`
 	Into         string `json:"into"`         // the branch that the work came from
+	BaseIsKept   bool   `json:"baseIsKept"`   // another ref led to Base, so a branch that is still there holds nothing
 	FromCheckout bool   `json:"fromCheckout"` // its .tyba/ is the checkout's working copy
 	PR           int    `json:"pr,omitzero"`
 	Untrusted    bool   `json:"untrusted,omitzero"`
 
 	Versions map[string]Version `json:"versions"` // of the .tyba/ files, by path
 	Included bool               `json:"included"` // the files of .worktreeinclude are in
-	SetupRan bool               `json:"setupRan"` // a script has started, so teardown has work to do
 	Setup    api.Setup          `json:"setup"`
 	Agent    api.Agent          `json:"agent"`
 
+	SetupLast bool `json:"setupLast,omitzero"` // setup has run since the agent last ended
+
+	// What has started of setup, and so has something to tear down.
+	ScriptRan  bool `json:"scriptRan,omitzero"`
+	CommandRan bool `json:"commandRan,omitzero"`
+
 	Conversations map[string]string `json:"conversations,omitzero"` // the last one, by agent
+	LastAgent     string            `json:"lastAgent,omitzero"`
 	// Touched is set once an agent or exec has run. From then on a script gets
 	// full access only if its digest was confirmed since the last launch.
 	Touched   bool     `json:"touched,omitzero"`

@@ -15,7 +15,10 @@ import (
 )
 
 // Store holds the sessions of one repository.
-type Store struct{ Dir string }
+type Store struct {
+	Dir     string // the repository's part of the data folder
+	Folders string // shared by all repositories, so that a session can follow a moved one
+}
 
 // NewID returns an id that is safe as a database name: lower case, and a letter first.
 func NewID() string {
@@ -24,13 +27,19 @@ func NewID() string {
 	return "s" + hex.EncodeToString(random[:])
 }
 
+// IDOf returns the id with which a worktree's folder name ends, if it does.
+func IDOf(folder string) (string, bool) {
+	id := folder[strings.LastIndexByte(folder, '-')+1:]
+	return id, len(id) == 13 && id[0] == 's' && strings.Trim(id[1:], "0123456789abcdef") == ""
+}
+
 // Records is the one folder of all records, so that one watch sees every change.
 func (s Store) Records() string { return filepath.Join(s.Dir, "records") }
 
 func (s Store) record(id string) string { return filepath.Join(s.Records(), id+".json") }
 
 // Folder is the place of a session's logs, locks and private state.
-func (s Store) Folder(id string) Folder { return Folder(filepath.Join(s.Dir, "sessions", id)) }
+func (s Store) Folder(id string) Folder { return Folder(filepath.Join(s.Folders, id)) }
 
 // Load reads a record. A run whose host is gone shows as interrupted.
 func (s Store) Load(id string) (Record, error) {
@@ -126,6 +135,14 @@ func (s Store) All() (records []Record, unreadable map[string]error, err error) 
 		}
 	}
 	return records, unreadable, err
+}
+
+// Has reports whether the session belongs to this repository.
+func (s Store) Has(id string) bool { return store.Exists(s.record(id)) }
+
+// Disown drops a record that another Store has taken over.
+func (s Store) Disown(record Record) error {
+	return errors.Join(s.ReleaseName(record.ID, record.Name), os.Remove(s.record(record.ID)))
 }
 
 // Delete forgets a session, and deletes its folder.

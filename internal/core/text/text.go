@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 // Visible spells out every character that could hide or disguise text, such
@@ -33,18 +31,6 @@ func Visible(s string) string {
 // Line is Visible for text that must stay on one line.
 func Line(s string) string {
 	return strings.NewReplacer("\n", "<U+000A>", "\t", " ").Replace(Visible(s))
-}
-
-// Plain turns a program's output into text: colours and cursor movements go,
-// and a CR, as progress bars write it, starts a new line.
-func Plain(s string) string {
-	s = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s)
-	return strings.Map(func(r rune) rune {
-		if hidden(r) {
-			return -1
-		}
-		return r
-	}, ansi.Strip(s))
 }
 
 func hidden(r rune) bool {

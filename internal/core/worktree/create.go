@@ -67,15 +67,21 @@ func (w Worktree) Hide() error {
 	return os.Remove(filepath.Join(w.Admin(), "gitdir"))
 }
 
-// Reveal undoes Hide, and puts the worktree on a new branch at commit.
-func (w Worktree) Reveal(ctx context.Context, step *os.File, commit string) error {
+// Reveal undoes Hide, and moves the worktree from builtAt to a new branch at commit.
+func (w Worktree) Reveal(ctx context.Context, step *os.File, builtAt, commit string) error {
 	g := w.Git().Holding(step).Config("core.logAllRefUpdates=true")
 	head := git.Head{Commit: commit, Ref: git.Heads + w.Branch}
-	if err := g.UpdateRefs(ctx, "create", git.Update{Ref: head.Ref, New: commit}); err != nil {
+	advanced := make(chan error, 1)
+	go func() { advanced <- Advance(ctx, g, builtAt, commit) }()
+	err := g.UpdateRefs(ctx, "create", git.Update{Ref: head.Ref, New: commit})
+	if err == nil {
+		err = g.SetHead(ctx, head)
+	}
+	if err = errors.Join(err, <-advanced); err != nil {
 		return err
 	}
 	backlink := []byte(filepath.Join(w.Path, ".git") + "\n")
-	return errors.Join(g.SetHead(ctx, head), store.WriteFile(filepath.Join(w.Admin(), "gitdir"), backlink), os.Remove(filepath.Join(w.Admin(), "locked")))
+	return errors.Join(store.WriteFile(filepath.Join(w.Admin(), "gitdir"), backlink), os.Remove(filepath.Join(w.Admin(), "locked")))
 }
 
 // Discard deletes a worktree in which nobody has worked, however far its

@@ -1,7 +1,10 @@
 package worktree
 
 import (
+	"bufio"
 	"context"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +12,7 @@ import (
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/text"
 )
 
 // WithDiff calls use with a git and the arguments that make it show all that
@@ -75,4 +79,52 @@ func (w Worktree) Changed(ctx context.Context, commit string) ([]api.DiffFile, e
 		return err
 	})
 	return files, err
+}
+
+// ShowPatch writes the differences for a terminal, in the user's colours. Git
+// would pass a file's escape sequences on, so it writes none of its own either,
+// and each line is coloured here once it has been made harmless.
+func (w Worktree) ShowPatch(ctx context.Context, commit string, out io.Writer) error {
+	colours := w.diffColours(ctx)
+	return w.WithDiff(ctx, commit, func(g git.Git, args []string) error {
+		return git.Pipe(ctx, g, append(args, "--no-color", "--"), func(patch io.Reader) error {
+			lines, inHunk := bufio.NewReader(patch), false
+			for {
+				line, err := lines.ReadString('\n')
+				if line == "" {
+					return ignoreEOF(err)
+				}
+				inHunk = line[0] == '@' || inHunk && line[0] != 'd'
+				colour := colours['d']
+				if inHunk {
+					colour = colours[line[0]]
+				}
+				if line = text.Visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")); colour != "" {
+					line = colour + line + "\x1b[m"
+				}
+				if _, err := io.WriteString(out, line+"\n"); err != nil {
+					return err
+				}
+			}
+		})
+	})
+}
+
+func ignoreEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// diffColours maps the first character of a line to its escape sequence.
+func (w Worktree) diffColours(ctx context.Context) map[byte]string {
+	g, colours := w.Repo.Git(), map[byte]string{}
+	if wanted, _ := g.Line(ctx, "config", "--get-colorbool", "color.diff", "true"); wanted != "true" || os.Getenv("NO_COLOR") != "" {
+		return colours
+	}
+	for first, slot := range map[byte][2]string{'d': {"meta", "bold"}, '@': {"frag", "cyan"}, '-': {"old", "red"}, '+': {"new", "green"}} {
+		colours[first], _ = g.Output(ctx, "config", "--get-color", "color.diff."+slot[0], slot[1]) // a bad colour is none
+	}
+	return colours
 }

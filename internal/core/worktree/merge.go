@@ -29,6 +29,7 @@ func (w Worktree) Merge(ctx context.Context, tip, into string, squash bool) (str
 	if target.CheckedOutAt != "" {
 		g = git.At(target.CheckedOutAt)
 	}
+	g = g.Env("PATH=" + w.SearchPath())
 	tree, conflicts, err := mergeTree(ctx, g, target.Commit, tip)
 	if len(conflicts) > 0 {
 		return "", fault.New(fault.Conflict, "nothing was merged, because these files conflict with %s", into).WithFiles(conflicts).

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -126,4 +127,29 @@ func (w Worktree) HasCommitted(ctx context.Context) (bool, error) {
 		}
 	}
 	return false, err
+}
+
+// UsesCustomFilter reports whether one of the files has a filter other than git-lfs.
+func (w Worktree) UsesCustomFilter(ctx context.Context, files []git.File) bool {
+	filters := w.customFilters()
+	if len(filters) == 0 {
+		return false
+	}
+	var paths strings.Builder
+	for _, file := range files {
+		paths.WriteString(file.Path + "\x00")
+	}
+	fields, err := w.Git().Input(paths.String()).Fields(ctx, "check-attr", "-z", "--stdin", "filter")
+	return err != nil || slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(filters, field) })
+}
+
+// Fingerprint changes whenever the worktree's commit or its uncommitted work does.
+func (w Worktree) Fingerprint(ctx context.Context) (string, error) {
+	head, err := w.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	err = w.WithDiff(ctx, head.Commit, func(g git.Git, args []string) error { return g.Stream(ctx, hash, append(args, "--binary", "--")...) })
+	return fmt.Sprintf("%s %x", head.Commit, hash.Sum(nil)), err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -171,4 +172,21 @@ func move(from, to string) error {
 		return &os.LinkError{Op: "move", Old: from, New: to, Err: syscall.EEXIST}
 	}
 	return store.RemoveAll(from)
+}
+
+// HasSubmoduleCommits reports whether a commit was made in a submodule of a
+// worktree that was put away. The repository has no copy of such a commit.
+func (w Worktree) HasSubmoduleCommits() (found bool) {
+	for _, top := range []string{w.Modules(), filepath.Join(w.trash("admin"), "modules")} {
+		_ = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Name() == "objects" {
+				return fs.SkipDir
+			} else if strings.HasSuffix(name, "/logs/HEAD") {
+				reflog, _ := store.ReadRegular(os.OpenFile, name, 16<<20)
+				found = found || strings.Contains(string(reflog), "\tcommit")
+			}
+			return nil
+		})
+	}
+	return found
 }

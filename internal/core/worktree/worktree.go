@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/git"
@@ -23,6 +24,10 @@ type Worktree struct {
 	Path   string
 	Branch string
 	Dir    string // the session's folder
+	// SearchPath gives the PATH on which content filters are found.
+	SearchPath func() string
+	// RegistryLock is held while a worktree of the repository is added or removed.
+	RegistryLock string
 	// Confine runs git in a sandbox that can read the worktree and its real git
 	// directory. It is nil when the user has turned the sandbox off.
 	Confine func(argv []string) (*exec.Cmd, error)
@@ -47,10 +52,13 @@ func (w Worktree) Pins() string { return "refs/tyba/" + w.ID + "/" }
 // session's name holds two dashes in a row.
 func (w Worktree) SideBranch(label string) string { return git.Heads + w.Branch + "--" + label }
 
+// Filtered runs git on a worktree in which no agent has written yet.
+func (w Worktree) Filtered() git.Git { return git.In(w.Admin(), w.Path).Env("PATH=" + w.SearchPath()) }
+
 // Git runs git on the worktree with the user's own content filters off, since
 // one of them may be a script in the worktree.
 func (w Worktree) Git() git.Git {
-	g := git.In(w.Admin(), w.Path)
+	g := w.Filtered()
 	for _, name := range w.customFilters() {
 		prefix := "filter." + name
 		g = g.Config(prefix+".clean=", prefix+".smudge=", prefix+".process=", prefix+".required=false")
@@ -61,9 +69,14 @@ func (w Worktree) Git() git.Git {
 // reader runs a git that must see files through the user's filters, and look
 // into submodules, whose configuration the agent can write.
 func (w Worktree) reader() git.Git {
-	g := git.In(w.Admin(), w.Path)
+	g := w.Filtered()
 	if w.Confine != nil && (w.hasSubmodules() || len(w.customFilters()) > 0) {
 		g.Wrap = w.Confine
+		for _, entry := range w.Config {
+			if entry.Scope == "global" && !strings.HasPrefix(entry.Key, "include") { // HOME is hidden in there
+				g = g.Config(entry.Key + "=" + w.Config.Get(entry.Key))
+			}
+		}
 		g = g.Config("lfs.storage=/tmp/lfs") // git-lfs writes even to answer a status
 	}
 	return g
@@ -126,5 +139,5 @@ func (w Worktree) Link() error {
 // registry runs do while no other process of the product adds or removes a
 // worktree: git's own lock files make one of two such calls fail.
 func (w Worktree) registry(do func() error) error {
-	return store.Locked(filepath.Join(filepath.Dir(w.Dir), ".worktrees.lock"), do)
+	return store.Locked(w.RegistryLock, do)
 }

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+func (a *app) exec() *cobra.Command {
+	var params api.ExecParams
+	cmd := &cobra.Command{
+		Use:     "exec NAME -- CMD...",
+		Short:   "Run a command with the agent's environment and sandbox",
+		Example: `  tyba-sidecar exec fix-login -- npm test`,
+		Args:    namesThenCommand(1, &params.Command),
+	}
+	cmd.Flags().BoolVar(&params.NoWait, "no-wait", false, "start without waiting for setup")
+	return a.onSession(cmd, func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+		params.SessionParams = session
+		code, err := r.Exec(ctx, params, func(notice string) { notify(notice) })
+		if err != nil {
+			return err
+		}
+		return passOn(code)
+	})
+}
+
+func (a *app) env() *cobra.Command {
+	var params api.EnvParams
+	cmd := &cobra.Command{Use: "env NAME", Short: "Explain where each of the agent's variables comes from"}
+	cmd.Flags().StringVar(&params.Agent, "agent", "", "as the agent `A` would get them")
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+		params.SessionParams = session
+		environment, err := r.Env(ctx, params)
+		return show(a, environment, err, func(environment api.Environment) {
+			rows := [][]string{{"NAME", "ORIGIN", "FOR " + environment.Agent}}
+			for _, variable := range environment.Variables {
+				fate := "set"
+				if variable.Withheld != "" {
+					fate = "withheld: " + variable.Withheld
+				}
+				rows = append(rows, []string{variable.Name, variable.Origin, fate})
+			}
+			table(rows)
+			notify(environment.Notices...)
+		})
+	})
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/text"
+)
+
+func (a *app) list() *cobra.Command {
+	var params api.ListParams
+	inRepo := a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+		sessions, err := r.List(ctx, params)
+		return show(a, sessions, err, func(sessions []api.Session) { printSessions(sessions, params) })
+	})
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the sessions",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !params.All {
+				return inRepo(cmd, args)
+			}
+			sessions, err := core.ListAll(cmd.Context(), params)
+			return show(a, sessions, err, func(sessions []api.Session) { printSessions(sessions, params) })
+		},
+	}
+	cmd.Flags().BoolVar(&params.All, "all", false, "of every repository")
+	cmd.Flags().BoolVar(&params.Status, "status", false, "add the changed files, and the commits ahead and behind")
+	cmd.Flags().BoolVar(&params.Removed, "removed", false, "the removed ones that can be restored, instead")
+	return a.reporting(cmd)
+}
+
+func printSessions(sessions []api.Session, params api.ListParams) {
+	if len(sessions) == 0 {
+		fmt.Fprintln(os.Stderr, "There are no such sessions. `tyba-sidecar new` makes one.")
+		return
+	}
+	row := func(cells []string, status []string, repo string) []string {
+		if params.Status {
+			cells = append(cells, status...)
+		}
+		if params.All {
+			cells = append(cells, repo)
+		}
+		return cells
+	}
+	rows := [][]string{row([]string{"NAME", "SETUP", "AGENT", "AGE", "PORT"}, []string{"CHANGED", "AHEAD", "BEHIND"}, "REPOSITORY")}
+	for _, s := range sessions {
+		status := []string{"-", "-", "-"}
+		if s.Status != nil {
+			status = []string{strconv.Itoa(s.Status.Changed), strconv.Itoa(s.Status.Ahead), strconv.Itoa(s.Status.Behind)}
+		}
+		rows = append(rows, row([]string{s.Name, string(s.Setup.State), agentState(s.Agent), age(s.CreatedAt), strconv.Itoa(s.Port)}, status, s.Repo))
+	}
+	table(rows)
+	for _, s := range sessions {
+		for _, notice := range s.Notices {
+			notify(s.Name + ": " + notice)
+		}
+	}
+}
+
+func agentState(agent api.Agent) string {
+	state := string(agent.State)
+	switch {
+	case agent.State == api.AgentNone:
+		return state
+	case agent.Activity == api.Attention:
+		state += ", NEEDS ATTENTION"
+	case agent.Activity != "":
+		state += ", " + string(agent.Activity)
+	case agent.ExitCode != nil && *agent.ExitCode != 0:
+		state += fmt.Sprint(" ", *agent.ExitCode)
+	}
+	return fmt.Sprintf("%s (%s)", state, agent.Name)
+}
+
+func age(since time.Time) string {
+	switch d := time.Since(since); {
+	case since.IsZero():
+		return "-"
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", max(0, d/time.Second))
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	default:
+		return fmt.Sprintf("%dd", d/(24*time.Hour))
+	}
+}
+
+func (a *app) showSession(s api.Session, err error) error {
+	if err == nil {
+		defer notify(s.Notices...)
+	}
+	return show(a, s, err, func(s api.Session) {
+		table([][]string{
+			{"name", s.Name}, {"path", s.Path}, {"branch", s.Branch}, {"port", strconv.Itoa(s.Port)},
+			{"setup", string(s.Setup.State)}, {"agent", agentState(s.Agent)},
+		})
+		for line := range strings.Lines(text.Visible(s.Setup.Tail)) {
+			fmt.Println(paint(os.Stdout, faint, "│"), strings.TrimSuffix(line, "\n"))
+		}
+	})
+}
+
+func (a *app) path() *cobra.Command {
+	return a.onSession(a.reporting(&cobra.Command{
+		Use:     "path NAME",
+		Short:   "Print a session's folder",
+		Example: `  cd "$(tyba-sidecar path fix-login)"`,
+	}), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+		s, err := r.Get(ctx, session)
+		return show(a, s.Path, err, func(path string) { fmt.Println(path) })
+	})
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+func (a *app) logs() *cobra.Command {
+	var params api.LogParams
+	var follow bool
+	cmd := a.reporting(&cobra.Command{Use: "logs NAME", Short: "Print the log of setup and teardown, or of a headless run"})
+	cmd.Flags().BoolVar(&params.Agent, "agent", false, "the last headless run's")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run has ended")
+	cmd.MarkFlagsMutuallyExclusive("follow", "json")
+	return a.onSession(cmd, func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+		if params.SessionParams = session; follow {
+			return r.FollowLog(ctx, params, os.Stdout)
+		}
+		log, err := r.Log(ctx, params)
+		return show(a, log, err, func(log api.Log) { fmt.Print(log.Text) })
+	})
+}
+
+func (a *app) wait() *cobra.Command {
+	return a.onSession(a.reporting(&cobra.Command{
+		Use:   "wait NAME",
+		Short: "Wait until neither setup nor an agent runs; fail if the last of them failed",
+	}), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+		s, err := r.Wait(ctx, session)
+		if err := a.showSession(s, err); err != nil {
+			return err
+		}
+		return core.Failure(s)
+	})
+}

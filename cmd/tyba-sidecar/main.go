@@ -1,0 +1,59 @@
+// Command tyba-sidecar runs coding agents in git worktrees. It only translates:
+// arguments into calls of package core, and results into text.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/fault"
+)
+
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// exitStatus is the status of a command that was run, to be passed on in silence.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+func passOn(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitStatus(code)
+}
+
+func main() {
+	if code, ok := core.Internal(os.Args[1:]); ok {
+		os.Exit(code)
+	}
+	os.Exit(run())
+}
+
+func run() int {
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	app := &app{}
+	cmd, err := app.root().ExecuteContextC(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	} else if errors.Is(err, context.Canceled) {
+		return exitInterrupted
+	}
+	failure := fault.From(err)
+	if !app.parsed {
+		failure.Code, failure.Hint = fault.Invalid, fmt.Sprintf("see `%s --help`", cmd.CommandPath())
+	}
+	if report(failure); failure.Code == fault.Invalid {
+		return exitUsage
+	}
+	return exitFailure
+}

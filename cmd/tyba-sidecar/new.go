@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+func (a *app) create() *cobra.Command {
+	var params api.CreateParams
+	var options launchOptions
+	var noAgent bool
+	cmd := &cobra.Command{
+		Use:   "new [NAME] [-- CMD...]",
+		Short: "Make a session: a worktree, its setup and its agent",
+		Example: `  tyba-sidecar new fix-login
+  tyba-sidecar new --base origin/main --agent codex --prompt "Upgrade React"
+  tyba-sidecar new docs --headless --prompt "Fix the typos" --check "npm test"
+  tyba-sidecar new --pr 412 --no-agent`,
+		Args:              namesThenCommand(0, &options.Command),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
+			if len(args) > len(options.Command) {
+				params.Name = args[0]
+			}
+			if !noAgent {
+				if err := options.readPrompt(); err != nil {
+					return err
+				} else if err := r.CheckLaunch(ctx, options.Launch); err != nil {
+					return err
+				}
+			}
+			s, err := a.makeSession(ctx, r, params)
+			if err != nil || noAgent {
+				return a.showSession(s, err)
+			}
+			if !a.json && !options.detach {
+				notify(fmt.Sprintf("made %s in %s", s.Name, s.Path))
+			}
+			return a.launch(ctx, r, api.SessionParams{Session: s.Name}, options)
+		}),
+	}
+	cmd.Flags().StringVar(&params.Base, "base", "", "start from `REF`, not from HEAD")
+	cmd.Flags().StringVar(&params.Branch, "branch", "", "work on the existing branch `B`")
+	cmd.Flags().IntVar(&params.PR, "pr", 0, "fetch pull request `N`, and start from its head")
+	cmd.Flags().BoolVar(&noAgent, "no-agent", false, "only make the worktree and set it up")
+	options.flags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("base", "branch", "pr")
+	for _, flag := range []string{"agent", "prompt", "headless"} {
+		cmd.MarkFlagsMutuallyExclusive("no-agent", flag)
+	}
+	return a.reporting(cmd)
+}
+
+func (a *app) makeSession(ctx context.Context, r *core.Repo, params api.CreateParams) (api.Session, error) {
+	if a.canAsk() && params.PR == 0 {
+		// A base that cannot be reviewed cannot be used either, and Create says why.
+		if _, _ = askApprovals(ctx, r, api.ReviewParams{Base: cmp.Or(params.Base, params.Branch)}, false); ctx.Err() != nil {
+			return api.Session{}, ctx.Err()
+		}
+	}
+	slow := announceIfSlow("making the worktree…")
+	s, err := r.Create(ctx, params)
+	if slow.Stop(); err != nil || !s.Untrusted || !a.canAsk() {
+		return s, err
+	}
+	trusted, err := confirm(ctx, fmt.Sprintf("Pull request %d is a stranger's code. Set it up, copy your files in, and let it see your checkout?", s.PR))
+	if err != nil || !trusted {
+		return s, err
+	}
+	return a.trustSession(ctx, r, api.SessionParams{Session: s.Name})
+}
+
+func (a *app) trustSession(ctx context.Context, r *core.Repo, session api.SessionParams) (api.Session, error) {
+	if a.canAsk() {
+		if _, err := askApprovals(ctx, r, api.ReviewParams{Session: session.Session}, false); err != nil {
+			return api.Session{}, err
+		}
+	}
+	return r.Trust(ctx, session)
+}
+
+func (a *app) trust() *cobra.Command {
+	return a.onSession(a.reporting(&cobra.Command{
+		Use:   "trust NAME",
+		Short: "Confirm that a pull request's code may be set up, and see your checkout",
+	}), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+		return a.showSession(a.trustSession(ctx, r, session))
+	})
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/term"
+
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/text"
+)
+
+// The rules of output: results go to stdout, and all else to stderr. Whatever a
+// repository or a program wrote passes through package text first.
+
+const (
+	bold   = "1"
+	faint  = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+)
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func paint(out *os.File, colour, s string) string {
+	if os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !isTerminal(out) {
+		return s
+	}
+	return "\x1b[" + colour + "m" + s + "\x1b[m"
+}
+
+func report(failure *fault.Error) {
+	fmt.Fprintln(os.Stderr, paint(os.Stderr, red, "error:"), text.Visible(strings.TrimSpace(failure.Message)))
+	if failure.Hint != "" {
+		fmt.Fprintln(os.Stderr, paint(os.Stderr, faint, "hint: "), text.Visible(failure.Hint))
+	}
+}
+
+func notify(notices ...string) {
+	for _, notice := range notices {
+		fmt.Fprintln(os.Stderr, paint(os.Stderr, yellow, "note:"), text.Line(notice))
+	}
+}
+
+// say prints one line of a result.
+func say(format string, args ...any) { fmt.Println(text.Line(fmt.Sprintf(format, args...))) }
+
+// show prints a result as JSON if that was asked for, and otherwise for a person.
+func show[T any](a *app, result T, err error, human func(T)) error {
+	if err != nil {
+		return err
+	} else if !a.json {
+		human(result)
+		return nil
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+func table(rows [][]string) {
+	var all strings.Builder
+	out := tabwriter.NewWriter(&all, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = text.Line(cell)
+		}
+		fmt.Fprintln(out, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	out.Flush()
+	fmt.Print(all.String())
+}
+
+// canAsk reports whether a person is there to answer.
+func (a *app) canAsk() bool { return !a.json && isTerminal(os.Stdin) && isTerminal(os.Stderr) }
+
+// ask returns the answer in lower case. What was typed
+// before the question appeared is no answer to it.
+func ask(ctx context.Context, question string) (string, error) {
+	discardTypeahead()
+	fmt.Fprint(os.Stderr, paint(os.Stderr, bold, text.Line(question)), " ")
+	answered := make(chan string, 1)
+	go func() {
+		line := make([]byte, 256) // a terminal hands over one line at a time
+		n, _ := os.Stdin.Read(line)
+		answered <- strings.ToLower(strings.TrimSpace(string(line[:n])))
+	}()
+	select {
+	case answer := <-answered:
+		return answer, nil
+	case <-ctx.Done():
+		_, _ = io.WriteString(os.Stderr, "\n")
+		return "", ctx.Err()
+	}
+}
+
+func confirm(ctx context.Context, question string) (bool, error) {
+	answer, err := ask(ctx, question+" [y/N]")
+	return answer == "y" || answer == "yes", err
+}
+
+// announceIfSlow tells a person at a terminal what they are waiting for, unless
+// the timer is stopped soon.
+func announceIfSlow(what string) *time.Timer {
+	return time.AfterFunc(time.Second, func() {
+		if isTerminal(os.Stderr) {
+			fmt.Fprintln(os.Stderr, paint(os.Stderr, faint, what))
+		}
+	})
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+func (a *app) repair() *cobra.Command {
+	var params api.RepairParams
+	var detach bool
+	cmd := &cobra.Command{
+		Use:     "repair NAME --check CMD",
+		Short:   "Run a check and, while it fails, the agent on its output",
+		Example: `  tyba-sidecar repair fix-login --check "npm test"`,
+		Args:    namesThenCommand(1, &params.Command),
+	}
+	cmd.Flags().StringVar(&params.Check, "check", "", "the shell command `CMD` that must pass")
+	cmd.Flags().IntVar(&params.Attempts, "attempts", 0, "give up after `N` attempts (default 3)")
+	cmd.Flags().StringVar(&params.Agent, "agent", "", "the agent `A`")
+	cmd.Flags().BoolVar(&detach, "detach", false, "return at once, and print the session")
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+		params.SessionParams = session
+		s, err := r.Repair(ctx, params)
+		if err != nil || detach {
+			return a.showSession(s, err)
+		}
+		return a.stream(ctx, r, s)
+	})
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+func (a *app) repo() *cobra.Command {
+	return parent("repo", "Your own commands and grants for this repository", a.repoUpdate(), a.reporting(&cobra.Command{
+		Use: "show", Short: "Show them", Args: cobra.NoArgs,
+		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+			settings, err := r.Settings(ctx, api.InRepo{})
+			return show(a, settings, err, printSettings)
+		}),
+	}))
+}
+
+func (a *app) repoUpdate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "update",
+		Short: "Change them",
+		Example: `  tyba-sidecar repo update --setup-script 'cp "$REPO_DIR/.env" . && npm ci'
+  tyba-sidecar repo update --credentials
+  tyba-sidecar repo update --credentials=false --setup-script ""`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	setup := flags.String("setup-script", "", "your `CMD` that runs after .tyba/setup.sh; \"\" clears it")
+	teardown := flags.String("teardown-script", "", "your `CMD` that runs before a session is removed; \"\" clears it")
+	fullAccess := flags.Bool("full-access", false, "run those two commands outside the sandbox")
+	credentials := flags.Bool("credentials", false, "let sessions push, sign, use gh and install from private registries")
+	cmd.MarkFlagsOneRequired("setup-script", "teardown-script", "full-access", "credentials")
+	cmd.RunE = a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+		settings, err := r.UpdateSettings(ctx, api.UpdateRepoParams{
+			SetupScript: ifGiven(cmd, "setup-script", setup), TeardownScript: ifGiven(cmd, "teardown-script", teardown),
+			FullAccess: ifGiven(cmd, "full-access", fullAccess), Credentials: ifGiven(cmd, "credentials", credentials),
+		})
+		return show(a, settings, err, printSettings)
+	})
+	return a.reporting(cmd)
+}
+
+func ifGiven[T any](cmd *cobra.Command, flag string, value *T) *T {
+	if cmd.Flags().Changed(flag) {
+		return value
+	}
+	return nil
+}
+
+func printSettings(settings api.RepoSettings) {
+	table([][]string{
+		{"repository", settings.Repo}, {"setup script", cmp.Or(settings.SetupScript, "none")}, {"teardown script", cmp.Or(settings.TeardownScript, "none")},
+		{"full access", fmt.Sprint(settings.FullAccess)}, {"credentials", fmt.Sprint(settings.Credentials)},
+	})
+}
+
+func (a *app) warm() *cobra.Command {
+	return a.reporting(&cobra.Command{
+		Use: "warm", Short: "Prepare the spare worktree now", Args: cobra.NoArgs,
+		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+			defer announceIfSlow("preparing the spare…").Stop()
+			warm, err := r.Warm(ctx, api.InRepo{})
+			notify(warm.Notices...)
+			return show(a, warm, err, func(warm api.Warm) {
+				say("Spares ready: %d%s.", warm.Spares, map[bool]string{true: ", already set up"}[warm.Ahead])
+			})
+		}),
+	})
+}
+
+func (a *app) relink() *cobra.Command {
+	return a.reporting(&cobra.Command{
+		Use: "relink", Short: "Reconnect the sessions of a repository that was moved here", Args: cobra.NoArgs,
+		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+			sessions, err := r.Relink(ctx, api.InRepo{})
+			return show(a, sessions, err, func(sessions []api.Session) { printSessions(sessions, api.ListParams{}) })
+		}),
+	})
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/text"
+)
+
+func (a *app) sourceFlags(cmd *cobra.Command, source *api.ReviewParams) *cobra.Command {
+	cmd.Flags().StringVar(&source.Base, "base", "", "the files of the commit `REF`, not the checkout's")
+	cmd.Flags().StringVar(&source.Session, "session", "", "the files that setup would use in the session `NAME`")
+	cmd.MarkFlagsMutuallyExclusive("base", "session")
+	_ = cmd.RegisterFlagCompletionFunc("session", a.completeSession) // the flag exists
+	return a.reporting(cmd)
+}
+
+func (a *app) review() *cobra.Command {
+	var source api.ReviewParams
+	return a.sourceFlags(&cobra.Command{
+		Use:   "review",
+		Short: "Show each .tyba/ file whole, with its hash and what changed",
+		Args:  cobra.NoArgs,
+		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+			review, err := r.Review(ctx, source)
+			return show(a, review, err, func(review api.Review) {
+				if len(review.Files) == 0 {
+					say("There is nothing to review: no %s, %s or %s.", api.SetupPath, api.TeardownPath, api.ConfigPath)
+				}
+				for _, file := range review.Files {
+					printFile(os.Stdout, file)
+				}
+			})
+		}),
+	}, &source)
+}
+
+func fileState(file api.ReviewFile) string {
+	state := map[api.FileState]string{api.FileNew: "new, not approved", api.FileChanged: "changed since it was approved", api.FileApproved: "approved"}[file.State]
+	if file.FullAccess {
+		state += " with full access"
+	}
+	if file.Uncommitted {
+		state += ", uncommitted"
+	}
+	return state
+}
+
+// printFile puts a margin before each of the file's lines, so that none can
+// pass for a line of ours.
+func printFile(out *os.File, file api.ReviewFile) {
+	colour := yellow
+	if file.State == api.FileApproved {
+		colour = green
+	}
+	var page strings.Builder
+	fmt.Fprintf(&page, "%s  %s\n", paint(out, bold, file.Path), paint(out, colour, fileState(file)))
+	if file.Problem == "" {
+		fmt.Fprintf(&page, "sha256 %s\n", file.SHA256)
+	}
+	margin := paint(out, faint, "│")
+	for line := range strings.Lines(file.Display) {
+		fmt.Fprintln(&page, margin, strings.TrimSuffix(line, "\n"))
+	}
+	if file.Diff != "" {
+		fmt.Fprintln(&page, paint(out, bold, "Since the last approval:"))
+	}
+	for line := range strings.Lines(file.Diff) {
+		line = strings.TrimSuffix(line, "\n")
+		if colour := map[string]string{"+": green, "-": red}[line[:min(1, len(line))]]; colour != "" {
+			line = paint(out, colour, line)
+		}
+		fmt.Fprintln(&page, margin, line)
+	}
+	for _, warning := range file.Warnings {
+		fmt.Fprintln(&page, paint(out, red, "warning:"), text.Line(warning))
+	}
+	fmt.Fprintln(out, page.String())
+}
+
+func printStates(review api.Review) {
+	var rows [][]string
+	for _, file := range review.Files {
+		rows = append(rows, []string{file.Path, file.SHA256[:min(12, len(file.SHA256))], fileState(file)})
+	}
+	table(rows)
+}
+
+func (a *app) revoke() *cobra.Command {
+	var params api.RevokeParams
+	cmd := &cobra.Command{
+		Use:   "revoke",
+		Short: "Withdraw one approval, or all of this repository's",
+		Args:  cobra.NoArgs,
+		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+			review, err := r.Revoke(ctx, params)
+			return show(a, review, err, printStates)
+		}),
+	}
+	cmd.Flags().StringVar(&params.SHA256, "sha256", "", "only the approval of the hash `H`")
+	return a.reporting(cmd)
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+// app holds what all commands share.
+type app struct {
+	dirs   []string
+	json   bool
+	parsed bool // the arguments were accepted, so a later error is no usage error
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tyba-sidecar",
+		Short: "Run coding agents in git worktrees that are set up and sandboxed",
+		Example: `  tyba-sidecar new fix-login --prompt "Fix the login redirect"
+  tyba-sidecar list
+  tyba-sidecar diff fix-login
+  tyba-sidecar merge fix-login && tyba-sidecar remove fix-login`,
+		Version:       core.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmd.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			err := cmd.ValidateFlagGroups()
+			a.parsed = err == nil
+			return err
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if isTerminal(os.Stdin) && !cmd.Flags().Changed("stdio") {
+				return cmd.Help()
+			}
+			return a.runServer(cmd.Context())
+		},
+	}
+	acceptStdio(root)
+	root.PersistentFlags().StringArrayVarP(&a.dirs, "directory", "C", nil, "run as if started in `DIR`")
+	cobra.EnableCommandSorting = false
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Start", []*cobra.Command{a.review(), a.approve(), a.revoke(), a.create(), a.trust(), a.setup()}},
+		{"Work", []*cobra.Command{a.start(false), a.start(true), a.attach(), a.exec(), a.repair(), a.stop(), a.schedule()}},
+		{"Look", []*cobra.Command{a.list(), a.path(), a.wait(), a.logs(), a.env(), a.diff()}},
+		{"Finish", []*cobra.Command{a.merge(), a.remove(), a.restore(), a.prune()}},
+		{"Maintain", []*cobra.Command{a.repo(), a.warm(), a.relink(), a.doctor(), a.serve(), a.version()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}
+
+// dir applies each -C to the one before, as git does.
+func (a *app) dir() string {
+	dir := "."
+	for _, next := range a.dirs {
+		if filepath.IsAbs(next) {
+			dir = ""
+		}
+		dir = filepath.Join(dir, next)
+	}
+	return dir
+}
+
+// inRepo makes a command's run function from one that needs the repository.
+func (a *app) inRepo(run func(ctx context.Context, r *core.Repo, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		r, err := core.Open(a.dir())
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), r, args)
+	}
+}
+
+// onSession completes a command whose first argument is a session's name.
+func (a *app) onSession(cmd *cobra.Command, run func(ctx context.Context, r *core.Repo, session api.SessionParams) error) *cobra.Command {
+	if cmd.Args == nil {
+		cmd.Args = oneName
+	}
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		return a.completeSession(cmd, args, typed)
+	}
+	cmd.RunE = a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
+		return run(ctx, r, api.SessionParams{Session: args[0]})
+	})
+	return cmd
+}
+
+func (a *app) completeSession(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	if r, err := core.Open(a.dir()); err == nil {
+		names = r.Names()
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// reporting gives a command the --json flag.
+func (a *app) reporting(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON alone, and never ask")
+	return cmd
+}
+
+// parent is a command that only holds others.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+func oneName(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one NAME, and got %d", cmd.Name(), len(args))
+	}
+	return nil
+}
+
+// namesThenCommand accepts between least and one names, and stores in command
+// whatever follows --.
+func namesThenCommand(least int, command *[]string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+			args, *command = args[:dash], args[dash:]
+		}
+		if len(args) < least || len(args) > 1 {
+			return fmt.Errorf("%s takes one NAME, and got %d; quote a name with spaces, and put a command after --", cmd.Name(), len(args))
+		}
+		return nil
+	}
+}

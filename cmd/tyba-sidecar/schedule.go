@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+func (a *app) schedule() *cobra.Command {
+	return parent("schedule", "Run a headless agent in a new session at set times",
+		a.scheduleAdd(),
+		a.reporting(&cobra.Command{
+			Use: "list", Short: "List the schedules, with the next time and the last result", Args: cobra.NoArgs,
+			RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+				schedules, err := r.Schedules(ctx, api.InRepo{})
+				return show(a, schedules, err, printSchedules)
+			}),
+		}),
+		a.onSchedule("remove NAME", "Delete a schedule", (*core.Repo).RemoveSchedule, func(s api.Schedule) { say("Removed the schedule %s.", s.Name) }),
+		a.onSchedule("run NAME", "Fire a schedule now", (*core.Repo).RunSchedule, printSchedule),
+		a.reporting(&cobra.Command{
+			Use: "run-due", Short: "Fire what is due, in every repository", Args: cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				fired, err := core.RunDue(cmd.Context())
+				return show(a, fired, err, printSchedules)
+			},
+		}),
+		a.onTimer("install", "Add a line to your crontab that runs run-due every minute", core.InstallTimer),
+		a.onTimer("uninstall", "Take that line out of your crontab", core.UninstallTimer),
+	)
+}
+
+func (a *app) scheduleAdd() *cobra.Command {
+	var params api.AddScheduleParams
+	cmd := &cobra.Command{
+		Use:     "add NAME --cron EXPR --prompt TEXT",
+		Short:   "Make a schedule",
+		Example: `  tyba-sidecar schedule add deps --cron "0 3 * * 1" --tz Europe/Lisbon --prompt "Update the dependencies" --check "npm test"`,
+		Args:    namesThenCommand(1, &params.Command),
+		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
+			params.Name = args[0]
+			added, err := r.AddSchedule(ctx, params)
+			return show(a, added, err, func(added api.Schedule) {
+				printSchedule(added)
+				notify("it fires while an editor's sidecar is open, or always after `tyba-sidecar schedule install`")
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&params.Cron, "cron", "", "five cron fields, or @daily and its kin (`EXPR`)")
+	cmd.Flags().StringVar(&params.TimeZone, "tz", "", "the time `ZONE` of the expression, if not this machine's")
+	cmd.Flags().StringVar(&params.Prompt, "prompt", "", "the agent's instruction `TEXT`")
+	cmd.Flags().StringVar(&params.Agent, "agent", "", "the agent `A`")
+	cmd.Flags().StringVar(&params.Base, "base", "", "start each run from `REF`, not from HEAD")
+	cmd.Flags().StringVar(&params.Check, "check", "", "after each run, repair until `CMD` passes")
+	return a.reporting(cmd)
+}
+
+func (a *app) onSchedule(use, short string, act func(*core.Repo, context.Context, api.ScheduleParams) (api.Schedule, error), human func(api.Schedule)) *cobra.Command {
+	return a.reporting(&cobra.Command{Use: use, Short: short, Args: oneName, RunE: a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
+		schedule, err := act(r, ctx, api.ScheduleParams{Name: args[0]})
+		return show(a, schedule, err, human)
+	})})
+}
+
+func (a *app) onTimer(use, short string, act func(context.Context) (api.Timer, error)) *cobra.Command {
+	return a.reporting(&cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		timer, err := act(cmd.Context())
+		return show(a, timer, err, func(timer api.Timer) {
+			if timer.Installed {
+				say("Your crontab has this line: %s", timer.Line)
+			} else {
+				say("Your crontab has no line of tyba-sidecar's.")
+			}
+		})
+	}})
+}
+
+func printSchedule(schedule api.Schedule) { printSchedules([]api.Schedule{schedule}) }
+
+// printSchedules prints nothing for none, or cron would mail it every minute.
+func printSchedules(schedules []api.Schedule) {
+	const when = "2006-01-02 15:04 MST"
+	rows := [][]string{{"NAME", "CRON", "NEXT", "LAST"}}
+	for _, s := range schedules {
+		last := "never run"
+		if s.Last != nil {
+			last = strings.Join(strings.Fields(fmt.Sprint(s.Last.Result, " ", s.Last.At.Local().Format(when), " ", s.Last.Session, " ", s.Last.Detail)), " ")
+		}
+		rows = append(rows, []string{s.Name, strings.TrimSpace(s.Cron + " " + s.TimeZone), s.Next.Local().Format(when), last})
+	}
+	if len(schedules) > 0 {
+		table(rows)
+	}
+}

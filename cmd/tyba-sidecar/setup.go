@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+)
+
+func (a *app) setup() *cobra.Command {
+	var params api.SetupParams
+	var cancel bool
+	cmd := &cobra.Command{Use: "setup NAME", Short: "Run a session's setup again, and show its output"}
+	cmd.Flags().BoolVar(&cancel, "cancel", false, "end the running setup instead")
+	fullAccessFlag(cmd, &params.ConfirmFullAccess)
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+		if params.SessionParams = session; cancel {
+			return a.showSession(r.CancelSetup(ctx, session))
+		}
+		return a.runSetup(ctx, r, params)
+	})
+}
+
+func fullAccessFlag(cmd *cobra.Command, confirmed *bool) {
+	cmd.Flags().BoolVar(confirmed, "full-access", false, "confirm that a script which has full access may run after an agent has worked here")
+}
+
+// confirming runs try, and once more if it needs a confirmation that the user gives.
+func (a *app) confirming(ctx context.Context, confirmed *bool, try func() (api.Session, error)) (api.Session, error) {
+	s, err := try()
+	if fault.Is(err, fault.ConfirmFullAccess) && a.canAsk() {
+		if *confirmed, _ = confirm(ctx, err.Error()+". Run it?"); *confirmed {
+			return try()
+		}
+	}
+	return s, err
+}
+
+func (a *app) runSetup(ctx context.Context, r *core.Repo, params api.SetupParams) error {
+	session, out := params.SessionParams, os.Stdout
+	if a.json {
+		out = os.Stderr
+	} else if a.canAsk() {
+		if _, err := askApprovals(ctx, r, api.ReviewParams{Session: session.Session}, false); err != nil {
+			return err
+		}
+	}
+	s, err := a.confirming(ctx, &params.ConfirmFullAccess, func() (api.Session, error) { return r.RunSetup(ctx, params) })
+	if err != nil || s.Setup.State != api.SetupRunning {
+		return show(a, s, err, func(api.Session) {
+			notify("there is nothing to set up: no " + api.SetupPath + ", and no command of your own")
+		})
+	}
+	if err := r.FollowLog(ctx, api.LogParams{SessionParams: session}, out); ctx.Err() != nil {
+		_, _ = r.CancelSetup(context.WithoutCancel(ctx), session)
+		return err
+	} else if err != nil {
+		return err
+	}
+	s, err = r.Get(ctx, session)
+	if err := show(a, s, err, func(s api.Session) { notify(s.Notices...) }); err != nil {
+		return err
+	}
+	return core.SetupFailure(s)
+}

@@ -1,0 +1,169 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+
+	"tyba-sidecar/internal/core/agent"
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/host"
+	"tyba-sidecar/internal/core/process"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/terminal"
+	"tyba-sidecar/internal/core/text"
+)
+
+// The statuses of an agent that never started, as a shell would give them.
+const (
+	exitFailed  = 1
+	exitStopped = 128 + int(syscall.SIGTERM)
+)
+
+// hostAgent is the host's side of a launch. It holds lock until the result is stored.
+func (h *handle) hostAgent(ctx context.Context, j job, lock *os.File) error {
+	defer lock.Close()
+	if !hasTerminal(j.Kind) {
+		return h.recordExit(h.runHeadless(ctx, j))
+	}
+	id, sessions := h.record.ID, h.sessions
+	server, err := terminal.Serve(host.File(2), j.Size, func(activity api.Activity) {
+		_, _ = sessions.Update(id, func(record *session.Record) error { // a lost one is put right by the next
+			if record.Agent.State == api.AgentRunning {
+				record.Agent.Activity = activity
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return h.recordExit(0, err)
+	}
+	code, err := h.runInteractive(ctx, j, server)
+	if code, err = exitStatus(code, err); err != nil {
+		say(server, fault.Sentence(err))
+	}
+	err = h.recordExit(code, err)
+	lock.Close()
+	server.Close(code)
+	return err
+}
+
+func exitStatus(code int, err error) (int, error) {
+	switch {
+	case errors.Is(err, context.Canceled) && code == 0:
+		return exitStopped, nil
+	case errors.Is(err, context.Canceled):
+		return code, nil
+	case err != nil:
+		return max(code, exitFailed), err
+	}
+	return code, nil
+}
+
+func (h *handle) recordExit(code int, err error) error {
+	code, err = exitStatus(code, err)
+	return h.update(func(record *session.Record) {
+		record.Agent.State, record.Agent.ExitCode, record.Agent.Activity = api.AgentExited, &code, ""
+		record.SetupLast = false
+		if err != nil {
+			record.Note(session.AboutLaunch, append(record.Notices[session.AboutLaunch], fault.Sentence(err))...)
+		}
+	})
+}
+
+func say(out io.Writer, notices ...string) {
+	for _, notice := range notices {
+		fmt.Fprintf(out, "tyba-sidecar: %s\n", text.Line(notice))
+	}
+}
+
+func (h *handle) runInteractive(ctx context.Context, j job, server *terminal.Server) (int, error) {
+	if !j.Launch.NoWait && store.Held(h.folder.SetupLock()) {
+		if err := h.showSetup(ctx, server); err != nil {
+			return 0, err
+		}
+	}
+	l, err := h.prepareAgent(ctx, j.Launch, true)
+	if err != nil {
+		return 0, err
+	}
+	say(server, l.notices...)
+	tty := server.TTY()
+	started, err := l.start(ctx, process.Command{Argv: l.plan.Argv, Stdin: tty, Stdout: tty, Stderr: tty, Terminal: tty})
+	if err != nil {
+		return 0, err
+	}
+	defer started.finish()
+	defer context.AfterFunc(ctx, func() { started.Stop(host.Grace) })()
+	return server.Run(started)
+}
+
+// showSetup returns when setup has ended, or the user will not wait for it.
+func (h *handle) showSetup(ctx context.Context, server *terminal.Server) error {
+	say(server, "the agent starts when setup has ended. Enter starts it now; Ctrl-\\ detaches.")
+	following, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	errStartNow := errors.New("start now")
+	go func() {
+		select {
+		case <-server.StartNow():
+			stop(errStartNow)
+		case <-server.Cancelled():
+			stop(nil)
+		case <-following.Done():
+		}
+	}()
+	err := h.log(false).Follow(following, store.Released(h.folder.SetupLock()), server)
+	if errors.Is(context.Cause(following), errStartNow) {
+		return nil
+	}
+	return err
+}
+
+// prepareAgent prepares an agent or an exec, as things stand after any wait for
+// setup, and records that the worktree's content is no longer only the user's.
+func (h *handle) prepareAgent(ctx context.Context, request api.Launch, isAgent bool) (*launch, error) {
+	if _, err := h.current(); err != nil {
+		return nil, err
+	}
+	profile, err := h.chooseAgent(h.record, request)
+	if err != nil {
+		return nil, err
+	}
+	l, err := h.prepare(ctx, purpose{agent: &profile, request: request})
+	if err != nil {
+		return nil, err
+	}
+	if setupFellShort(h.record.Setup.State) {
+		l.notices = append(l.notices, fmt.Sprintf("%s, so the worktree may be incomplete; `tyba-sidecar setup %s` runs it", setupShortfall(h.record), h.record.Name))
+	}
+	if isAgent || !h.record.Touched || len(h.record.Confirmed) > 0 {
+		err = h.update(func(record *session.Record) {
+			record.Touched, record.Confirmed = true, nil
+			if isAgent {
+				noteLaunch(record, profile, request, l)
+			}
+		})
+	}
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		l.close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func noteLaunch(record *session.Record, profile agent.Profile, request api.Launch, l *launch) {
+	record.Agent.State, record.Agent.Activity = api.AgentRunning, api.Working
+	record.Note(session.AboutLaunch, l.notices...)
+	if len(request.Command) == 0 {
+		if record.Conversations == nil {
+			record.Conversations = map[string]string{}
+		}
+		record.Conversations[profile.Name], record.LastAgent = l.plan.Conversation, profile.Name
+	}
+}

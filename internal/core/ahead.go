@@ -1,0 +1,224 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/spare"
+	"tyba-sidecar/internal/core/store"
+)
+
+// A spare that is set up ahead is a session with no name and no branch yet.
+
+// aheadIDs lists them, so that a claim need not read every record.
+func (r *Repo) aheadIDs() []string {
+	ids, _ := store.Names(r.file("ahead"))
+	return ids
+}
+
+func (r *Repo) unlistAhead(id string) error {
+	return store.IgnoreMissing(os.Remove(r.file("ahead", id)))
+}
+
+// claimAhead turns one that suits into the new session, or returns nil.
+func (r *Repo) claimAhead(ctx context.Context, from origin) *handle {
+	ids := r.aheadIDs()
+	if len(ids) == 0 || from.record.Untrusted || from.record.Branch != "" || r.spareCount() == 0 {
+		return nil
+	}
+	defer r.spawnChores() // to replace it, or to discard those that are stale
+	r.wantSpares()
+	inputs, err := r.aheadInputs(ctx, from.record)
+	if inputs == nil || err != nil {
+		return nil
+	}
+	for _, id := range ids {
+		step, _ := r.sessions.TryBegin(id)
+		if step == nil {
+			continue
+		}
+		h, err := r.load(id)
+		if err != nil || !h.suits(ctx, inputs, from.record.Base) {
+			step.End(true)
+			continue
+		}
+		err = h.takeOver(ctx, step, from)
+		if step.End(err == nil || r.settle(ctx, id) == nil); err == nil {
+			return h
+		}
+	}
+	return nil
+}
+
+func (h *handle) suits(ctx context.Context, inputs *spare.Inputs, base string) bool {
+	record := h.record
+	if record.Phase != session.Ahead || record.Setup.State != api.SetupSucceeded || record.AheadKey != inputs.Key || h.tree.Intact("") != nil {
+		return false
+	}
+	changes, err := h.repo.Common().Changes(ctx, record.Base, base)
+	// The files that differ would have to pass through a filter that may be setup's work.
+	return err == nil && !inputs.AffectedBy(changes) && (len(changes) == 0 || !h.tree.UsesCustomFilter(ctx, changes))
+}
+
+func (h *handle) takeOver(ctx context.Context, step *session.Step, from origin) error {
+	builtAt := h.record.Base
+	name, err := h.sessions.ClaimName(h.record.ID, from.stem, from.taken)
+	if err != nil {
+		return err
+	}
+	err = h.update(func(record *session.Record) {
+		record.Phase, record.Name, record.Branch = session.Creating, name, branchPrefix+name
+		record.Base, record.Into, record.BaseIsKept = from.record.Base, from.record.Into, from.record.BaseIsKept
+		record.FromCheckout, record.CreatedAt = from.record.FromCheckout, time.Now().UTC()
+	})
+	if err != nil {
+		return err
+	}
+	h.tree.Branch = h.record.Branch
+	if err := h.tree.Reveal(ctx, step.Lock, builtAt, h.record.Base); err != nil {
+		return err
+	}
+	if err := h.private().Reseed(ctx); err != nil {
+		return err
+	}
+	if err := h.update(func(record *session.Record) { record.Phase, record.AheadKey = session.Ready, "" }); err != nil {
+		return err
+	}
+	_ = h.unlistAhead(h.record.ID) // a claim checks the phase too
+	return nil
+}
+
+// aheadInputs are what an early setup for such a session depends on. They are
+// nil if the repository has not asked for one.
+func (r *Repo) aheadInputs(ctx context.Context, record session.Record) (*spare.Inputs, error) {
+	config, _ := r.repoConfig(record)
+	if !config.Setup.Ahead {
+		return nil, nil
+	}
+	own, err := r.own()
+	if err != nil {
+		return nil, err
+	}
+	settings, _ := r.settings()
+	facts := []any{r.Path(), record.Versions, own, settings.Sandbox, r.user().Path(), r.pool().Key()}
+	scripts := own.SetupScript
+	for _, path := range []string{api.SetupPath, api.TeardownPath} {
+		script, _, err := r.approved(record, path)
+		if err != nil {
+			return nil, fault.New(fault.NeedsApproval, "%v", err).WithHint("run `tyba-sidecar approve`")
+		}
+		if facts = append(facts, script.FullAccess()); path == api.SetupPath {
+			scripts += "\n" + string(script.Bytes())
+		}
+	}
+	if scripts == "\n" {
+		return nil, nil
+	}
+	return spare.ReadInputs(ctx, r.repo, config.Setup.Inputs, scripts, facts...)
+}
+
+// fillAhead discards the stale ones, then sets up new ones until there are
+// count. After a failure it tries again only when asked, or when an input changes.
+func (r *Repo) fillAhead(ctx context.Context, count int, asked bool) (ready int, err error) {
+	from, err := r.originOf(ctx, "", api.CreateParams{})
+	if err != nil {
+		return 0, err
+	}
+	inputs, inputsErr := r.aheadInputs(ctx, from.record)
+	if inputs == nil {
+		count = 0
+	}
+	records, _, err := r.sessions.All()
+	for _, record := range records {
+		if record.Phase != session.Ahead {
+			continue
+		}
+		if h, openErr := r.handle(record); openErr == nil && ready < count && h.suits(ctx, inputs, from.record.Base) {
+			ready++
+		} else if openErr == nil {
+			err = errors.Join(err, h.discardAhead(ctx))
+		}
+	}
+	failed := r.file("ahead-failed")
+	if key, _ := os.ReadFile(failed); count > 0 && !asked && string(key) == inputs.Key {
+		count = 0
+	}
+	for ; ready < count && err == nil; ready++ {
+		from.record.AheadKey = inputs.Key
+		if err := r.buildAhead(ctx, from.record); err != nil {
+			return ready, errors.Join(err, store.WriteFile(failed, []byte(inputs.Key)))
+		}
+	}
+	return ready, cmp.Or(inputsErr, err)
+}
+
+func (r *Repo) buildAhead(ctx context.Context, record session.Record) error {
+	if err := cmp.Or(r.checkSandbox(), spare.HasRoom(r.Data)); err != nil {
+		return err
+	}
+	record.ID, record.CreatedAt = session.NewID(), time.Now().UTC()
+	step, err := r.sessions.Begin(record.ID)
+	if err != nil {
+		return err
+	}
+	h, err := r.startAhead(ctx, step, record)
+	if step.End(err == nil || r.settle(ctx, record.ID) == nil); err != nil {
+		return err
+	}
+	if err := store.Await(ctx, h.folder.SetupLock()); err != nil {
+		return err
+	} else if _, err := h.current(); err != nil || h.record.Phase != session.Ahead {
+		return err
+	} else if result := h.record.Setup; result.State != api.SetupSucceeded {
+		return errors.Join(fault.New(fault.Failed, "%s: %s", setupShortfall(h.record), result.Tail), h.discardAhead(ctx))
+	}
+	return nil
+}
+
+func (r *Repo) startAhead(ctx context.Context, step *session.Step, record session.Record) (*handle, error) {
+	h, err := r.register(record)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := h.checkOut(ctx, step); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(h.tree.Hide(), store.WriteFile(r.file("ahead", record.ID), nil)); err != nil {
+		return nil, err
+	}
+	if h.tree.FileCount() >= manyFiles {
+		time.Sleep(choresDelay)
+		_ = h.tree.Settle(ctx) // it only saves time later
+	}
+	plan, err := h.planSetup()
+	if err != nil {
+		return nil, err
+	}
+	return h, h.startSetup(plan, func(record *session.Record) { record.Phase = session.Ahead })
+}
+
+// discardAhead tears down and deletes a spare, unless it has just been claimed.
+func (h *handle) discardAhead(ctx context.Context) error {
+	step, err := h.sessions.Begin(h.record.ID)
+	if err != nil {
+		return err
+	}
+	defer step.End(true)
+	if _, err := h.current(); err != nil || h.record.Phase != session.Ahead {
+		return store.IgnoreMissing(err)
+	}
+	if err := h.update(func(record *session.Record) { record.AheadKey = "" }); err != nil {
+		return err
+	}
+	h.stopAll()
+	if steps, _, _, _ := h.teardownSteps(); len(steps) > 0 && h.tree.Intact("") == nil {
+		_ = h.tearDown(ctx) // nobody could act on a failure, and keeping the spare would only repeat it
+	}
+	return h.discard(ctx)
+}

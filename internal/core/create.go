@@ -1,0 +1,121 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/spare"
+	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/worktree"
+)
+
+// A repository gets spares once a checkout is this large, or this slow.
+const (
+	manyFiles    = 1000
+	slowCheckout = 2 * time.Second
+)
+
+// Create makes a session and starts its setup, for which it does not wait. If
+// it fails, nothing is left behind.
+func (r *Repo) Create(ctx context.Context, p api.CreateParams) (api.Session, error) {
+	h, err := r.create(ctx, p)
+	if err != nil {
+		return api.Session{}, err
+	}
+	return h.present(h.record), nil
+}
+
+func (r *Repo) create(ctx context.Context, p api.CreateParams) (*handle, error) {
+	r.recoverSteps(ctx)
+	id := session.NewID()
+	step, err := r.sessions.Begin(id)
+	if err != nil {
+		return nil, err
+	}
+	h, err := r.build(ctx, step, id, p)
+	if err != nil {
+		step.End(r.settle(context.WithoutCancel(ctx), id) == nil)
+		return nil, err
+	}
+	step.End(true)
+	return h, nil
+}
+
+func (r *Repo) build(ctx context.Context, step *session.Step, id string, p api.CreateParams) (*handle, error) {
+	from, err := r.originOf(ctx, id, p)
+	if err != nil {
+		return nil, err
+	}
+	if h := r.claimAhead(ctx, from); h != nil {
+		return h, nil
+	}
+	record := from.record
+	if record.Name, err = r.sessions.ClaimName(id, from.stem, from.taken); err != nil {
+		return nil, err
+	}
+	record.Branch = cmp.Or(record.Branch, branchPrefix+record.Name)
+	h, err := r.register(record)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := h.planSetup()
+	if err == nil && len(plan.steps) > 0 {
+		err = r.checkSandbox()
+	}
+	if err != nil {
+		return nil, err
+	}
+	wantsSpares, err := h.checkOut(ctx, step)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.startSetup(plan, func(record *session.Record) { record.Phase = session.Ready }); err != nil {
+		return nil, err
+	}
+	if config, _ := r.repoConfig(h.record); wantsSpares || config.Setup.Ahead {
+		r.wantSpares()
+		r.spawnChores()
+	} else if r.choresOverdue() {
+		r.spawnChores()
+	}
+	return h, nil
+}
+
+// register gives a record its path and its ports, and stores it.
+func (r *Repo) register(record session.Record) (h *handle, err error) {
+	repoName := session.Stem(filepath.Base(r.Path()))
+	// With the id in it, no later session takes the path of one that may be restored.
+	record.Path = r.data("worktrees", repoName+"-"+r.Key()[:8], cmp.Or(record.Name, repoName)+"-"+record.ID)
+	if record.Port, err = r.ports().Lease(r.sessions.Folder(record.ID), 0); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(r.sessions.Create(record), store.MakeDir(string(r.sessions.Folder(record.ID)))); err != nil {
+		return nil, err
+	}
+	return r.handle(record)
+}
+
+// checkOut makes the worktree, from a spare if there is one that suits.
+func (h *handle) checkOut(ctx context.Context, step *session.Step) (wantsSpares bool, err error) {
+	began, base := time.Now(), h.record.Base
+	claimed := spare.Spare(filepath.Join(string(h.folder), "spare"))
+	ready := make(chan bool, 1)
+	go func() { ready <- h.spareCount() > 0 && h.pool().Claim(ctx, claimed, base) }()
+	err = h.tree.Register(ctx, step.Lock, base, h.record.OwnBranch)
+	fromSpare := <-ready
+	if err != nil {
+		return false, err
+	}
+	if fromSpare {
+		err = h.tree.Adopt(claimed.Tree(), claimed.Index())
+	} else {
+		err = worktree.Populate(ctx, h.tree.Filtered().Holding(step.Lock), base)
+	}
+	err = errors.Join(err, store.RemoveAll(string(claimed)), h.tree.LinkModules())
+	return fromSpare || h.tree.FileCount() >= manyFiles || time.Since(began) > slowCheckout, err
+}

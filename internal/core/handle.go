@@ -1,0 +1,149 @@
+package core
+
+import (
+	"context"
+	"os/exec"
+	"slices"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/host"
+	"tyba-sidecar/internal/core/logfile"
+	"tyba-sidecar/internal/core/privategit"
+	"tyba-sidecar/internal/core/sandbox"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/worktree"
+)
+
+// handle is one session, with its record as it was last read or written.
+type handle struct {
+	*Repo
+	record session.Record
+	folder session.Folder
+	tree   worktree.Worktree
+}
+
+func (r *Repo) find(name string) (*handle, error) {
+	if name == "" {
+		return nil, fault.New(fault.Invalid, "no session was named").WithHint("`tyba-sidecar list` shows the sessions")
+	}
+	record, err := r.sessions.Find(name)
+	if fault.Is(err, fault.NotFound) && r.recoverSteps(context.Background()) {
+		record, err = r.sessions.Find(name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.handle(record)
+}
+
+// findIntact is find for what needs the worktree itself.
+func (r *Repo) findIntact(name string) (*handle, error) {
+	h, err := r.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return h, h.tree.Intact(h.record.Name)
+}
+
+func (r *Repo) load(id string) (*handle, error) {
+	record, err := r.sessions.Load(id)
+	if err != nil {
+		return nil, err
+	}
+	return r.handle(record)
+}
+
+func (r *Repo) handle(record session.Record) (*handle, error) {
+	if record.Repo != r.repo && store.Exists(record.Repo.Checkout) {
+		r = r.open(record.Repo)
+	}
+	config, err := r.gitConfig()
+	if err != nil {
+		return nil, err
+	}
+	settings, err := r.settings()
+	if err != nil {
+		return nil, err
+	}
+	h := &handle{Repo: r, record: record, folder: r.sessions.Folder(record.ID)}
+	h.tree = worktree.Worktree{
+		Repo: r.repo, Config: config, ID: record.ID, Path: record.Path, Branch: record.Branch,
+		SearchPath: func() string { return r.filterPath(config) }, Dir: string(h.folder), RegistryLock: r.file("worktrees.lock"),
+	}
+	if settings.Sandbox.Enabled {
+		h.tree.Confine = func(argv []string) (*exec.Cmd, error) { return h.gitPolicy(argv[0], false).Wrap(argv) }
+	}
+	return h, nil
+}
+
+func (h *handle) update(change func(*session.Record)) error {
+	return h.updateIf(func(record *session.Record) error { change(record); return nil })
+}
+
+func (h *handle) updateIf(change func(*session.Record) error) error {
+	record, err := h.sessions.Update(h.record.ID, change)
+	if err == nil {
+		h.record = record
+	}
+	return err
+}
+
+// current reads the record again, for the answer to a request.
+func (h *handle) current() (api.Session, error) {
+	record, err := h.sessions.Load(h.record.ID)
+	if err != nil {
+		return api.Session{}, err
+	}
+	h.record = record
+	return h.present(record), nil
+}
+
+func (h *handle) runs() host.Runs { return host.Runs(h.folder.Runs()) }
+
+func (h *handle) log(agent bool) logfile.Log { return logfile.Log(h.folder.Log(agent)) }
+
+func (h *handle) private() privategit.Dir {
+	return privategit.Dir{Tree: h.tree, Inside: func(argv []string) (*exec.Cmd, error) { return h.gitPolicy(argv[0], true).Wrap(argv) }}
+}
+
+// publish brings out the commits that were made inside the sandbox.
+func (h *handle) publish(ctx context.Context) (privategit.Result, error) {
+	return h.noteSync(h.private().Publish(ctx))
+}
+
+// sync also brings in the ones that were made outside.
+func (h *handle) sync(ctx context.Context) error {
+	_, err := h.noteSync(h.private().Sync(ctx))
+	return err
+}
+
+// noteSync may run beside other work on the handle, so it leaves h.record alone.
+func (h *handle) noteSync(result privategit.Result, err error) (privategit.Result, error) {
+	notices := result.Notices
+	if err != nil {
+		err = fault.New(fault.From(err).Code, "commits could not pass between the sandbox and the repository: %v", err).
+			WithHint("none is lost; the next command on this session tries again")
+		notices = append(notices, fault.Sentence(err))
+	}
+	if record, loadErr := h.sessions.Load(h.record.ID); loadErr == nil && !slices.Equal(record.Notices[session.AboutGit], notices) {
+		_, _ = h.sessions.Update(h.record.ID, func(record *session.Record) error {
+			record.Note(session.AboutGit, notices...)
+			return nil
+		})
+	}
+	return result, err
+}
+
+// sandboxed reports whether the user has left the sandbox on.
+func (h *handle) sandboxed() bool { return h.tree.Confine != nil }
+
+// checkSandbox refuses up front what a host could only report later.
+func (r *Repo) checkSandbox() error {
+	settings, err := r.settings()
+	if err != nil || !settings.Sandbox.Enabled {
+		return err
+	}
+	return sandbox.Available()
+}

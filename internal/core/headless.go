@@ -1,0 +1,76 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/logfile"
+	"tyba-sidecar/internal/core/process"
+	"tyba-sidecar/internal/core/redact"
+	"tyba-sidecar/internal/core/setup"
+	"tyba-sidecar/internal/core/store"
+)
+
+// logged runs commands with no terminal, into one log.
+type logged struct {
+	h        *handle
+	log      logfile.Log
+	masks    *redact.Source
+	recorder *logfile.Recorder
+	notices  []string // of the last launch
+}
+
+func (h *handle) logTo(log logfile.Log) (*logged, error) {
+	masks := h.masks()
+	recorder, err := log.Record(masks)
+	return &logged{h: h, log: log, masks: masks, recorder: recorder}, err
+}
+
+func (run *logged) run(ctx context.Context, request api.Launch, isAgent bool) (int, error) {
+	l, err := run.h.prepareAgent(ctx, request, isAgent)
+	if err != nil {
+		return 0, err
+	}
+	run.masks.Add(l.secrets...)
+	run.notices = l.notices
+	var prompt *os.File
+	if len(l.plan.Stdin) > 0 {
+		if prompt, err = setup.Unnamed(string(run.h.folder), l.plan.Stdin); err != nil {
+			l.close()
+			return 0, err
+		}
+		defer prompt.Close()
+	}
+	out := run.recorder.Input
+	started, err := l.start(ctx, process.Command{Argv: l.plan.Argv, Stdin: prompt, Stdout: out, Stderr: out})
+	if err != nil {
+		return 0, err
+	}
+	code, err := started.wait(ctx)
+	started.finish()
+	return code, errors.Join(err, run.recorder.Flush())
+}
+
+func (h *handle) runHeadless(ctx context.Context, j job) (int, error) {
+	if !j.Launch.NoWait {
+		if err := store.Await(ctx, h.folder.SetupLock()); err != nil {
+			return 0, err
+		} else if _, err := h.current(); err != nil {
+			return 0, err
+		} else if setupFellShort(h.record.Setup.State) {
+			return 0, h.notSetUp()
+		}
+	}
+	run, err := h.logTo(h.log(true))
+	if err != nil {
+		return 0, err
+	}
+	if j.Kind != api.Repair {
+		if code, err := run.run(ctx, j.Launch, true); err != nil || code != 0 || j.Launch.Check == "" {
+			return code, err
+		}
+	}
+	return run.repair(ctx, j.Launch)
+}

@@ -1,0 +1,83 @@
+package host
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"tyba-sidecar/internal/core/store"
+)
+
+// Grace is how long a command has between SIGTERM and SIGKILL.
+const Grace = 5 * time.Second
+
+// Runs is a folder with one locked file for each process that runs something
+// in a session. The file holds the id of that process.
+type Runs string
+
+// Enrol adds a run. Whoever ends up holding the file calls Announce.
+func (r Runs) Enrol(role string) (*os.File, error) {
+	return store.Lock(filepath.Join(string(r), role+"-"+rand.Text()))
+}
+
+// Announce says that this process owns the run, and is ready for SIGTERM.
+func Announce(run *os.File) error {
+	_, err := run.WriteString(strconv.Itoa(os.Getpid()))
+	return err
+}
+
+// Live lists the runs whose names begin with prefix.
+func (r Runs) Live(prefix string) (live []string) {
+	names, _ := store.Names(string(r))
+	for _, name := range names {
+		if path := filepath.Join(string(r), name); strings.HasPrefix(name, prefix) && store.Held(path) {
+			live = append(live, path)
+		}
+	}
+	return live
+}
+
+// Stop ends the runs whose names begin with prefix, and reports whether there
+// were any. It returns when they are gone.
+func (r Runs) Stop(prefix string) bool {
+	var group sync.WaitGroup
+	live := r.Live(prefix)
+	for _, path := range live {
+		group.Go(func() { stop(path) })
+	}
+	group.Wait()
+	return len(live) > 0
+}
+
+func stop(path string) {
+	defer os.Remove(path)
+	gone := store.Released(path)
+	// A host has a grace of its own to give, and then its result to store.
+	deadline := time.After(Grace + 3*time.Second)
+	for asked := false; ; {
+		if !asked {
+			asked = signal(path, syscall.SIGTERM) && signal(path, syscall.SIGCONT)
+		}
+		select {
+		case <-gone:
+			return
+		case <-time.After(5 * time.Millisecond):
+		case <-deadline:
+			if !signal(path, syscall.SIGKILL) {
+				return
+			}
+			deadline = time.After(time.Second)
+		}
+	}
+}
+
+func signal(path string, sig syscall.Signal) bool {
+	content, _ := os.ReadFile(path)
+	pid, err := strconv.Atoi(string(content))
+	return err == nil && pid > 1 && store.Held(path) && syscall.Kill(pid, sig) == nil
+}

@@ -1,0 +1,60 @@
+package core
+
+import (
+	"slices"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/worktree"
+)
+
+// present is a record as the CLI and the editors see it.
+func (*machine) present(record session.Record) api.Session {
+	s := api.Session{
+		Name: record.Name, ID: record.ID, Repo: record.Repo.Checkout, Path: record.Path, Branch: record.Branch,
+		Base: record.Base, Port: record.Port, CreatedAt: record.CreatedAt, Setup: record.Setup, Agent: record.Agent,
+		Notices: record.AllNotices(), PR: record.PR, Untrusted: record.Untrusted, Removed: record.Phase != session.Ready,
+		SetupLast: record.SetupLast,
+	}
+	if s.Removed {
+		s.Notices = append([]string{}, record.Notices[session.AboutRemoval]...)
+		s.Actions = []api.Action{api.ActionRestore}
+	} else if err := (worktree.Worktree{Repo: record.Repo, Path: record.Path}).Intact(record.Name); err != nil {
+		s.Notices = append(s.Notices, fault.Sentence(err))
+		s.Actions = []api.Action{api.ActionRemove}
+	} else {
+		s.Actions = actions(record)
+	}
+	return s
+}
+
+func actions(record session.Record) (offered []api.Action) {
+	offer := func(when bool, actions ...api.Action) {
+		if when {
+			offered = append(offered, actions...)
+		}
+	}
+	active, settingUp := record.AgentActive(), record.Setup.State == api.SetupRunning
+	offer(active && hasTerminal(record.Agent.Kind), api.ActionAttach)
+	offer(record.Untrusted, api.ActionTrust)
+	offer(!active, api.ActionStart)
+	offer(!active && len(record.Conversations) > 0, api.ActionResume)
+	offer(active || settingUp || record.ScriptRan || record.CommandRan, api.ActionStop)
+	offer(true, api.ActionOpen, api.ActionDiff, api.ActionMerge)
+	offer(!active, api.ActionRepair)
+	offer(record.Agent.Kind != "" && !hasTerminal(record.Agent.Kind), api.ActionAgentLog)
+	offer(record.Setup.State != api.SetupNone && record.Setup.State != api.SetupNeedsApproval || record.CommandRan, api.ActionSetupLog)
+	offer(len(record.Versions) > 0, api.ActionReview)
+	offer(settingUp, api.ActionCancelSetup)
+	offer(!settingUp && !record.Untrusted, api.ActionRunSetup)
+	offer(true, api.ActionRemove)
+	return offered
+}
+
+func hasTerminal(kind api.Kind) bool { return kind == api.Interactive || kind == api.Resumed }
+
+// setupFellShort reports whether setup was due and has not succeeded.
+func setupFellShort(state api.SetupState) bool {
+	return !slices.Contains([]api.SetupState{api.SetupNone, api.SetupRunning, api.SetupSucceeded}, state)
+}

@@ -1,0 +1,193 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/worktree"
+)
+
+// keepRemoved is how long a removed session can be restored.
+const keepRemoved = 7 * 24 * time.Hour
+
+// Remove ends a session's processes, tears it down and moves its worktree aside.
+// It deletes nothing that Restore cannot bring back.
+func (r *Repo) Remove(ctx context.Context, p api.RemoveParams) (api.Session, error) {
+	h, err := r.find(p.Session)
+	if err != nil {
+		return api.Session{}, err
+	}
+	err = h.remove(ctx, p)
+	return h.present(h.record), err
+}
+
+// survey is the state of a session's work.
+type survey struct {
+	uncommitted []string
+	head        git.Head
+	stashes     []string
+	mergedTip   string // of the session's branch, if that holds nothing of its own
+}
+
+func (h *handle) remove(ctx context.Context, p api.RemoveParams) error {
+	step, err := h.sessions.Begin(h.record.ID)
+	if err != nil {
+		return err
+	}
+	defer func() { step.End(h.record.Phase != session.Removing) }()
+	if _, err := h.current(); err != nil || h.record.Phase != session.Ready {
+		return err // another process has removed it meanwhile
+	}
+	removal := session.Removal{Hollow: !store.Exists(h.record.Path)}
+	var notices []string
+	if h.tree.Registered() {
+		if notices, err = h.windDown(ctx, p, &removal); err != nil {
+			return err
+		}
+	} else if !removal.Hollow && !p.Force {
+		return h.tree.Intact(h.record.Name)
+	} else {
+		h.stopAll()
+	}
+	removal.At = time.Now().UTC()
+	record, err := h.sessions.UpdateDurable(h.record.ID, func(record *session.Record) error {
+		record.Phase, record.Removal = session.Removing, &removal
+		record.Note(session.AboutRemoval, notices...)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	h.record = record
+	return h.finishRemoval(context.WithoutCancel(ctx))
+}
+
+// windDown does all that comes before the point of no return.
+func (h *handle) windDown(ctx context.Context, p api.RemoveParams, removal *session.Removal) (notices []string, err error) {
+	if err := h.tree.Unlocked(); err != nil {
+		return nil, err
+	}
+	if removal.Hollow {
+		// Publishing commits and tearing down both need a folder to run in.
+		if err := errors.Join(store.MakeDir(h.record.Path), h.tree.Link()); err != nil {
+			return nil, err
+		}
+		defer func() {
+			if err != nil {
+				_ = store.RemoveAll(h.record.Path)
+			}
+		}()
+	}
+	work, err := h.survey(ctx, p.Force, removal.Hollow)
+	if err != nil {
+		return nil, err
+	}
+	steps, notices, err := h.planTeardown(p)
+	if err != nil {
+		return nil, err
+	}
+	if h.stopAll() { // an agent can write until it has ended
+		if work, err = h.survey(ctx, p.Force, removal.Hollow); err != nil {
+			return nil, err
+		}
+	}
+	if len(steps) > 0 {
+		if err := h.tearDown(ctx); err != nil && (!p.Force || ctx.Err() != nil) {
+			return nil, err
+		} else if err != nil {
+			notices = append(notices, err.Error())
+		}
+		if work, err = h.survey(ctx, true, removal.Hollow); err != nil {
+			return nil, err
+		}
+	}
+	removal.Head, removal.DeleteBranch = work.head, work.mergedTip
+	kept, err := h.keep(ctx, work)
+	return append(notices, kept...), err
+}
+
+func (h *handle) survey(ctx context.Context, force, hollow bool) (work survey, err error) {
+	synced, err := h.publish(ctx)
+	if err != nil && !force {
+		return work, err // with force, the private git directory is kept for a restore
+	}
+	work.stashes = synced.Stashes
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		if !hollow && !force {
+			work.uncommitted, err = h.tree.Uncommitted(ctx)
+		}
+		return err
+	})
+	group.Go(func() (err error) {
+		if work.head, err = h.tree.Head(ctx); err != nil {
+			return err
+		}
+		if h.record.OwnBranch {
+			work.mergedTip, err = h.mergedTip(ctx, work.head)
+		}
+		return errors.Join(err, h.tree.Pin(ctx, work.head, force || hollow))
+	})
+	if err := group.Wait(); err != nil || len(work.uncommitted) == 0 {
+		return work, err
+	}
+	return work, fault.New(fault.Uncommitted, "%q has uncommitted work", h.record.Name).WithFiles(work.uncommitted).
+		WithHint("commit it, or run `tyba-sidecar remove %s --force`; `restore` undoes that for 7 days", h.record.Name)
+}
+
+func (h *handle) mergedTip(ctx context.Context, head git.Head) (string, error) {
+	tip := head.Commit
+	if head.Branch() != h.record.Branch {
+		branch, err := worktree.LookUp(ctx, h.repo, h.record.Branch)
+		if tip = branch.Commit; err != nil || tip == "" {
+			return "", err
+		}
+	}
+	if tip == h.record.Base && h.record.BaseIsKept || h.tree.Merged(ctx, tip, h.record.Into) {
+		return tip, nil
+	}
+	return "", nil
+}
+
+// keep gives a branch to work that has none, and says what stays.
+func (h *handle) keep(ctx context.Context, work survey) (notices []string, err error) {
+	loose := map[string]string{}
+	if work.head.Ref == "" && work.head.Commit != "" {
+		loose["detached"] = work.head.Commit
+	}
+	for i, stash := range work.stashes {
+		loose[fmt.Sprint("stash", i)] = stash
+	}
+	kept, err := h.tree.Rescue(ctx, loose)
+	if work.mergedTip == "" {
+		kept = append([]string{h.record.Branch}, kept...)
+	}
+	if len(kept) > 0 {
+		notices = append(notices, "its unmerged work stays on "+strings.Join(kept, ", "))
+	}
+	if _, loadErr := h.current(); loadErr == nil {
+		notices = append(notices, h.record.Notices[session.AboutGit]...)
+	}
+	return notices, err
+}
+
+func (h *handle) finishRemoval(ctx context.Context) error {
+	if err := h.tree.PutAway(ctx, h.record.Removal.DeleteBranch); err != nil {
+		return err
+	}
+	if err := h.release(h.record); err != nil {
+		return err
+	}
+	defer h.spawnChores()
+	return h.update(func(record *session.Record) { record.Phase = session.Removed })
+}

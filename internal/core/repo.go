@@ -1,0 +1,165 @@
+// Package core is the use cases of the product, and all of its policy. It never
+// prompts or prints: it returns typed results and errors.
+package core
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"tyba-sidecar/internal/core/config"
+	"tyba-sidecar/internal/core/consent"
+	"tyba-sidecar/internal/core/env"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/store"
+)
+
+// machine is what does not depend on a repository. Its functions read once.
+type machine struct {
+	store.Folders
+	settings func() (config.User, error)
+	user     func() *env.User
+}
+
+func locate() (*machine, error) {
+	folders, err := store.Locate()
+	m := &machine{Folders: folders}
+	m.settings = sync.OnceValues(func() (config.User, error) { return config.LoadUser(m.Settings, m.Home) })
+	m.user = sync.OnceValue(func() *env.User {
+		return env.LoadUser(context.Background(), m.loginCache(), func() { _ = spawnRefresh() })
+	})
+	return m, err
+}
+
+func (m *machine) data(name ...string) string {
+	return filepath.Join(append([]string{m.Data}, name...)...)
+}
+
+func (m *machine) loginCache() string { return m.data("login.json") }
+
+func (m *machine) ports() session.Ports { return session.Ports{Dir: m.data("ports")} }
+
+// stores lists the sessions of every repository.
+func (m *machine) stores() (stores []session.Store) {
+	keys, _ := store.Names(m.data("repos"))
+	for _, key := range keys {
+		stores = append(stores, m.store(key))
+	}
+	return stores
+}
+
+func (m *machine) store(key string) session.Store {
+	return session.Store{Dir: m.data("repos", key), Folders: m.data("sessions")}
+}
+
+// lookUp finds a session by its id, whichever repository it belongs to.
+func (m *machine) lookUp(id string) (session.Record, error) {
+	for _, sessions := range m.stores() {
+		if sessions.Has(id) {
+			return sessions.Load(id)
+		}
+	}
+	return session.Record{}, fs.ErrNotExist
+}
+
+// owner returns the session whose worktree holds a link-free path.
+func (m *machine) owner(path string) (session.Record, bool) {
+	rest, inside := strings.CutPrefix(path, m.data("worktrees")+"/")
+	if parts := strings.Split(rest, "/"); inside && len(parts) >= 2 {
+		if id, ok := session.IDOf(parts[1]); ok {
+			record, err := m.lookUp(id)
+			return record, err == nil
+		}
+	}
+	return session.Record{}, false
+}
+
+// Repo is a repository, as seen from one checkout. It remembers settings that
+// it has read, so open one for each request.
+type Repo struct {
+	*machine
+	repo      git.Repository
+	sessions  session.Store
+	approvals consent.Approvals
+	gitConfig func() (git.Config, error)
+}
+
+// Open finds the repository that holds dir. From a session's worktree that is
+// the checkout which the session came from: the worktree's content has no say.
+func Open(dir string) (*Repo, error) {
+	m, err := locate()
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	dir = store.Real(dir)
+	if record, ok := m.owner(dir); ok {
+		return m.open(record.Repo), nil
+	}
+	if info, err := os.Stat(dir); err != nil {
+		return nil, fault.New(fault.NotRepository, "there is no folder %s", dir).WithHint("name a folder of a git repository")
+	} else if !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	repo, err := m.discover(dir)
+	if err != nil {
+		return nil, err
+	}
+	return m.open(repo), nil
+}
+
+// discover asks git once for each checkout, and after that only checks that
+// the checkout still leads to the same git directory.
+func (m *machine) discover(dir string) (repo git.Repository, err error) {
+	top, _ := git.Nearest(dir)
+	cache := m.data("checkouts", fmt.Sprintf("%.12x.json", sha256.Sum256([]byte(top))))
+	if store.Read(cache, &repo) == nil && repo.Checkout == top && (repo.Bare() || git.Linked(top) == repo.GitDir) {
+		return repo, nil
+	}
+	if repo, err = git.Discover(context.Background(), dir); err == nil && repo.Checkout == top {
+		_ = store.Write(cache, repo) // only a cache
+	}
+	return repo, err
+}
+
+func (m *machine) open(repo git.Repository) *Repo {
+	r := &Repo{machine: m, repo: repo, sessions: m.store(repo.Key())}
+	r.approvals.Dir = r.file("approvals")
+	r.gitConfig = sync.OnceValues(func() (git.Config, error) {
+		if _, err := os.Stat(repo.Checkout); errors.Is(err, fs.ErrNotExist) {
+			return nil, nil // sessions of a repository that is gone can still be removed
+		}
+		return repo.Git().CachedConfig(context.Background(), repo, r.file("gitconfig", filepath.Base(repo.GitDir)+".json"))
+	})
+	return r
+}
+
+// file names a place in the repository's part of the data folder.
+func (r *Repo) file(name ...string) string {
+	return filepath.Join(append([]string{r.sessions.Dir}, name...)...)
+}
+
+// Path is the checkout.
+func (r *Repo) Path() string { return r.repo.Checkout }
+
+// Key is the same for all checkouts of one repository.
+func (r *Repo) Key() string { return r.repo.Key() }
+
+// filterPath is the PATH for a git that checks files out. It asks the login
+// shell only where there are filters to find.
+func (r *Repo) filterPath(config git.Config) string {
+	if len(config.Filters()) == 0 {
+		return os.Getenv("PATH")
+	}
+	return r.searchPath()
+}

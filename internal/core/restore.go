@@ -1,0 +1,92 @@
+package core
+
+import (
+	"context"
+	"fmt"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/worktree"
+)
+
+// lastRemoved finds a removed session by its name, or by its id.
+func (r *Repo) lastRemoved(name string) (last session.Record, ok bool) {
+	records, _, _ := r.sessions.All()
+	for _, record := range records {
+		if record.Phase == session.Removed && (record.Name == session.Slug(name) || record.ID == name) && (!ok || record.Removal.At.After(last.Removal.At)) {
+			last, ok = record, true
+		}
+	}
+	return last, ok
+}
+
+// Restore brings a removed session back, at its old path.
+func (r *Repo) Restore(ctx context.Context, p api.SessionParams) (api.Session, error) {
+	r.recoverSteps(ctx)
+	missing := fault.New(fault.NotFound, "no removed session is named %.80q", p.Session).WithHint("`tyba-sidecar list --removed` shows those of the last 7 days")
+	record, ok := r.lastRemoved(p.Session)
+	if !ok {
+		return api.Session{}, missing
+	}
+	step, err := r.sessions.Begin(record.ID)
+	if err != nil {
+		return api.Session{}, err
+	}
+	h, err := r.load(record.ID)
+	if err == nil && h.record.Phase != session.Removed {
+		err = missing
+	}
+	if err == nil {
+		err = h.restore(context.WithoutCancel(ctx))
+	}
+	if step.End(err == nil); err != nil {
+		return api.Session{}, err
+	}
+	return h.present(h.record), nil
+}
+
+func (h *handle) restore(ctx context.Context) error {
+	if !h.tree.Restorable() {
+		return fault.New(fault.Failed, "git no longer knew %q when it was removed, so it cannot be a worktree again", h.record.Name).
+			WithHint("any files that it had are in %s", h.tree.Trashed())
+	}
+	name, err := h.sessions.ClaimName(h.record.ID, h.record.Name, func(string) bool { return false })
+	if err != nil {
+		return err
+	}
+	port, err := h.ports().Lease(h.folder, h.record.Port)
+	if err != nil {
+		return err
+	}
+	if err := h.update(func(record *session.Record) { record.Phase, record.Name, record.Port = session.Restoring, name, port }); err != nil {
+		return err
+	}
+	return h.finishRestore(ctx)
+}
+
+func (h *handle) finishRestore(ctx context.Context) error {
+	removal := h.record.Removal
+	attached, err := h.tree.BringBack(ctx, removal.Head, removal.DeleteBranch)
+	if err == nil && removal.Hollow {
+		err = worktree.Populate(ctx, h.tree.Filtered(), "HEAD")
+	}
+	if err != nil {
+		return err
+	}
+	var notices []string
+	if !attached {
+		notices = append(notices, fmt.Sprintf("%s has moved or is in use, so the worktree is detached at the commit that it had", removal.Head.Branch()))
+	}
+	if h.record.ScriptRan || h.record.CommandRan {
+		notices = append(notices, fmt.Sprintf("installs were not kept; `tyba-sidecar setup %s` runs setup again", h.record.Name))
+	}
+	return h.update(func(record *session.Record) {
+		record.Phase, record.Removal = session.Ready, nil
+		if record.ScriptRan || record.CommandRan {
+			record.Setup, record.ScriptRan, record.CommandRan = api.Setup{State: api.SetupNone}, false, false
+			record.Note(session.AboutSetup)
+		}
+		record.Note(session.AboutRemoval, notices...)
+	})
+}

@@ -1,0 +1,112 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/schedule"
+	"tyba-sidecar/internal/core/store"
+)
+
+func (r *Repo) book() schedule.Book { return schedule.Book{Dir: r.file("schedules")} }
+
+// activeLock is held from a firing until its run has been concluded.
+func (r *Repo) activeLock(name string) string { return r.file("schedule-runs", name+".lock") }
+
+func (r *Repo) presentSchedule(entry schedule.Entry) api.Schedule {
+	shown := api.Schedule{ScheduleSpec: entry.Spec, Repo: entry.Checkout, Next: schedule.Next(entry.Spec, time.Now()), Last: entry.Last}
+	if last := entry.Last; last != nil && last.Result == api.RunRunning && !store.Held(r.activeLock(entry.Spec.Name)) {
+		// The run may have just been concluded, so only a second look is sure.
+		if again, err := r.book().Update(entry.Spec.Name, func(*schedule.Entry) error { return nil }); err == nil {
+			if shown.Last = again.Last; again.Last.Result == api.RunRunning && !store.Held(r.activeLock(entry.Spec.Name)) {
+				shown.Last.Result = api.RunInterrupted
+			}
+		}
+	}
+	return shown
+}
+
+func scheduledLaunch(spec api.ScheduleSpec) api.Launch {
+	return api.Launch{Agent: spec.Agent, Command: spec.Command, Prompt: spec.Prompt, Check: spec.Check, Headless: true}
+}
+
+// AddSchedule stores a schedule, once it is sure that its agent can run.
+func (r *Repo) AddSchedule(ctx context.Context, p api.AddScheduleParams) (api.Schedule, error) {
+	if err := schedule.Validate(p.ScheduleSpec); err != nil {
+		return api.Schedule{}, err
+	}
+	_, err := r.resolve(ctx, p.Base)
+	if err = cmp.Or(err, r.CheckLaunch(ctx, scheduledLaunch(p.ScheduleSpec))); err != nil {
+		return api.Schedule{}, err
+	}
+	entry := schedule.Entry{Spec: p.ScheduleSpec, Checkout: r.Path()}
+	return r.presentSchedule(entry), r.book().Add(entry)
+}
+
+// Schedules lists the schedules with their next time and last result.
+func (r *Repo) Schedules(context.Context, api.InRepo) ([]api.Schedule, error) {
+	entries, err := r.book().List()
+	listed := []api.Schedule{}
+	for _, entry := range entries {
+		listed = append(listed, r.presentSchedule(entry))
+	}
+	return listed, err
+}
+
+// RemoveSchedule deletes a schedule. A run that is active goes on.
+func (r *Repo) RemoveSchedule(_ context.Context, p api.ScheduleParams) (api.Schedule, error) {
+	entry, err := r.book().Remove(p.Name)
+	if err != nil {
+		return api.Schedule{}, err
+	}
+	return r.presentSchedule(entry), nil
+}
+
+func (r *Repo) relinkSchedules() error {
+	entries, err := r.book().List()
+	for _, entry := range entries {
+		if !store.Exists(entry.Checkout) {
+			_, updateErr := r.book().Update(entry.Spec.Name, func(entry *schedule.Entry) error { entry.Checkout = r.Path(); return nil })
+			err = errors.Join(err, updateErr)
+		}
+	}
+	return err
+}
+
+// InstallTimer makes the user's crontab run what is due, every minute.
+func InstallTimer(ctx context.Context) (api.Timer, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return api.Timer{}, err
+	}
+	// Cron passes on none of what says where the data is, or which shell and zone are the user's.
+	var environ []string
+	for _, name := range []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME", "SHELL", "TZ"} {
+		if value := os.Getenv(name); value != "" {
+			environ = append(environ, name+"="+value)
+		}
+	}
+	return schedule.Install(ctx, []string{stablePath(self), "schedule", "run-due"}, environ)
+}
+
+// stablePath prefers the name on PATH, which an upgrade keeps, to the versioned
+// file that it may lead to.
+func stablePath(self string) string {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if named := filepath.Join(dir, "tyba-sidecar"); filepath.IsAbs(named) && store.Real(named) == store.Real(self) {
+			return named
+		}
+	}
+	return self
+}
+
+// UninstallTimer takes that line out again.
+func UninstallTimer(ctx context.Context) (api.Timer, error) { return schedule.Uninstall(ctx) }
+
+var errStillActive = fault.New(fault.Busy, "the last run is still active").WithHint("wait for it, or stop its session")

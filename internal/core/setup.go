@@ -1,0 +1,228 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/setup"
+	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/worktree"
+)
+
+// slowSetup is how long a setup takes before running it ahead is worth a word.
+const slowSetup = 5 * time.Second
+
+// setupPlan is what setup would do now.
+type setupPlan struct {
+	include bool
+	steps   []setup.Step
+	skipped error // why the repository's script is not among the steps
+	notices []string
+}
+
+func (h *handle) planSetup() (plan setupPlan, err error) {
+	own, err := h.own()
+	if err != nil {
+		return plan, err
+	}
+	script, exists, skipped := h.approved(h.record, api.SetupPath)
+	include := !h.record.Included && worktree.HasIncludes(h.repo)
+	if h.record.Untrusted {
+		if exists || include || own.SetupScript != "" {
+			plan.skipped = h.untrusted()
+		}
+		plan.notices = []string{fault.Sentence(h.untrusted())}
+		return plan, nil
+	}
+	plan.include, plan.skipped = include, skipped
+	_, plan.notices = h.repoConfig(h.record)
+	if skipped != nil {
+		plan.notices = append(plan.notices, fmt.Sprintf("the setup script did not run: %s, then run `tyba-sidecar setup %s`", fault.Sentence(skipped), h.record.Name))
+	} else if exists {
+		plan.steps = append(plan.steps, setup.Script(script))
+	}
+	if own.SetupScript != "" {
+		plan.steps = append(plan.steps, setup.Own("your setup command", own.SetupScript, own.FullAccess))
+	}
+	return plan, nil
+}
+
+func (h *handle) untrusted() error {
+	return fault.New(fault.NeedsTrust, "pull request %d is a stranger's code, so it gets no setup, no copied files and no view of your checkout", h.record.PR).
+		WithHint("read it with `tyba-sidecar diff %s`, then confirm with `tyba-sidecar trust %[1]s`", h.record.Name)
+}
+
+// startSetup hands a plan to a host, and makes a change of the caller's in the
+// same write, so that nobody sees the one without the other.
+func (h *handle) startSetup(plan setupPlan, change func(*session.Record)) error {
+	var lock *os.File
+	err := h.updateIf(func(record *session.Record) (err error) {
+		if store.Held(h.folder.SetupLock()) {
+			return h.setupBusy()
+		}
+		change(record)
+		record.Note(session.AboutSetup, plan.notices...)
+		record.Setup, record.SetupLast = api.Setup{State: api.SetupNone}, true
+		if plan.skipped != nil {
+			record.Setup.State = api.SetupNeedsApproval
+		}
+		if !plan.include && len(plan.steps) == 0 {
+			return nil
+		}
+		record.Setup.State = api.SetupRunning
+		lock, err = store.Lock(h.folder.SetupLock())
+		return errors.Join(err, h.log(false).Reset())
+	})
+	if lock == nil || err != nil {
+		lock.Close()
+		return err
+	}
+	_, err = h.spawn(job{Role: roleSetup}, lock)
+	return err
+}
+
+func (h *handle) setupBusy() error {
+	return fault.New(fault.Busy, "setup is already running in %q", h.record.Name).
+		WithHint("watch it with `tyba-sidecar logs %s --follow`, or end it with `tyba-sidecar setup %[1]s --cancel`", h.record.Name)
+}
+
+// RunSetup starts setup again, with the newest versions of the .tyba/ files.
+func (r *Repo) RunSetup(ctx context.Context, p api.SetupParams) (api.Session, error) {
+	h, err := r.findIntact(p.Session)
+	if err != nil {
+		return api.Session{}, err
+	} else if h.record.Untrusted {
+		return api.Session{}, h.untrusted()
+	} else if store.Held(h.folder.SetupLock()) {
+		return api.Session{}, h.setupBusy()
+	}
+	files, err := h.newestFiles(ctx)
+	if err != nil {
+		return api.Session{}, err
+	}
+	versions := versionsOf(files)
+	for path, kept := range h.record.Versions {
+		// An unapproved edit to a file that is not about to run displaces nothing.
+		if _, ok := r.approvals.Lookup(path, versions[path].SHA256); !ok && path != api.SetupPath && versions[path] != (session.Version{}) {
+			versions[path] = kept
+		}
+	}
+	h.record.Versions = versions
+	plan, err := h.planSetup()
+	if err = cmp.Or(err, plan.skipped); err != nil {
+		return api.Session{}, err
+	}
+	confirmed, err := h.confirm(plan.steps, p.ConfirmFullAccess)
+	if err != nil {
+		return api.Session{}, err
+	}
+	h.runs().Stop(roleSetup) // the servers of the last run hold the ports
+	err = h.startSetup(plan, func(record *session.Record) {
+		record.Versions, record.Confirmed = versions, confirmed
+		record.Note(session.AboutRemoval)
+	})
+	return h.present(h.record), err
+}
+
+// confirm checks that steps may start, and returns the confirmations to record.
+// Once an agent has run, the files that a script calls may be the agent's, so
+// an earlier grant of full access is not enough.
+func (h *handle) confirm(steps []setup.Step, confirming bool) ([]string, error) {
+	confirmed := slices.Clone(h.record.Confirmed)
+	for _, step := range steps {
+		switch {
+		case !step.FullAccess:
+			if err := h.checkSandbox(); err != nil {
+				return nil, err
+			}
+		case confirming:
+			confirmed = append(confirmed, step.Digest)
+		case h.needsConfirming(step):
+			return nil, h.unconfirmed(step)
+		}
+	}
+	return confirmed, nil
+}
+
+func (h *handle) needsConfirming(step setup.Step) bool {
+	return step.FullAccess && h.sandboxed() && (h.record.Touched && !slices.Contains(h.record.Confirmed, step.Digest))
+}
+
+func (h *handle) unconfirmed(step setup.Step) error {
+	return fault.New(fault.ConfirmFullAccess, "%s would run outside the sandbox, and an agent may have changed the files that it calls", step.Name).
+		WithHint("look at `tyba-sidecar diff %s`, then run this again with --full-access", h.record.Name)
+}
+
+// CancelSetup ends a running setup, and all that it started.
+func (r *Repo) CancelSetup(_ context.Context, p api.SessionParams) (api.Session, error) {
+	h, err := r.find(p.Session)
+	if err != nil {
+		return api.Session{}, err
+	}
+	if h.record.Setup.State == api.SetupRunning {
+		h.runs().Stop(roleSetup)
+	}
+	return h.current()
+}
+
+// Trust confirms that a pull request's code may be set up, and starts that.
+func (r *Repo) Trust(_ context.Context, p api.SessionParams) (api.Session, error) {
+	h, err := r.findIntact(p.Session)
+	if err != nil {
+		return api.Session{}, err
+	} else if !h.record.Untrusted {
+		return h.present(h.record), nil
+	}
+	h.record.Untrusted = false
+	plan, err := h.planSetup()
+	if err == nil {
+		err = h.startSetup(plan, func(record *session.Record) { record.Untrusted = false })
+	}
+	return h.present(h.record), err
+}
+
+// hostSetup is the host's side. It holds lock until the result is stored, and
+// then stays for as long as a server that setup left behind does.
+func (h *handle) hostSetup(ctx context.Context, lock *os.File) error {
+	began := time.Now()
+	plan, err := h.planSetup() // approvals are checked again now that the bytes run
+	run := h.runScripts(ctx, err, plan.include, plan.steps)
+	if run.result.State == api.SetupSucceeded && plan.skipped != nil {
+		run.result = api.Setup{State: api.SetupNeedsApproval}
+	}
+	notices := append(plan.notices, run.notices...)
+	if run.result.Denied {
+		notices = append(notices, denialHint(h.record.Name))
+	}
+	if run.result.State == api.SetupSucceeded && time.Since(began) > slowSetup {
+		notices = append(notices, h.aheadTip())
+	}
+	err = h.update(func(record *session.Record) {
+		record.Setup = run.result
+		record.Note(session.AboutSetup, notices...)
+	})
+	lock.Close()
+	run.linger(ctx)
+	return err
+}
+
+func denialHint(name string) string {
+	return fmt.Sprintf("this looks like the sandbox's doing: `tyba-sidecar approve --session %s --full-access` runs the script outside it "+
+		"(`repo update --full-access` your own command), and `tyba-sidecar repo update --credentials` lets sessions use your logins", name)
+}
+
+// aheadTip mentions setup.ahead, once for each repository.
+func (h *handle) aheadTip() string {
+	if config, _ := h.repoConfig(h.record); config.Setup.Ahead || !h.record.ScriptRan || os.Mkdir(h.file("told-of-ahead"), 0o700) != nil {
+		return ""
+	}
+	return "setup can run before you ask for a session: put `ahead = true` under [setup] in " + api.ConfigPath
+}

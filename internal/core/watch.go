@@ -1,0 +1,171 @@
+package core
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/consent"
+	"tyba-sidecar/internal/core/store"
+)
+
+const (
+	// saveDelay lets the several events of one save pass as one.
+	saveDelay    = 10 * time.Millisecond
+	pollInterval = time.Second
+)
+
+// Watcher reports changes to approvals, .tyba/ files and sessions, by whichever
+// process. It only keeps editors current: no safety depends on it.
+type Watcher struct {
+	ctx  context.Context
+	emit func(api.Event)
+	work chan func() // all state below belongs to the goroutine that runs these
+
+	files    *fsnotify.Watcher // nil until the first Add, and while polling
+	polling  bool
+	consents map[string]*consentWatch // by the top folder of a checkout or worktree
+	sessions map[string]*sessionWatch // by the folder of records
+}
+
+// NewWatcher starts a watcher that lasts as long as ctx. It also fires the
+// schedules that fall due meanwhile.
+func NewWatcher(ctx context.Context, emit func(api.Event)) *Watcher {
+	w := &Watcher{ctx: ctx, emit: emit, work: make(chan func()), consents: map[string]*consentWatch{}, sessions: map[string]*sessionWatch{}}
+	go w.run()
+	go fireSchedules(ctx)
+	return w
+}
+
+func fireSchedules(ctx context.Context) {
+	for wait := time.Second; ; wait = time.Until(time.Now().Truncate(time.Minute).Add(time.Minute)) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+			_, _ = RunDue(context.WithoutCancel(ctx)) // each schedule records its own result
+		}
+	}
+}
+
+// do runs f on the watcher's goroutine, and returns when it has.
+func (w *Watcher) do(f func()) {
+	done := make(chan struct{})
+	select {
+	case w.work <- func() { defer close(done); f() }:
+		<-done
+	case <-w.ctx.Done():
+	}
+}
+
+// Add watches a repository's checkout and its sessions.
+func (w *Watcher) Add(r *Repo) {
+	w.do(func() {
+		w.addConsent(r, r.Path(), "")
+		if records := r.sessions.Records(); w.sessions[records] == nil {
+			_ = store.MakeDir(records) // if this fails, so does the watch
+			w.watch(records)
+			w.sessions[records] = newSessionWatch(w, r)
+		}
+	})
+}
+
+// AddSession also watches a session's own .tyba/ files.
+func (w *Watcher) AddSession(r *Repo, name string) {
+	if record, err := r.sessions.Find(name); err == nil {
+		w.do(func() { w.addConsent(r, record.Path, record.Name) })
+	}
+}
+
+func (w *Watcher) addConsent(r *Repo, top, session string) {
+	if w.consents[top] == nil {
+		_ = store.MakeDir(r.approvals.Dir) // likewise
+		w.watch(r.approvals.Dir)
+		w.consents[top] = &consentWatch{repo: r.repo, top: top, session: session}
+		w.consents[top].look(w, false)
+	}
+}
+
+// watch falls back on polling when the system has no more watches to give.
+func (w *Watcher) watch(dir string) {
+	if w.polling {
+		return
+	}
+	var err error
+	if w.files == nil {
+		w.files, err = fsnotify.NewWatcher()
+	}
+	if err == nil {
+		err = w.files.Add(dir)
+	}
+	if err != nil && (w.files == nil || store.Exists(dir) || filepath.Base(dir) != consent.Folder && store.Exists(filepath.Dir(dir))) {
+		w.polling = true
+		w.emit(api.Event{Notice: "changes are checked for once a second, because files cannot be watched (" + err.Error() +
+			"); on Linux, raise fs.inotify.max_user_instances and max_user_watches"})
+	}
+}
+
+func (w *Watcher) run() {
+	var saved, poll <-chan time.Time
+	for {
+		var events <-chan fsnotify.Event
+		var overflows <-chan error
+		if w.files != nil {
+			events, overflows = w.files.Events, w.files.Errors
+		}
+		if w.polling && poll == nil {
+			poll = time.Tick(pollInterval)
+		}
+		select {
+		case <-w.ctx.Done():
+			if w.files != nil {
+				w.files.Close()
+			}
+			return
+		case f := <-w.work:
+			f()
+		case event := <-events:
+			if w.route(event.Name) && saved == nil {
+				saved = time.After(saveDelay)
+			}
+		case <-saved:
+			saved = nil
+			w.lookAtConsents()
+		case <-overflows:
+			w.lookAtAll()
+		case <-poll:
+			w.lookAtAll()
+		}
+	}
+}
+
+// route handles the change of a record, and reports whether it may be one of consent.
+func (w *Watcher) route(path string) bool {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	if sessions := w.sessions[dir]; sessions != nil {
+		if id, ok := strings.CutSuffix(name, ".json"); ok {
+			sessions.look(id, true)
+		}
+		return false
+	}
+	return name == consent.Folder || filepath.Base(dir) == consent.Folder || filepath.Base(dir) == "approvals"
+}
+
+func (w *Watcher) lookAtConsents() {
+	for top, watched := range w.consents {
+		if !watched.look(w, true) {
+			delete(w.consents, top)
+		}
+	}
+}
+
+func (w *Watcher) lookAtAll() {
+	w.lookAtConsents()
+	for _, sessions := range w.sessions {
+		sessions.lookAtAll(true)
+	}
+}

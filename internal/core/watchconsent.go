@@ -1,0 +1,46 @@
+package core
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/consent"
+	"tyba-sidecar/internal/core/git"
+)
+
+// consentWatch follows the review of a checkout, or of one session.
+type consentWatch struct {
+	repo    git.Repository
+	top     string
+	session string
+	last    string
+}
+
+// look reports a change, and returns false once its session is gone.
+func (c *consentWatch) look(w *Watcher, report bool) bool {
+	// A checkout of another branch can delete the folder, and its watch with it.
+	// A file may have been written before the new watch began, so read after.
+	w.watch(c.top)
+	w.watch(filepath.Join(c.top, consent.Folder))
+	m, err := locate()
+	if err != nil {
+		return true
+	}
+	r := m.open(c.repo)
+	source, err := r.read(w.ctx, api.ReviewParams{Session: c.session})
+	if err != nil {
+		return c.session == ""
+	}
+	now := ""
+	for _, file := range source.files {
+		shown := r.approvals.Review(file)
+		now += fmt.Sprintln(shown.Path, shown.SHA256, shown.Problem, shown.State, shown.FullAccess)
+	}
+	if now != c.last && report {
+		review := r.show(w.ctx, source)
+		w.emit(api.Event{Consent: &review})
+	}
+	c.last = now
+	return true
+}
