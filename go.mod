@@ -41,3 +41,9 @@ require (
 	golang.org/x/tools v0.54.0 // indirect
 	pgregory.net/rapid v1.3.0 // indirect
 )
+
+ignore (
+	./dist
+	./editors
+	node_modules
+)

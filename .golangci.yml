@@ -1,0 +1,51 @@
+version: "2"
+run:
+  build-tags: [agents]
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, revive, unconvert]
+  settings:
+    misspell:
+      locale: UK
+      mode: restricted
+    depguard:
+      rules:
+        only-rpc-knows-lsp:
+          files: ["!**/internal/rpc/**", "!**/internal/testenv/**"]
+          deny:
+            - pkg: go.lsp.dev
+        front-ends-only-translate:
+          files: ["**/cmd/**", "**/internal/rpc/**", "!$test"]
+          list-mode: lax
+          allow:
+            - tyba-sidecar/internal/core/api
+            - tyba-sidecar/internal/core/fault
+            - tyba-sidecar/internal/core/terminal
+            - tyba-sidecar/internal/core/text
+          deny:
+            - pkg: tyba-sidecar/internal/core/
+        imports-run-down:
+          files: ["**/internal/core/*/*.go", "!$test"]
+          deny:
+            - pkg: tyba-sidecar/internal/core$
+            - pkg: tyba-sidecar/internal/rpc
+            - pkg: tyba-sidecar/internal/testenv
+        foundations:
+          files: ["**/internal/core/{api,fault,store,text,git,consent}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - tyba-sidecar/internal/core/api
+            - tyba-sidecar/internal/core/fault
+            - tyba-sidecar/internal/core/git
+            - tyba-sidecar/internal/core/store
+            - tyba-sidecar/internal/core/text
+          deny:
+            - pkg: tyba-sidecar/internal/core/
+  exclusions:
+    presets: [std-error-handling]
+    paths: [node_modules]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,41 @@
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"testing"
+
+	"tyba-sidecar/internal/core/store"
+)
+
+// Binary is the real program, and Scratch a folder that lasts as long as the
+// tests. Main sets both.
+var Binary, Scratch string
+
+// Main runs the tests of a package that drives the real program. It is built
+// with the race detector if the tests are.
+func Main(m *testing.M) {
+	dir, err := os.MkdirTemp("", "tyba-")
+	if err != nil {
+		panic(err)
+	}
+	Scratch = store.Real(dir)
+	defer func() { _ = store.RemoveAll(Scratch) }()
+	Binary = filepath.Join(Scratch, "bin", "tyba-sidecar")
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", Binary, "tyba-sidecar/cmd/tyba-sidecar")
+	if out, err := build.CombinedOutput(); err != nil {
+		panic(string(out))
+	}
+	m.Run()
+	// A host has no stderr, so the detector reports to files.
+	if reports, _ := filepath.Glob(filepath.Join(Scratch, "race.*")); len(reports) > 0 {
+		report, _ := os.ReadFile(reports[0])
+		panic(string(report))
+	}
+}
