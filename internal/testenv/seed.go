@@ -2,7 +2,11 @@
 // never imports it.
 package testenv
 
-import "flag"
+import (
+	"flag"
+
+	_ "pgregory.net/rapid" // declares the flags
+)
 
 // Seed makes the property tests of a package repeatable. Call it from TestMain;
 // -rapid.seed on the command line still overrides it.
