@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [agents]
+  build-tags: [agents, bench]
 linters:
   default: standard
   enable: [depguard, errorlint, misspell, revive, unconvert]

@@ -1,0 +1,60 @@
+export PATH := $(PATH):$(CURDIR)/.tools/env/bin
+export CGO_ENABLED := 0
+
+# The last tag if there is one, and otherwise the date and the commit.
+VERSION ?= $(shell git describe --tags --dirty --match 'v[0-9]*' 2>/dev/null || \
+	git log -1 --date=format:%Y%m%d --format="v0.1.0-dev.%cd.g%h$$(git diff --quiet HEAD || echo .dirty)")
+BUILD = go build -trimpath -ldflags '-s -w -X tyba-sidecar/internal/core.release=$(VERSION)'
+PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+FUZZTIME ?= 10m
+
+.PHONY: build check lint test test-go test-editors test-agents fuzz bench binaries release
+
+build:
+	$(BUILD) -o bin/tyba-sidecar ./cmd/tyba-sidecar
+
+check: lint test
+
+lint: editors/vscode/node_modules
+	go vet -tags agents,bench ./...
+	GOOS=darwin go vet ./...
+	golangci-lint run
+	shellcheck .ci/run scripts/*
+	$(MAKE) -C editors/neovim lint
+	cd editors/vscode && npm run --silent lint
+
+test: test-go test-editors
+
+test-go:
+	CGO_ENABLED=1 scripts/go-test -race -timeout 60m ./...
+
+test-editors: export TYBA_SIDECAR_BIN = $(CURDIR)/bin/tyba-sidecar
+test-editors: build editors/vscode/node_modules
+	$(MAKE) -C editors/neovim test
+	cd editors/vscode && npm test --silent
+
+test-agents: e2e/agents/node_modules
+	scripts/go-test -tags agents -timeout 30m ./e2e/agents
+
+fuzz:
+	grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; done
+
+bench: export TYBA_SIDECAR_BIN = $(CURDIR)/bin/tyba-sidecar
+bench: build editors/vscode/node_modules
+	go test -tags bench -count 1 -timeout 60m -v ./bench | sed -n '/^|/p; /FAIL/p; /_test.go/p'
+	$(MAKE) -C editors/neovim bench
+	cd editors/vscode && npm run --silent bench
+
+binaries:
+	for platform in $(PLATFORMS); do \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o dist/bin/$$platform/tyba-sidecar ./cmd/tyba-sidecar || exit; done
+
+release: build binaries editors/vscode/node_modules
+	rm -f dist/*.tar.gz dist/*.deb dist/*.vsix
+	cd editors/vscode && npm run --silent package
+	scripts/package $(VERSION) $(PLATFORMS)
+
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --ignore-scripts
+	touch $@
