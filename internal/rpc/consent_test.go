@@ -12,9 +12,9 @@ import (
 
 func TestEveryKindOfChangeEndsConsent(t *testing.T) {
 	p := newProject(t, "echo one\n")
-	p.sh("git checkout -qb bare && git rm -qr .tyba && git commit -qm none && git checkout -q main")
+	p.Sh("git checkout -qb bare && git rm -qr .tyba && git commit -qm none && git checkout -q main")
 	e := p.window()
-	approveAll(e)
+	p.Approve()
 	awaitScript(e, "echo one\n", api.FileApproved)
 	for _, step := range []struct {
 		command, content string
@@ -33,7 +33,7 @@ func TestEveryKindOfChangeEndsConsent(t *testing.T) {
 		{"tyba-sidecar revoke", "echo one\necho five\n", api.FileNew},
 	} {
 		t.Log(step.command)
-		p.sh(step.command)
+		p.Sh(step.command)
 		awaitScript(e, step.content, step.state)
 	}
 }
@@ -53,7 +53,7 @@ func TestApprovalReachesEveryWindow(t *testing.T) {
 	editor.Click[api.Review](here, p.script, "Revoke")
 	awaitScript(there, "true\n", api.FileNew)
 	there.AwaitDiagnostics(p.script, true)
-	p.sh("rm -r .tyba")
+	p.Sh("rm -r .tyba")
 	there.AwaitDiagnostics(p.script, false)
 }
 
@@ -79,7 +79,7 @@ func TestApprovalIsOfferedOnlyForTheBytesOnDisk(t *testing.T) {
 		equal(t, "unsaved", titles(e.Lenses(p.script)), "")
 	}
 	e.Edit(p.script, "true\n")
-	p.write(api.SetupPath, "rm -r ~\n")
+	p.Write(api.SetupPath, "rm -r ~\n")
 	equal(t, "changed behind the buffer", titles(e.Lenses(p.script)), "")
 	wantFault(t, e, "workspace/executeCommand", offered[0], fault.Changed)
 	e.AwaitMessage(api.SetupPath)
@@ -102,7 +102,7 @@ func TestApprovalIsOfferedHoweverTheEditorLoadsWindowsText(t *testing.T) {
 
 func TestCodeActionsFitTheEditor(t *testing.T) {
 	p := newProject(t, "")
-	config := p.write(api.ConfigPath, "[setup]\ntimeout = \"1m\"\n")
+	config := p.Write(api.ConfigPath, "[setup]\ntimeout = \"1m\"\n")
 	asking := func(context object) object {
 		params := editor.Document(config)
 		params["context"] = context
@@ -119,7 +119,7 @@ func TestCodeActionsFitTheEditor(t *testing.T) {
 	equal(t, "state", editor.Call[api.Review](e, "workspace/executeCommand", approve).Files[0].State, api.FileApproved)
 
 	old := p.start()
-	old.Initialize(p.repo, object{"capabilities": object{}})
+	old.Initialize(p.Repo, object{"capabilities": object{}})
 	old.Open(config, "[setup]\ntimeout = \"1m\"\n")
 	equal(t, "bare commands", titles(editor.Call[[]editor.Command](old, method, asking(object{}))), "Revoke approval of config.toml; New session")
 }
@@ -127,7 +127,7 @@ func TestCodeActionsFitTheEditor(t *testing.T) {
 func TestASessionsOwnScriptIsReviewedAndRun(t *testing.T) {
 	p := newProject(t, "echo first\n")
 	e := p.window()
-	approveAll(e)
+	p.Approve()
 	script := filepath.Join(create(e, "mine").Path, api.SetupPath)
 	do(e, "waitSession", "mine")
 	e.Open(script, "echo first\n")
@@ -140,20 +140,26 @@ func TestASessionsOwnScriptIsReviewedAndRun(t *testing.T) {
 	editor.Click[api.Review](e, script, "Approve")
 	editor.Click[api.Session](e, script, "Run setup again")
 	awaitOutput(e, "second")
+
+	editor.Call[api.Session](e, "tyba/removeSession", object{"session": "mine", "force": true})
+	p.Write(api.SetupPath, "echo third\n")
+	awaitScript(e, "echo third\n", api.FileChanged)
+	e.Quit()
+	lacks(t, e.Transcript(), "cannot be watched")
 }
 
 func TestSettingsAndDotenvAreDiagnosedAsTyped(t *testing.T) {
 	p := newProject(t, "")
 	e := p.window()
-	dotenv := p.write(".env", "")
+	dotenv := p.Write(".env", "")
 	e.Open(dotenv, "")
 	e.AwaitDiagnostics(dotenv, false)
 	e.Edit(dotenv, "A=1\nNODE_OPTIONS=--hush-hush\n")
 	found := e.AwaitDiagnostics(dotenv, true)[0]
 	equal(t, "line", found.Range.Start.Line, 1)
-	contains(t, found.Message, "NODE_OPTIONS")
+	contains(t, found.Message, "withheld")
 
-	settings := p.write("../.config/tyba-sidecar/config.toml", "")
+	settings := p.Write("../.config/tyba-sidecar/config.toml", "")
 	e.Open(settings, "[dotenv]\nallow = 7 7\n")
 	found = e.AwaitDiagnostics(settings, true)[0]
 	equal(t, "line and severity", [2]int{found.Range.Start.Line, found.Severity}, [2]int{1, 1})

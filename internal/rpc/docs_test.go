@@ -30,7 +30,7 @@ func rows(t *testing.T) map[string][]string {
 // members spells a struct's JSON members as the page does.
 func members(t reflect.Type) (names []string) {
 	for _, field := range reflect.VisibleFields(t) {
-		if tag := field.Tag.Get("json"); tag != "" {
+		if tag := field.Tag.Get("json"); tag != "" && tag != "-" {
 			names = append(names, strings.Replace(tag, ",omitzero", "?", 1))
 		}
 	}

@@ -25,9 +25,9 @@ func TestLifecycle(t *testing.T) {
 
 	hello := editor.Call[struct {
 		Capabilities struct{ ExecuteCommandProvider struct{ Commands []string } }
-	}](e, "initialize", object{"rootUri": nil, "rootPath": p.repo, "initializationOptions": []int{}, "capabilities": object{"window": []int{}}})
+	}](e, "initialize", object{"rootUri": nil, "rootPath": p.Repo, "initializationOptions": []int{}, "capabilities": object{"window": []int{}}})
 	contains(t, strings.Join(hello.Capabilities.ExecuteCommandProvider.Commands, " "), "tyba.showScript")
-	equal(t, "root", review(e).Repo, p.repo)
+	equal(t, "root", review(e).Repo, p.Repo)
 	equal(t, "twice", e.Fail("initialize", object{}).Code, jsonrpc2.InvalidRequest)
 
 	editor.Call[any](e, "shutdown", nil)
@@ -73,7 +73,7 @@ func TestMistakesAreAnsweredAndServingGoesOn(t *testing.T) {
 	} {
 		equal(t, fmt.Sprint(c.method, c.params), e.Fail(c.method, c.params).Code, c.want)
 	}
-	wantFault(t, e, "tyba/showScript", object{"repo": p.home}, fault.NotRepository)
+	wantFault(t, e, "tyba/showScript", object{"repo": p.Home}, fault.NotRepository)
 	wantFault(t, e, "tyba/getSession", object{"session": "nobody"}, fault.NotFound)
 
 	e.Notify("unheard/of", nil)
@@ -90,7 +90,7 @@ func TestMistakesAreAnsweredAndServingGoesOn(t *testing.T) {
 func TestRequestsJustBeforeTheEndAreAnswered(t *testing.T) {
 	p := newProject(t, "")
 	e := p.start()
-	ids := []int64{e.Send("initialize", object{"rootUri": uri.File(p.repo)})}
+	ids := []int64{e.Send("initialize", object{"rootUri": uri.File(p.Repo)})}
 	for range maxCalls + 10 {
 		ids = append(ids, e.Send("tyba/showRepo", nil))
 	}
@@ -110,13 +110,13 @@ func TestTheExchangeOnTheProtocolPageWorks(t *testing.T) {
 		t.Fatal(err)
 	}
 	example := regexp.MustCompile("(?s)```sh\n(.*?)```").FindSubmatch(page)[1]
-	contains(t, newProject(t, "echo hi\n").sh(string(example)), `"content":"echo hi\n"`)
+	contains(t, newProject(t, "echo hi\n").Sh(string(example)), `"content":"echo hi\n"`)
 }
 
 func TestAWaitEndsOnCancellationShutdownAndHangup(t *testing.T) {
 	p := newProject(t, gated)
 	first := p.window()
-	approveAll(first)
+	p.Approve()
 	session := create(first, "slow")
 	for how, end := range map[string]func(*editor.Editor, int64){
 		"cancel":   func(e *editor.Editor, id int64) { e.Notify("$/cancelRequest", object{"id": id}) },
@@ -137,17 +137,17 @@ func TestAWaitEndsOnCancellationShutdownAndHangup(t *testing.T) {
 
 func TestWorkspaceFolders(t *testing.T) {
 	p := newProject(t, "true\n")
-	p.sh("git clone -q . ../other")
-	other, e := p.home+"/other", p.start()
+	p.Sh("git clone -q . ../other")
+	other, e := p.Home+"/other", p.start()
 	folder := func(path string) []object { return []object{{"uri": uri.File(path), "name": "x"}} }
-	e.Initialize("", object{"rootUri": nil, "workspaceFolders": folder(p.repo)})
+	e.Initialize("", object{"rootUri": nil, "workspaceFolders": folder(p.Repo)})
 	e.AwaitDiagnostics(p.script, true)
-	equal(t, "relative", editor.Call[api.Review](e, "tyba/showScript", object{"repo": ".tyba"}).Repo, p.repo)
+	equal(t, "relative", editor.Call[api.Review](e, "tyba/showScript", object{"repo": ".tyba"}).Repo, p.Repo)
 
-	e.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{"added": folder(other), "removed": folder(p.repo)}})
+	e.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{"added": folder(other), "removed": folder(p.Repo)}})
 	e.AwaitDiagnostics(p.script, false)
 	e.AwaitDiagnostics(other+"/"+api.SetupPath, true)
-	p.write("../other/"+api.SetupPath, "false\n")
+	p.Write("../other/"+api.SetupPath, "false\n")
 	awaitScript(e, "false\n", api.FileNew)
 	equal(t, "root", review(e).Repo, other)
 }
@@ -155,8 +155,8 @@ func TestWorkspaceFolders(t *testing.T) {
 func TestARepositoryOutsideTheWorkspaceIsWatchedOnceNamed(t *testing.T) {
 	p := newProject(t, "true\n")
 	e := p.start()
-	e.Initialize(p.home, nil)
-	editor.Call[api.Session](e, "tyba/createSession", object{"repo": p.repo, "name": "far"})
+	e.Initialize(p.Home, nil)
+	editor.Call[api.Session](e, "tyba/createSession", object{"repo": p.Repo, "name": "far"})
 	equal(t, "session", awaitSetup(e, api.SetupNeedsApproval).Name, "far")
 	equal(t, "all", len(editor.Call[[]api.Session](e, "tyba/listSessions", object{"all": true})), 1)
 	wantFault(t, e, "tyba/listSessions", nil, fault.NotRepository)
@@ -165,10 +165,10 @@ func TestARepositoryOutsideTheWorkspaceIsWatchedOnceNamed(t *testing.T) {
 func TestAnEditorThatStopsReadingHoldsNothingUp(t *testing.T) {
 	p := newProject(t, "seq 3000000\n")
 	e := p.window()
-	approveAll(e)
+	p.Approve()
 	thaw := e.Freeze()
-	p.sh("tyba-sidecar new loud --no-agent --json && tyba-sidecar wait loud")
-	p.write(api.SetupPath, "true\n")
+	p.Sh("tyba-sidecar new loud --no-agent --json && tyba-sidecar wait loud")
+	p.Write(api.SetupPath, "true\n")
 	thaw()
 	awaitSetup(e, api.SetupSucceeded)
 	awaitScript(e, "true\n", api.FileChanged)

@@ -32,14 +32,14 @@ func TestATaskFromCreationToRestoration(t *testing.T) {
 
 	run("git commit -qam more")
 	equal(t, "merged into", editor.Call[api.Merge](e, "tyba/merge", task).Into, "main")
-	equal(t, "checkout", p.sh("tail -n 1 .gitignore"), "more")
+	equal(t, "checkout", p.Sh("tail -n 1 .gitignore"), "more")
 	equal(t, "pruned", editor.Call[api.Prune](e, "tyba/prune", nil).Removed[0].Name, "task")
 }
 
 func TestKillingTheSidecarHarmsNoSession(t *testing.T) {
 	p := newProject(t, gated)
 	e := p.window()
-	approveAll(e)
+	p.Approve()
 	session := create(e, "work")
 	agent := object{"session": "work", "command": []string{"sleep", "600"}}
 	equal(t, "agent", editor.Call[api.Session](e, "tyba/startAgent", agent).Agent.State, api.AgentWaiting)
@@ -62,9 +62,9 @@ func TestKillingTheSidecarHarmsNoSession(t *testing.T) {
 
 func TestAPullRequestWaitsForTrust(t *testing.T) {
 	p := newProject(t, "echo ran\n")
-	p.sh("git clone -q --bare . ../remote && git remote add origin ../remote && git push -q origin HEAD:refs/pull/7/head")
+	p.Sh("git clone -q --bare . ../remote && git remote add origin ../remote && git push -q origin HEAD:refs/pull/7/head")
 	e := p.window()
-	approveAll(e)
+	p.Approve()
 	session := editor.Call[api.Session](e, "tyba/createSession", object{"pr": 7})
 	wantFault(t, e, "tyba/runSetup", object{"session": session.Name}, fault.NeedsTrust)
 	equal(t, "untrusted", do(e, "trustSession", session.Name).Untrusted, false)
@@ -92,15 +92,15 @@ func TestTheRepositoryAndTheMachine(t *testing.T) {
 	create(e, "s")
 	awaitOutput(e, "my own")
 	do(e, "waitSession", "s")
-	p.sh(`mv "$PWD" ../moved`)
-	equal(t, "relinked", editor.Call[[]api.Session](e, "tyba/relink", object{"repo": p.home + "/moved"})[0].Repo, p.home+"/moved")
+	p.Sh(`mv "$PWD" ../moved`)
+	equal(t, "relinked", editor.Call[[]api.Session](e, "tyba/relink", object{"repo": p.Home + "/moved"})[0].Repo, p.Home+"/moved")
 }
 
 func TestSchedules(t *testing.T) {
 	p := newProject(t, "")
 	// A stand-in, which keeps the test away from the real user's crontab.
-	p.write("../bin/crontab", "#!/bin/sh\nif [ \"$1\" = -l ]; then cat ~/table; else cat \"$@\" > ~/table; fi\n")
-	p.sh("chmod +x ~/bin/crontab; : > ~/table")
+	p.Write("../bin/crontab", "#!/bin/sh\nif [ \"$1\" = -l ]; then cat ~/table; else cat \"$@\" > ~/table; fi\n")
+	p.Sh("chmod +x ~/bin/crontab; : > ~/table")
 	e, named := p.window(), object{"name": "yearly"}
 	editor.Call[api.Schedule](e, "tyba/addSchedule", object{"name": "yearly", "cron": "0 0 29 2 *", "prompt": "hello", "command": []string{"tee", "made"}})
 	equal(t, "listed", editor.Call[[]api.Schedule](e, "tyba/listSchedules", nil)[0].Prompt, "hello")
@@ -109,6 +109,6 @@ func TestSchedules(t *testing.T) {
 	editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Agent.Kind == api.Scheduled && s.Agent.State == api.AgentExited })
 	equal(t, "removed", editor.Call[api.Schedule](e, "tyba/removeSchedule", named).Name, "yearly")
 
-	equal(t, "crontab", editor.Call[api.Timer](e, "tyba/installTimer", nil).Line, p.sh("cat ~/table"))
+	equal(t, "crontab", editor.Call[api.Timer](e, "tyba/installTimer", nil).Line, p.Sh("cat ~/table"))
 	equal(t, "installed", editor.Call[api.Timer](e, "tyba/uninstallTimer", nil).Installed, false)
 }

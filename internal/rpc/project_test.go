@@ -2,12 +2,7 @@ package rpc
 
 import (
 	"encoding/json"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,111 +14,44 @@ import (
 
 type object = editor.Object
 
-var binary string
-
 func TestMain(m *testing.M) {
 	testenv.Seed()
-	dir, err := os.MkdirTemp("", "tyba-rpc-")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir) //nolint:errcheck // scratch
-	binary = filepath.Join(dir, serverName)
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binary, "../../cmd/tyba-sidecar").CombinedOutput(); err != nil {
-		panic(string(out))
-	}
-	m.Run()
+	testenv.Main(m)
 }
 
-// project is a user with a home of their own and one repository in it.
+// project is a user's repository, and the path of its setup script.
 type project struct {
-	t                  *testing.T
-	home, repo, script string
+	*testenv.User
+	script string
 }
 
 // newProject commits script, unless it is empty, as .tyba/setup.sh.
 func newProject(t *testing.T, script string) *project {
 	t.Parallel()
-	// Not t.TempDir, which fails the test if a detached process is still tidying up.
-	home, err := os.MkdirTemp(filepath.Dir(binary), "home")
-	if err == nil {
-		home, err = filepath.EvalSymlinks(home)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	p := &project{t: t, home: home, repo: filepath.Join(home, "my app"), script: filepath.Join(home, "my app", api.SetupPath)}
-	p.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
-	p.write(".gitignore", ".env\n")
+	user := testenv.NewUser(t)
 	if script != "" {
-		p.write(api.SetupPath, script)
+		user.Write(api.SetupPath, script)
 	}
-	p.sh("git init -q && git add . && git commit -qm first")
-	t.Cleanup(p.stopSessions)
-	return p
+	user.Commit()
+	return &project{user, filepath.Join(user.Repo, api.SetupPath)}
 }
 
-func (p *project) stopSessions() {
-	var sessions []api.Session
-	out, _ := p.command(binary, "list", "--all", "--json").Output()
-	_ = json.Unmarshal(out, &sessions)
-	for _, s := range sessions {
-		_ = p.command(binary, "-C", s.Repo, "stop", s.Name).Run()
-	}
+// start runs a sidecar outside the repository, which it must then be told of.
+func (p *project) start() *editor.Editor {
+	cmd := p.Command(testenv.Binary, "serve")
+	cmd.Dir = p.Home
+	return editor.Start(p.T, cmd)
 }
-
-func (p *project) command(name string, args ...string) *exec.Cmd {
-	cmd := exec.Command(name, args...)
-	cmd.Dir = p.home
-	cmd.Env = []string{"HOME=" + p.home, "SHELL=/bin/sh", "GORACE=atexit_sleep_ms=0 halt_on_error=1",
-		"PATH=" + filepath.Join(p.home, "bin") + ":" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
-	return cmd
-}
-
-// sh runs a command in the checkout, as the user would in a terminal.
-func (p *project) sh(command string) string {
-	p.t.Helper()
-	cmd := p.command("sh", "-ec", command)
-	cmd.Dir = p.repo
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		p.t.Fatalf("%s: %v\n%s", command, err, out)
-	}
-	return strings.TrimSpace(string(out))
-}
-
-// write makes a file, relative to the checkout, and returns its path.
-func (p *project) write(name, text string) string {
-	p.t.Helper()
-	path := filepath.Join(p.repo, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		p.t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		p.t.Fatal(err)
-	}
-	return path
-}
-
-func (p *project) start() *editor.Editor { return editor.Start(p.t, p.command(binary, "serve")) }
 
 // window is a plain editor on the checkout, which is watched by the time it returns.
 func (p *project) window() *editor.Editor {
 	e := p.start()
-	e.Initialize(p.repo, nil)
+	e.Initialize(p.Repo, nil)
 	review(e)
 	return e
 }
 
 func review(e *editor.Editor) api.Review { return editor.Call[api.Review](e, "tyba/showScript", nil) }
-
-func approveAll(e *editor.Editor) {
-	for _, file := range review(e).Files {
-		editor.Call[api.Review](e, "tyba/approve", object{"path": file.Path, "sha256": file.SHA256})
-	}
-}
 
 func create(e *editor.Editor, name string) api.Session {
 	return editor.Call[api.Session](e, "tyba/createSession", object{"name": name})
@@ -190,4 +118,4 @@ func lacks(t *testing.T, got, part string) {
 // gated is a script that runs until a file named go is put in its worktree.
 const gated = "echo waiting\nuntil [ -e go ]; do sleep 0.05; done\necho through\n"
 
-func (p *project) openGate(session api.Session) { p.sh(fmt.Sprintf("touch '%s/go'", session.Path)) }
+func (p *project) openGate(session api.Session) { p.Sh(`touch "$1/go"`, session.Path) }

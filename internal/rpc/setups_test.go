@@ -20,7 +20,7 @@ func awaitProgress(e *editor.Editor, kind string) progressed {
 
 func TestAPlainEditorIsLedFromScriptToAgent(t *testing.T) {
 	p := newProject(t, gated)
-	p.write("../.config/tyba-sidecar/config.toml", "agent.default = 'mine'\nagents.mine.interactive = ['touch', 'was-here']\n")
+	p.Write("../.config/tyba-sidecar/config.toml", "agent.default = 'mine'\nagents.mine.interactive = ['touch', 'was-here']\n")
 	e := p.window()
 	e.Open(p.script, gated)
 	editor.Click[api.Review](e, p.script, "Approve")
@@ -32,15 +32,15 @@ func TestAPlainEditorIsLedFromScriptToAgent(t *testing.T) {
 	p.openGate(session)
 	equal(t, "end", awaitProgress(e, "end").Value.Message, "succeeded")
 
-	p.sh("cd /; " + regexp.MustCompile("`(.*?)`").FindStringSubmatch(message)[1] + " --detach")
+	p.Sh("cd /; " + regexp.MustCompile("`(.*?)`").FindStringSubmatch(message)[1] + " --detach")
 	do(e, "waitSession", session.Name)
-	contains(t, p.sh("ls '"+session.Path+"'"), "was-here")
+	contains(t, p.Sh(`ls "$1"`, session.Path), "was-here")
 }
 
 func TestProgressCancelsSetupFromAWindowOpenedLater(t *testing.T) {
 	p := newProject(t, gated)
 	first := p.window()
-	approveAll(first)
+	p.Approve()
 	create(first, "slow")
 	later := p.window()
 	later.Notify("window/workDoneProgress/cancel", object{"token": awaitProgress(later, "begin").Token})
@@ -54,10 +54,11 @@ func TestProgressCancelsSetupFromAWindowOpenedLater(t *testing.T) {
 func TestAFailureIsToldOnceAndAsText(t *testing.T) {
 	p := newProject(t, `printf '\033[31m[fix it](command:workbench.action.quit)\n'; exit 3`)
 	plain, plugin, bare := p.window(), p.start(), p.start()
-	plugin.Initialize(p.repo, object{"initializationOptions": object{"ownUI": true}})
-	bare.Initialize(p.repo, object{"capabilities": object{}})
+	plugin.Initialize(p.Repo, object{"initializationOptions": object{"ownUI": true}})
+	bare.Initialize(p.Repo, object{"capabilities": object{}})
+	review(plugin)
 	review(bare)
-	approveAll(plugin)
+	p.Approve()
 	editor.Call[api.Session](plugin, "workspace/executeCommand", object{"command": "tyba.createSession", "arguments": []object{{"name": "bad"}}})
 	equal(t, "exit code", *awaitSetup(plugin, api.SetupFailed).Setup.ExitCode, 3)
 	contains(t, plain.AwaitMessage("failed"), `"bad" failed: [fix it] (command:workbench.action.quit); read the log`)
@@ -80,8 +81,8 @@ func TestNoFrameHoldsASecret(t *testing.T) {
 	p := newProject(t, "cp \"$REPO_DIR/.env\" .\ncat .env\nexit 1\n")
 	dotenv := "TOKEN=" + secret + "\nNOTED=" + secret + " # note\n"
 	e := p.window()
-	e.Open(p.write(".env", dotenv), dotenv)
-	approveAll(e)
+	e.Open(p.Write(".env", dotenv), dotenv)
+	p.Approve()
 	create(e, "s")
 	contains(t, do(e, "waitSession", "s").Setup.Tail, "TOKEN=")
 	e.AwaitMessage("failed")

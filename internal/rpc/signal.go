@@ -20,7 +20,7 @@ func (s signal) serve(ctx context.Context, work func(context.Context)) {
 	for ctx.Err() == nil {
 		select {
 		case <-s:
-			survive(func() { work(ctx) })
+			_ = survive(func() { work(ctx) }) // it is logged, and nobody awaits an answer
 		case <-ctx.Done():
 		}
 	}

@@ -17,10 +17,9 @@ import (
 	"time"
 
 	"go.lsp.dev/jsonrpc2"
-)
 
-// deadline is generous, because it only tells a hang from a slow machine.
-const deadline = time.Minute
+	"tyba-sidecar/internal/testenv"
+)
 
 // Editor is one window. Its methods fail the test when the sidecar misbehaves.
 type Editor struct {
@@ -91,7 +90,7 @@ func (e *Editor) keep(msg jsonrpc2.Message, body []byte) {
 // take removes and returns the first unread message that is wanted.
 func (e *Editor) take(what string, wanted func(jsonrpc2.Message) bool) jsonrpc2.Message {
 	e.t.Helper()
-	timeout, over := time.After(deadline), false
+	timeout, over := time.After(testenv.Patience), false
 	for {
 		e.mu.Lock()
 		i, arrived := slices.IndexFunc(e.unread, wanted), e.arrived
@@ -146,7 +145,7 @@ func (e *Editor) ExitCode() int {
 	e.t.Helper()
 	select {
 	case <-e.ended:
-	case <-time.After(deadline):
+	case <-time.After(testenv.Patience):
 		e.t.Fatal("the sidecar's output did not end")
 	}
 	_ = e.cmd.Wait() // the exit code says it all

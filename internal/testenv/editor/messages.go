@@ -66,16 +66,22 @@ func (e *Editor) Fail(method string, params any) *jsonrpc2.Error {
 func Await[P any](e *Editor, method string, wanted func(P) bool) P {
 	e.t.Helper()
 	for {
-		raw := e.take("the awaited "+method, func(msg jsonrpc2.Message) bool {
-			request, ok := msg.(jsonrpc2.RequestMessage)
-			return ok && request.Method() == method
-		}).(jsonrpc2.RequestMessage).Params()
-		var params P
-		if raw != nil {
-			e.check(json.Unmarshal(raw, &params))
-		}
-		if wanted(params) {
+		if params := next(e, method, func(P) bool { return true }); wanted(params) {
 			return params
 		}
 	}
+}
+
+// next takes the first relevant message of a method, and leaves the others.
+func next[P any](e *Editor, method string, relevant func(P) bool) (params P) {
+	e.t.Helper()
+	e.take("the awaited "+method, func(msg jsonrpc2.Message) bool {
+		request, ok := msg.(jsonrpc2.RequestMessage)
+		if !ok || request.Method() != method {
+			return false
+		}
+		params = *new(P)
+		return (request.Params() == nil || json.Unmarshal(request.Params(), &params) == nil) && relevant(params)
+	})
+	return params
 }

@@ -99,9 +99,12 @@ func (e *Editor) AwaitDiagnostics(path string, some bool) []Diagnostic {
 		URI         uri.URI
 		Diagnostics []Diagnostic
 	}
-	return Await(e, "textDocument/publishDiagnostics", func(p published) bool {
-		return p.URI.FsPath() == path && len(p.Diagnostics) > 0 == some
-	}).Diagnostics
+	for {
+		found := next(e, "textDocument/publishDiagnostics", func(p published) bool { return p.URI.FsPath() == path }).Diagnostics
+		if (len(found) > 0) == some {
+			return found
+		}
+	}
 }
 
 // AwaitMessage waits for a message to the user that holds part.
