@@ -69,6 +69,7 @@ func (h *handle) prepare(ctx context.Context, p purpose) (l *launch, err error) 
 			return nil, err
 		}
 	} else {
+		l.secrets = append(l.secrets, toolchain.Secrets(h.Home, tools)...)
 		maps.Copy(tools, user.Pick(ctx, unconfinedVariables...))
 		l.layers = append(l.layers, env.Layer{Origin: "tools", Vars: tools})
 	}
@@ -142,7 +143,7 @@ func (l *launch) confine(ctx context.Context, p purpose, tools map[string]string
 		if gitConfig, err = l.forwardCredentials(ctx); err != nil {
 			return err
 		}
-		l.secrets = append(l.secrets, env.Credentials(tools)...)
+		l.secrets = append(l.secrets, toolchain.Secrets(h.Home, tools)...)
 	} else if p.agent != nil {
 		l.notices = append(l.notices, credentials.SigningNotice(gitConfig))
 	}

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -89,7 +90,23 @@ func Settings(home string, picked map[string]string, tokens bool) (sandbox.Grant
 			v.showNamed(picked[name])
 		}
 	}
+	// A sandbox has the sockets in /tmp already. The folder may hold the database too.
+	if dir := picked["PGHOST"]; filepath.Clean(dir) != "/tmp" {
+		v.showNamed(filepath.Join(dir, ".s.PGSQL."+cmp.Or(picked["PGPORT"], "5432")))
+	}
 	return sandbox.Grant{Mounts: v.mounts, Files: files}, passed
+}
+
+// Secrets returns the values among picked that only tokens lets into a sandbox,
+// for masking in logs. A token's variable may have any name.
+func Secrets(home string, picked map[string]string) (values []string) {
+	_, public := Settings(home, picked, false)
+	for name, value := range picked {
+		if public[name] != value && !slices.Contains(movers(), name) {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 // read returns the content of the user's files, by their path inside.

@@ -99,6 +99,10 @@ func TestVariablesThatHoldTokensNeedTheGrant(t *testing.T) {
 	if _, passed := Settings(home, picked, true); !maps.Equal(passed, picked) {
 		t.Errorf("passed %v with tokens, want all", passed)
 	}
+	picked["CARGO_HOME"] = "/cargo"
+	if got := slices.Sorted(slices.Values(Secrets(home, picked))); strings.Join(got, " ") != "https://me:x@go.example x x x x x" {
+		t.Errorf("secrets %q", got)
+	}
 }
 
 func TestStripLoginsLeavesTheAddress(t *testing.T) {

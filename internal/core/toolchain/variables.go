@@ -30,7 +30,7 @@ var choices = []string{
 
 	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 
-	"PGHOST", "PGPORT", "PGUSER", "MYSQL_UNIX_PORT",
+	"PGHOST", "PGPORT", "PGUSER",
 }
 
 // usualTokens lists the names by which a project's own settings ask for a token.
