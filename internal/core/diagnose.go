@@ -72,14 +72,24 @@ func (m *machine) diagnoseConsent(ctx context.Context, top, relative string, buf
 	if !exists {
 		return doc, nil
 	}
-	shown := r.approvals.Review(onDisk)
-	saved := onDisk.Problem == nil && onDisk.HeldBy(buffer)
-	doc.Diagnostics = append(doc.Diagnostics, consentRemarks(shown, saved)...)
 	// In a session, an unedited copy may not be the version that setup would take up.
-	if source, err := r.read(ctx, doc.Source); err == nil && saved {
-		if file, _ := source.files.Find(relative); file.SHA256 == onDisk.SHA256 {
-			doc.File = &shown
-		}
+	source, err := r.read(ctx, doc.Source)
+	if err != nil {
+		return doc, err
+	}
+	inUse, used := source.files.Find(relative)
+	if doc.Source.Session != "" && (!used || !inUse.SameText(onDisk)) {
+		remark := api.Diagnostic{Severity: api.Info, Message: "This copy has no effect until it is edited here: the checkout's " + relative + " differs, and counts instead."}
+		doc.Diagnostics = append(doc.Diagnostics, remark)
+		return doc, nil
+	} else if !used {
+		return doc, nil // it has just been deleted
+	}
+	shown := r.approvals.Review(inUse)
+	saved := inUse.Problem == nil && inUse.HeldBy(buffer)
+	doc.Diagnostics = append(doc.Diagnostics, consentRemarks(shown, saved)...)
+	if saved {
+		doc.File = &shown
 	}
 	return doc, nil
 }

@@ -2,7 +2,11 @@ package core
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,7 +94,8 @@ func (w *Watcher) addConsent(r *Repo, top, session string) {
 	}
 }
 
-// watch falls back on polling when the system has no more watches to give.
+// watch falls back on polling when the system has no more watches to give. A
+// folder that is absent needs none: its parent's watch tells when it comes.
 func (w *Watcher) watch(dir string) {
 	if w.polling {
 		return
@@ -102,7 +107,7 @@ func (w *Watcher) watch(dir string) {
 	if err == nil {
 		err = w.files.Add(dir)
 	}
-	if err != nil && (w.files == nil || store.Exists(dir) || filepath.Base(dir) != consent.Folder && store.Exists(filepath.Dir(dir))) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		w.polling = true
 		w.emit(api.Event{Notice: "changes are checked for once a second, because files cannot be watched (" + err.Error() +
 			"); on Linux, raise fs.inotify.max_user_instances and max_user_watches"})
@@ -156,9 +161,11 @@ func (w *Watcher) route(path string) bool {
 }
 
 func (w *Watcher) lookAtConsents() {
-	for top, watched := range w.consents {
+	// Checkouts, which have no session, go first: a session's review waits for git.
+	bySession := func(a, b *consentWatch) int { return strings.Compare(a.session, b.session) }
+	for _, watched := range slices.SortedFunc(maps.Values(w.consents), bySession) {
 		if !watched.look(w, true) {
-			delete(w.consents, top)
+			delete(w.consents, watched.top)
 		}
 	}
 }

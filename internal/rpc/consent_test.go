@@ -128,6 +128,7 @@ func TestASessionsOwnScriptIsReviewedAndRun(t *testing.T) {
 	p := newProject(t, "echo first\n")
 	e := p.window()
 	p.Approve()
+	create(e, "other")
 	script := filepath.Join(create(e, "mine").Path, api.SetupPath)
 	do(e, "waitSession", "mine")
 	e.Open(script, "echo first\n")
@@ -171,4 +172,15 @@ func TestSettingsAndDotenvAreDiagnosedAsTyped(t *testing.T) {
 	e.Notify("textDocument/didClose", editor.Document(dotenv))
 	e.AwaitDiagnostics(dotenv, false)
 	lacks(t, e.Transcript(), "hush")
+}
+
+func TestASessionsCopyThatWouldNotRunAsksForNothing(t *testing.T) {
+	p := newProject(t, "echo committed\n")
+	p.Write(api.SetupPath, "echo edited\n")
+	p.Approve()
+	e := p.window()
+	script := filepath.Join(create(e, "s").Path, api.SetupPath)
+	e.Open(script, "echo committed\n")
+	contains(t, e.AwaitDiagnostics(script, true)[0].Message, "the checkout's")
+	equal(t, "lenses", titles(e.Lenses(script)), "")
 }

@@ -99,3 +99,12 @@ func TestNoFrameHoldsASecret(t *testing.T) {
 	lacks(t, e.Transcript(), secret[:8])
 	lacks(t, e.Transcript(), secret[8:])
 }
+
+func TestSetupEndsThoughItsServerRunsOn(t *testing.T) {
+	p := newProject(t, "sleep 600 &\necho started\n")
+	p.Approve()
+	e := p.window()
+	create(e, "s")
+	awaitSetup(e, api.SetupSucceeded)
+	contains(t, e.Transcript(), `"text":"started`)
+}

@@ -15,7 +15,7 @@ import (
 // workspace is the editor's folders, and the repositories that it hears of.
 type workspace struct {
 	watcher func() *core.Watcher // made at first use, so that initialize does not wait for it
-	known   sync.Map             // a *sync.Once for each checkout's path
+	known   sync.Map             // a *sync.Once for each checkout
 
 	mu      sync.Mutex
 	folders []string // the root first
@@ -94,9 +94,11 @@ func (s *server) watch(source api.ReviewParams) (*core.Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, _ := s.workspace.known.LoadOrStore(repo.Path(), new(sync.Once))
-	first.(*sync.Once).Do(func() { s.recallSetups(repo) })
-	s.workspace.watcher().Add(repo)
+	first, _ := s.workspace.known.LoadOrStore([2]string{repo.Key(), repo.Path()}, new(sync.Once))
+	first.(*sync.Once).Do(func() {
+		s.recallSetups(repo)
+		s.workspace.watcher().Add(repo)
+	})
 	if source.Session != "" {
 		s.workspace.watcher().AddSession(repo, source.Session)
 	}
