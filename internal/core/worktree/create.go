@@ -39,11 +39,9 @@ func Populate(ctx context.Context, g git.Git, commit string) error {
 }
 
 // Advance moves the work tree of g between two commits, touching only the files
-// that differ. It fails, changing nothing, if one of those has been edited.
+// that differ. It fails, changing nothing, if one of those has been edited or
+// the index is damaged.
 func Advance(ctx context.Context, g git.Git, from, to string) error {
-	if from == to {
-		return nil
-	}
 	return g.Config("checkout.workers=0", "core.splitIndex=false").Run(ctx, "read-tree", "-m", "-u", from, to)
 }
 
