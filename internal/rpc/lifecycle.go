@@ -22,7 +22,7 @@ type phase int
 
 const (
 	fresh    phase = iota
-	greeting       // initialize is being answered, and nothing may overtake that answer
+	greeting       // the first request is being answered, and nothing may overtake that answer
 	serving
 	shutDown
 	exited

@@ -14,7 +14,7 @@ import (
 
 // workspace is the editor's folders, and the repositories that it hears of.
 type workspace struct {
-	watcher func() *core.Watcher // made at first use, so that initialize does not wait for it
+	watcher func() *core.Watcher // made at first use, so that the first answer does not wait for it
 	known   sync.Map             // a *sync.Once for each checkout
 
 	mu      sync.Mutex

@@ -2,6 +2,7 @@ package editor
 
 import (
 	"encoding/json"
+	"errors"
 
 	"go.lsp.dev/jsonrpc2"
 )
@@ -36,7 +37,7 @@ func (e *Editor) Answer(id int64) (json.RawMessage, *jsonrpc2.Error) {
 		n, _ := response.ID().Number()
 		return n == id
 	}).(*jsonrpc2.Response)
-	failure, _ := response.Err().(*jsonrpc2.Error)
+	failure, _ := errors.AsType[*jsonrpc2.Error](response.Err())
 	return json.RawMessage(response.Result()), failure
 }
 

@@ -16,6 +16,8 @@ const capabilities = `{
 	"textDocument": {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}}}}`
 
 // Initialize opens a folder. Members of overrides replace those of the params.
+//
+//nolint:misspell // the name is LSP's
 func (e *Editor) Initialize(root string, overrides Object) {
 	e.t.Helper()
 	params := Object{"processId": os.Getpid(), "rootUri": uri.File(root), "capabilities": json.RawMessage(capabilities)}
