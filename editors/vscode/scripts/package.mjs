@@ -1,5 +1,5 @@
-// Builds dist/tyba-sidecar-<target>.vsix for every platform.
-import { execFileSync } from "node:child_process";
+// Builds dist/tyba-sidecar-<target>.vsix for every platform, from the binaries in dist/bin.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { buildVsix, projectDir } from "./vsix.mjs";
 
@@ -10,11 +10,11 @@ const goPlatforms = {
   "darwin-arm64": "darwin-arm64",
 };
 
-execFileSync("make", ["binaries"], { cwd: projectDir, stdio: "inherit" });
 for (const [target, platform] of Object.entries(goPlatforms)) {
-  await buildVsix({
-    target,
-    binary: join(projectDir, "dist/bin", platform, "tyba-sidecar"),
-    packagePath: join(projectDir, "dist", `tyba-sidecar-${target}.vsix`),
-  });
+  const binary = join(projectDir, "dist/bin", platform, "tyba-sidecar");
+  if (!existsSync(binary)) {
+    console.error(`${binary} is missing; run \`make binaries\` at the root of the project`);
+    process.exit(1);
+  }
+  await buildVsix({ target, binary, packagePath: join(projectDir, "dist", `tyba-sidecar-${target}.vsix`) });
 }

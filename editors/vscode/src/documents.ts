@@ -2,7 +2,7 @@
 // comes back after a reload.
 import * as vscode from "vscode";
 import { paced } from "./pace";
-import type { Check, Environment, Methods, ReviewParams, SessionParams } from "./protocol";
+import type { Methods, ReviewParams, SessionParams } from "./protocol";
 import { ref } from "./repos";
 import type { Sidecar } from "./sidecar";
 
@@ -13,8 +13,7 @@ type Address =
   | { kind: "log"; params: Methods["readLog"][0] }
   // The commit only tells one version's address from another's.
   | { kind: "base"; params: Methods["readBase"][0]; commit: string }
-  | { kind: "env"; params: Methods["explainEnv"][0] }
-  | { kind: "doctor" };
+  | { kind: "report"; text: string };
 
 export function documentUri(name: string, address: Address): vscode.Uri {
   return vscode.Uri.from({ scheme, path: `/${name}`, query: JSON.stringify(address) });
@@ -55,14 +54,14 @@ export class Documents implements vscode.TextDocumentContentProvider {
     );
   }
 
-  async show(uri: vscode.Uri): Promise<vscode.TextEditor> {
-    // VS Code keeps a document for a while after its tab has closed.
-    this.changed.fire(uri);
-    return vscode.window.showTextDocument(uri);
+  async showReport(title: string, lines: string[]): Promise<void> {
+    await vscode.window.showTextDocument(documentUri(title, { kind: "report", text: lines.join("\n") }));
   }
 
   async showLog(session: SessionParams, agent: boolean): Promise<void> {
-    revealEnd(await this.show(logUri(session, agent)));
+    // VS Code keeps a document for a while after its tab has closed.
+    this.logChanged(session, agent);
+    revealEnd(await vscode.window.showTextDocument(logUri(session, agent)));
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
@@ -80,10 +79,8 @@ export class Documents implements vscode.TextDocumentContentProvider {
         const { content, binary } = await this.sidecar.request("readBase", address.params);
         return binary ? "This file is binary, or too large to show.\n" : content;
       }
-      case "env":
-        return explainEnvironment(await this.sidecar.request("explainEnv", address.params));
-      case "doctor":
-        return (await this.sidecar.request("doctor", {})).map(explainCheck).join("");
+      case "report":
+        return address.text;
     }
   }
 
@@ -104,14 +101,4 @@ function followLog({ document, contentChanges: [change] }: vscode.TextDocumentCh
     const sawEnd = editor.visibleRanges.some(({ end }) => end.line >= change.range.end.line - 1);
     if (editor.document === document && sawEnd) revealEnd(editor);
   }
-}
-
-function explainEnvironment({ agent, variables, notices }: Environment): string {
-  const width = variables.reduce((widest, { name }) => Math.max(widest, name.length), 0);
-  const rows = variables.map(({ name, origin, withheld }) => `${name.padEnd(width)}  ${origin}${withheld ? `, withheld: ${withheld}` : ""}`);
-  return [`The variables of ${agent}, and where each comes from`, "", ...rows, "", ...notices].join("\n");
-}
-
-function explainCheck({ name, ok, detail, fix }: Check): string {
-  return `${ok ? "✓" : "✗"} ${name}: ${detail}\n${fix ? `  Fix: ${fix}\n` : ""}`;
 }

@@ -125,7 +125,6 @@ export interface RepoSettings {
 }
 
 export interface Environment {
-  agent: string;
   variables: { name: string; origin: string; withheld?: string }[];
   notices: string[];
 }
@@ -207,7 +206,7 @@ export interface Methods {
   explainEnv: [SessionParams & { agent?: string }, Environment];
   diff: [SessionParams, Diff];
   readBase: [SessionParams & { path: string }, { content: string; binary?: boolean }];
-  merge: [SessionParams & { squash: boolean }, { into: string; commit: string }];
+  merge: [SessionParams & { squash: boolean }, { into: string; commit: string; notices: string[] }];
   removeSession: [SessionParams & { force: boolean; confirmFullAccess: boolean }, Session];
   restoreSession: [SessionParams, Session];
   prune: [InRepo & { dryRun: boolean }, { removed: Verdict[]; kept: Verdict[] }];

@@ -99,7 +99,9 @@ export class Repos {
         this.sidecar.request("listSessions", { repo: folder }),
       ]);
       const known = this.all.find((repo) => repo.path === path);
-      return { status: new Map(), schedules: [], ...known, path, files, sessions: new Map(sessions.map((s) => [s.id, s])) };
+      // A session whose record cannot be read has a name and nothing else.
+      const byId = new Map(sessions.map((session) => [session.id || session.name, session]));
+      return { status: new Map(), schedules: [], ...known, path, files, sessions: byId };
     } catch (error) {
       if (isFault(error, "not-a-repository")) return undefined;
       throw error;

@@ -41,9 +41,9 @@ export function reviewPage({ file, owner, replaced, stylesheet, cspSource }: Pag
   ${warnings.map((text) => (text ? `<p class="warning">${escape(capitalize(text))}</p>` : "")).join("")}
   ${file.problem ? "" : `<p>${effect(file)}</p>`}
   <nav${replaced ? ' class="replaced"' : ""}>${offered.map(([answer, label]) => link(file, answer, label)).join("")}</nav>
+  ${file.diff && `<h2>Since the last approval</h2><pre>${diffLines(file.diff)}</pre>`}
   ${offered.some(([answer]) => answer === "fullAccess") ? '<p class="note">Full access runs it outside the sandbox, with all that you can reach. It is for scripts that need Docker or a keychain.</p>' : ""}
   ${file.sha256 && `<p class="facts hash">SHA-256 ${escape(file.sha256)}</p>`}
-  ${file.diff && `<h2>Since the last approval</h2><pre>${diffLines(file.diff)}</pre>`}
 </body>
 </html>`;
 }

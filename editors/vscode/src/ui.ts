@@ -22,6 +22,17 @@ export function capitalize(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/** Joins the sidecar's notices, which are clauses, to a message. */
+export function sentences(...parts: string[]): string {
+  return parts.map((part, index) => `${index === 0 ? part : capitalize(part)}.`).join(" ");
+}
+
+/** Lines up pairs of words. */
+export function columns(rows: [string, string][]): string[] {
+  const width = rows.reduce((widest, [left]) => Math.max(widest, left.length), 0);
+  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`);
+}
+
 export function cancel(): never {
   throw new vscode.CancellationError();
 }

@@ -37,6 +37,7 @@ story("setup that needs more than the sandbox", opening("denied", { ".tyba/setup
   });
 
   await step("credentials are offered, and are not enough", async () => {
+    await window.tidy();
     await window.onSession("Widen Sandbox for Setup…", "docker");
     await window.choose("What does setup need?", "Grant credentials");
     await window.dialogButton("Grant credentials in denied?", "Grant");
@@ -203,10 +204,11 @@ story("pull requests and upkeep", opening("upkeep", { ".tyba/setup.sh": "touch .
     await window.notification("Merged small into main");
     assert.equal(machine.git(repo, "rev-list", "--count", "main"), "2");
     await window.command("Tyba: Prune Merged Sessions…");
-    await window.dialog(/Would go:.*small.*Stays:.*topic/s).waitFor();
+    await window.editorLine(/small.*merged/).waitFor();
+    await window.editorLine(/topic.*not.committed/).waitFor();
     await window.screenshot("prune");
     assert.ok(existsSync(path));
-    await window.dialogButton("Prune 1 session?", "Prune");
+    await window.notificationButton("1 session can be pruned", "Prune");
     await window.row("Sessions", "small").waitFor({ state: "detached" });
   });
 

@@ -50,7 +50,7 @@ story("a workspace of several folders", openWorkspace, async (window, step) => {
   });
 
   await step("setup that was skipped runs after a review", async () => {
-    await window.onSession("Review a Session's Scripts", "unprepared");
+    await window.notificationButton("the setup script did not run", "Review");
     await window.reviewButton("Approve").click();
     await window.row("Sessions", "unprepared", "ready").waitFor();
     await window.tidy();
@@ -95,6 +95,6 @@ story("a folder that is not trusted", openUntrusted, async (window, step) => {
     await trust.waitFor();
     assert.equal(await window.page.locator(".activitybar").getByRole("tab", { name: "Tyba" }).count(), 0);
     await trust.click();
-    await window.showViews();
+    await window.statusBar.waitFor();
   });
 });

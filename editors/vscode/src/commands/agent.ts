@@ -1,9 +1,8 @@
 // Launching agents, and looking at what they are given.
 import type { App } from "../app";
-import { documentUri } from "../documents";
 import type { Launch, Session } from "../protocol";
 import { ref } from "../repos";
-import { busy } from "../ui";
+import { busy, columns } from "../ui";
 import { invoke, primaryCommand } from "./invoke";
 import { pickSession } from "./kinds";
 import { askTask, pickAgent, required } from "./questions";
@@ -15,19 +14,19 @@ export async function launch({ sidecar, terminals, documents }: App, session: Se
 }
 
 export async function start(app: App, session: Session): Promise<void> {
-  await launch(app, session, await pickAgent(app, session.repo, `Start an Agent in ${session.name}`));
+  await launch(app, session, { agent: await pickAgent(app, session.repo, `Start an Agent in ${session.name}`) });
 }
 
 export async function headless(app: App, session: Session): Promise<void> {
   const title = `Run Headless in ${session.name}`;
-  await launch(app, session, { ...(await pickAgent(app, session.repo, title)), ...(await askTask(title)), headless: true });
+  await launch(app, session, { agent: await pickAgent(app, session.repo, title), ...(await askTask(title)), headless: true });
 }
 
 export async function repair(app: App, session: Session): Promise<void> {
   const title = `Repair ${session.name}`;
   const agent = await pickAgent(app, session.repo, title);
   const check = await required(title, "The command that must pass, such as: npm test");
-  await app.sidecar.request("repair", { ...ref(session), ...agent, check });
+  await app.sidecar.request("repair", { ...ref(session), agent, check });
   await app.documents.showLog(ref(session), true);
 }
 
@@ -37,7 +36,9 @@ export async function stop({ sidecar }: App, session: Session): Promise<void> {
 
 export async function explainEnv(app: App, session: Session): Promise<void> {
   const agent = await pickAgent(app, session.repo, `Environment of ${session.name}`);
-  await app.documents.show(documentUri(`${session.name} environment`, { kind: "env", params: { ...ref(session), ...agent } }));
+  const { variables, notices } = await app.sidecar.request("explainEnv", { ...ref(session), agent });
+  const rows = columns(variables.map(({ name, origin, withheld }) => [name, withheld ? `${origin}, withheld: ${withheld}` : origin]));
+  await app.documents.showReport(`${session.name} environment`, [`The variables of ${agent}, and where each comes from:`, ...rows, "", ...notices]);
 }
 
 export async function goToSession({ sidecar }: App): Promise<void> {

@@ -7,8 +7,6 @@ import { launch } from "./agent";
 import { agentItems, pickBase, typedRef } from "./questions";
 import { trust } from "./setup";
 
-type Step = { agent?: string } | { read: string } | "no agent";
-
 export async function newSession(app: App, repo: string): Promise<void> {
   const choices = await app.sidecar.request("listChoices", { repo });
   const name = await input("New Session (1/3)", "Name the task.", { value: choices.name });
@@ -36,22 +34,21 @@ async function create(app: App, title: string, choices: Choices, params: CreateP
   const agent = await pickAgentOrRead(app, title, choices, source);
   await app.reviewer.pending(source);
   const session = await busy("Creating a session", app.sidecar.request("createSession", params));
-  if (agent) await launch(app, session, agent);
+  if (agent) await launch(app, session, { agent });
 }
 
 /** The last step also lists the approved files, so that they can be read before they run. */
-async function pickAgentOrRead(app: App, title: string, choices: Choices, source: ReviewParams): Promise<{ agent?: string } | undefined> {
+async function pickAgentOrRead(app: App, title: string, choices: Choices, source: ReviewParams): Promise<string | undefined> {
   for (;;) {
     const { files } = await app.sidecar.request("showScript", source);
     const approved = files.filter(({ state }) => state === "approved");
-    const items: Item<Step>[] = [
+    const items: Item<string | undefined | { read: string }>[] = [
       ...agentItems(choices),
-      { label: "No agent", description: "only the worktree and its setup", value: "no agent" },
+      { label: "No agent", description: "only the worktree and its setup", value: undefined },
       ...approved.map((file) => ({ label: `Read ${file.path}`, description: fileState(file), value: { read: file.path } })),
     ];
     const step = await pick(title, "Choose an agent", items);
-    if (step === "no agent") return undefined;
-    if (!("read" in step)) return step;
+    if (typeof step !== "object") return step;
     await app.reviewer.file(source, step.read);
   }
 }

@@ -5,7 +5,7 @@ import { documentUri } from "../documents";
 import { isFault } from "../fault";
 import type { Session, Verdict } from "../protocol";
 import { ref } from "../repos";
-import { busy, capitalize, confirm, count, tell } from "../ui";
+import { busy, capitalize, columns, confirm, count, sentences, tell } from "../ui";
 import { invoke } from "./invoke";
 import { nothing, pickSession } from "./kinds";
 import { confirmingFullAccess } from "./questions";
@@ -28,8 +28,10 @@ export async function showChanges({ sidecar }: App, session: Session): Promise<v
 }
 
 export async function merge(app: App, session: Session, squash: boolean): Promise<void> {
-  const { into, commit } = await busy(`Merging ${session.name}`, app.sidecar.request("merge", { ...ref(session), squash }));
-  tell("Information", `Merged ${session.name} into ${into} as ${commit.slice(0, 7)}.`, { "Remove Session": () => remove(app, session) });
+  const { into, commit, notices } = await busy(`Merging ${session.name}`, app.sidecar.request("merge", { ...ref(session), squash }));
+  tell("Information", sentences(`Merged ${session.name} into ${into} as ${commit.slice(0, 7)}`, ...notices), {
+    "Remove Session": () => remove(app, session),
+  });
   await app.repos.reload();
 }
 
@@ -38,8 +40,7 @@ export async function remove(app: App, session: Session, force = false): Promise
     const removed = await confirmingFullAccess((confirmFullAccess) =>
       busy(`Removing ${session.name}`, app.sidecar.request("removeSession", { ...ref(session), force, confirmFullAccess })),
     );
-    const notices = removed.notices.filter((notice) => !session.notices.includes(notice));
-    tell("Information", [`Removed ${session.name}.`, ...notices.map(capitalize)].join(" "), { Restore: () => restore(app, removed) });
+    tell("Information", sentences(`Removed ${session.name}`, ...removed.notices), { Restore: () => restore(app, removed) });
   } catch (error) {
     if (force || !isFault(error, "uncommitted", "teardown-failed", "needs-approval")) throw error;
     const alternative = isFault(error, "uncommitted") ? "Show Changes" : isFault(error, "needs-approval") ? "Review" : "Show Log";
@@ -62,22 +63,23 @@ export async function restoreRemoved(app: App, repo: string): Promise<void> {
 }
 
 async function restore({ sidecar }: App, removed: Session): Promise<void> {
-  const session = await busy(`Restoring ${removed.name}`, sidecar.request("restoreSession", ref(removed)));
+  // By id, because several removed sessions can have one name.
+  const session = await busy(`Restoring ${removed.name}`, sidecar.request("restoreSession", { repo: removed.repo, session: removed.id }));
   const setup = { "Run Setup": () => invoke("runSetup", { repo: session.repo, session }) };
   tell("Information", `Restored ${session.name}.`, session.actions.includes("runSetup") ? setup : {});
 }
 
 /** Shows a dry run, and removes only when the user agrees to it. */
-export async function prune({ sidecar }: App, repo: string): Promise<void> {
-  const plan = await busy("Looking for finished sessions", sidecar.request("prune", { repo, dryRun: true }));
-  const detail = [...verdicts("Would go", plan.removed), ...verdicts("Stays", plan.kept)].join("\n\n");
-  // Without an answer to give, the dialog can only be dismissed.
-  if (plan.removed.length === 0) await confirm("There is nothing to prune.", detail);
-  await confirm(`Prune ${count(plan.removed.length, "session")}?`, detail, "Prune");
-  const { removed } = await busy("Pruning", sidecar.request("prune", { repo, dryRun: false }));
-  tell("Information", `Pruned ${count(removed.length, "session")}.`);
+export async function prune({ sidecar, documents }: App, repo: string): Promise<void> {
+  const show = async (dryRun: boolean) => {
+    const { removed, kept } = await busy("Looking for merged sessions", sidecar.request("prune", { repo, dryRun }));
+    await documents.showReport("Tyba prune", [...verdicts(dryRun ? "Would go:" : "Removed:", removed), "", ...verdicts("Stays:", kept)]);
+    return removed.length;
+  };
+  const prunable = await show(true);
+  if (prunable > 0) tell("Information", `${count(prunable, "session")} can be pruned.`, { Prune: () => show(false) });
 }
 
 function verdicts(heading: string, list: Verdict[]): string[] {
-  return list.length === 0 ? [] : [[`${heading}:`, ...list.map(({ name, reason }) => `• ${name}: ${reason}`)].join("\n")];
+  return [heading, ...(list.length > 0 ? columns(list.map(({ name, reason }) => [name, reason])) : ["  nothing"])];
 }

@@ -4,13 +4,11 @@ import { isFault } from "../fault";
 import type { Choices } from "../protocol";
 import { capitalize, confirm, input, type Item, pick } from "../ui";
 
-/** The installed agents, the default first. With none, the sidecar chooses. */
-export function agentItems({ agents }: Choices): Item<{ agent?: string }>[] {
-  if (agents.length === 0) return [{ label: "Default", description: "no agent is installed", value: {} }];
-  return agents.map((agent, index) => ({ label: agent, description: index === 0 ? "default" : "", value: { agent } }));
+export function agentItems({ agents }: Choices): Item<string>[] {
+  return agents.map((agent, index) => ({ label: agent, description: index === 0 ? "default" : "", value: agent }));
 }
 
-export async function pickAgent({ sidecar }: App, repo: string, title: string): Promise<{ agent?: string }> {
+export async function pickAgent({ sidecar }: App, repo: string, title: string): Promise<string> {
   return pick(title, "Choose an agent", agentItems(await sidecar.request("listChoices", { repo })));
 }
 

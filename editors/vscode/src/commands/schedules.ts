@@ -12,7 +12,7 @@ export async function add(app: App, repo: string): Promise<void> {
     cron: await required(title, "When to run: five cron fields such as 0 3 * * 1-5, or @hourly, @daily or @weekly.", "@daily"),
     timeZone: await input(title, "A time zone such as Europe/Lisbon. Leave it empty for this machine's."),
     base: await pickBase(await app.sidecar.request("listChoices", { repo }), title),
-    ...(await pickAgent(app, repo, title)),
+    agent: await pickAgent(app, repo, title),
     ...(await askTask(title)),
   };
   const { name, next } = await app.sidecar.request("addSchedule", { repo, ...spec });

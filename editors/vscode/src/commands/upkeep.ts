@@ -1,10 +1,9 @@
 import type { App } from "../app";
-import { documentUri } from "../documents";
-import { busy, capitalize, count, tell } from "../ui";
+import { busy, count, sentences, tell } from "../ui";
 
 export async function warm({ sidecar }: App, repo: string): Promise<void> {
   const { spares, ahead, notices } = await busy("Preparing a spare worktree", sidecar.request("warm", { repo }));
-  tell("Information", [`${count(spares, "spare worktree")} ready${ahead ? ", with setup done" : ""}.`, ...notices.map(capitalize)].join(" "));
+  tell("Information", sentences(`${count(spares, "spare worktree")} ready${ahead ? ", with setup done" : ""}`, ...notices));
 }
 
 export async function relink({ sidecar, repos }: App, repo: string): Promise<void> {
@@ -13,6 +12,8 @@ export async function relink({ sidecar, repos }: App, repo: string): Promise<voi
   await repos.reload();
 }
 
-export async function doctor({ documents }: App): Promise<void> {
-  await busy("Checking this machine", documents.show(documentUri("Tyba doctor", { kind: "doctor" })));
+export async function doctor({ sidecar, documents }: App): Promise<void> {
+  const checks = await busy("Checking this machine", sidecar.request("doctor", {}));
+  const lines = checks.map(({ name, ok, detail, fix }) => `${ok ? "✓" : "✗"} ${name}: ${detail}${fix ? `\n  Fix: ${fix}` : ""}`);
+  await documents.showReport("Tyba doctor", lines);
 }

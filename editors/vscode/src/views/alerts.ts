@@ -4,15 +4,17 @@ import { invoke } from "../commands/invoke";
 import type { CommandName } from "../commands/table";
 import type { Session } from "../protocol";
 import type { Transition } from "../repos";
-import { type Buttons, tell } from "../ui";
+import { type Buttons, cancel, sentences, tell } from "../ui";
 import { agentLook, words } from "./looks";
 
 export function alert({ terminals }: App, { before, after }: Transition): void {
   if (after.removed) return;
   const { name, setup, agent } = after;
-  if (setup.state !== before?.setup.state && ["failed", "timed-out"].includes(setup.state)) {
+  const notices = after.notices.filter((notice) => !before?.notices.includes(notice));
+  const failed = setup.state !== before?.setup.state && ["failed", "timed-out"].includes(setup.state);
+  if (failed) {
     const widen = setup.denied && buttons(after, { "Widen Sandbox…": "widenSandbox" });
-    tell("Error", `Setup ${words(setup.state)} in ${name}${setup.tail ? `: ${setup.tail}` : "."}`, {
+    tell("Error", `Setup ${words(setup.state)} in ${name}: ${setup.tail ?? "it printed nothing."}`, {
       ...buttons(after, { "Show Log": "setupLog", "Run Again": "runSetup" }),
       ...widen,
     });
@@ -24,8 +26,11 @@ export function alert({ terminals }: App, { before, after }: Transition): void {
     const level = agent.exitCode ? "Error" : "Information";
     tell(level, `${name}: ${agentLook(agent).text}.`, buttons(after, { "Show Log": "agentLog", "Show Changes": "diff" }));
   }
-  const notices = after.notices.filter((notice) => !before?.notices.includes(notice));
-  if (notices.length > 0) tell("Information", `${name}: ${notices.join(". ")}`);
+  if (notices.length > 0 && !failed) {
+    // VS Code cuts a message to one line unless it has a button.
+    const next = setup.state === "needs-approval" && !after.untrusted ? buttons(after, { Review: "reviewSession" }) : { Dismiss: cancel };
+    tell("Information", `${name}: ${sentences(...notices)}`, next);
+  }
 }
 
 function buttons(session: Session, commands: Record<string, CommandName>): Buttons {

@@ -9,14 +9,15 @@ export interface Look {
 }
 
 export const colors = {
-  good: "testing.iconPassed",
+  good: "charts.green",
   busy: "charts.blue",
-  waiting: "list.warningForeground",
-  bad: "list.errorForeground",
+  waiting: "editorWarning.foreground",
+  bad: "editorError.foreground",
 };
 
 /** The one thing most worth knowing about a session. */
-export function sessionLook({ setup, agent, untrusted }: Session): Look {
+export function sessionLook({ setup, agent, untrusted, actions }: Session): Look {
+  if (actions.length === 0) return { text: "unreadable", icon: "error", color: colors.bad };
   if (agent.activity === "attention") return { text: "needs attention", icon: "bell-dot", color: colors.waiting };
   if (untrusted) return { text: "not trusted", icon: "workspace-untrusted", color: colors.waiting };
   switch (setup.state) {
@@ -66,5 +67,7 @@ export function longStatus({ changed, ahead, behind }: Status): string {
 }
 
 export function when(time: string): string {
-  return new Date(time).toLocaleString(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+  const date = new Date(time);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleString(undefined, { year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 }

@@ -43,7 +43,7 @@ function sessionRow(repo: Repo, session: Session): Row {
   return {
     ...target,
     ...appearance({ ...look, text: [look.text, status && shortStatus(status)].filter(Boolean).join(" · ") }),
-    id: `${repo.path}:${session.id}`,
+    id: `${repo.path}:${session.name}:${session.id}`,
     label: session.name,
     contextValue: session.actions.join(" "),
     command: primary && invocation(primary, target),

@@ -11,7 +11,10 @@ export function createTrees(repos: Repos): vscode.Disposable {
   const loadDetails = paced(2000, async () => {
     if (sessions.visible || schedules.visible) await repos.loadDetails();
   });
+  // Edits, commits and skipped runs come with no notification.
+  const poll = setInterval(() => vscode.window.state.focused && loadDetails(), 10_000);
   return vscode.Disposable.from(
+    { dispose: () => clearInterval(poll) },
     sessions,
     schedules,
     createTree("scripts", repos, scriptRows),
@@ -32,7 +35,7 @@ function createTree(view: string, repos: Repos, rows: (repo: Repo) => Row[]): vs
     onDidChangeTreeData: repos.onChange,
     getTreeItem: (row) => row,
     getChildren: (parent) => {
-      if (!parent && repos.all.length > 1) return repos.all.map(repoRow);
+      if (!parent && repos.all.length > 1) return repos.all.filter((repo) => rows(repo).length > 0).map(repoRow);
       return repos.all.filter(({ path }) => !parent || path === parent.repo).flatMap(rows);
     },
   };
