@@ -28,11 +28,10 @@ type builtin struct {
 // builtins is in order of preference.
 var builtins = []*builtin{&claude, &codex, &gemini, &opencode}
 
-// network is how any agent reaches its provider from the user's network.
-var network = []string{
+// proxies are part of any agent's login, since their addresses can hold a password.
+var proxies = []string{
 	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
 	"http_proxy", "https_proxy", "all_proxy", "no_proxy",
-	"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
 }
 
 func builtinNamed(name string) *builtin {

@@ -86,7 +86,7 @@ func (c Catalog) describe(name string) Profile {
 	}
 	profile := Profile{
 		Name:    name,
-		Login:   slices.Concat(network, custom.Env),
+		Login:   slices.Concat(proxies, custom.Env),
 		Owned:   custom.Env,
 		custom:  custom,
 		builtin: builtinNamed(name),

@@ -54,26 +54,14 @@ func claudeFolder(r Request) folder {
 	}
 }
 
-// keepOneProject leaves out the user's other projects, and keeps what was
-// answered in the session.
+// keepOneProject is the user's state less their other projects, over the session's.
 func keepOneProject(r Request, user, own object) object {
-	projects := map[string]any{}
-	for dir, project := range user.child("projects") {
-		if dir == r.Checkout || dir == r.Worktree {
-			projects[dir] = project
-		}
-	}
-	for dir, project := range own.child("projects") {
-		if projects[dir] == nil || user.child("projects").child(dir)["hasTrustDialogAccepted"] != true {
-			projects[dir] = project
-		}
-	}
 	state := object{}
 	maps.Copy(state, own)
 	delete(state, "mcpServers") // or one that the user removed would stay
 	maps.Copy(state, user)
 	delete(state, "githubRepoPaths")
-	state["projects"] = projects
+	state["projects"] = thisProject(r, user, own)
 	return state
 }
 

@@ -1,5 +1,7 @@
 package agent
 
+import "path/filepath"
+
 var codex = builtin{
 	name:  "codex",
 	npm:   "@openai/codex",
@@ -11,10 +13,12 @@ var codex = builtin{
 	},
 	folders: func(r Request) []folder {
 		// Without app-server-control, the shared daemon is out of reach.
+		user := r.userFolder("CODEX_HOME", ".codex")
 		return []folder{{
 			home:   ".codex",
-			user:   r.userFolder("CODEX_HOME", ".codex"),
-			copies: []string{"*.toml", "*.md", ".env", "hooks.json", "version.json", ".credentials.json", "rules/*.rules"},
+			user:   user,
+			edits:  []edit{{"config.toml", filepath.Join(user, "config.toml"), trustOneProject}},
+			copies: []string{"*.config.toml", "*.md", ".env", "hooks.json", "version.json", ".credentials.json", "rules/*.rules"},
 			shares: []string{"agents", "hooks", "plugins/cache", "prompts", "skills"},
 			login:  "auth.json",
 		}}
@@ -26,6 +30,11 @@ var codex = builtin{
 	},
 	last:    lastCodex,
 	command: commandCodex,
+}
+
+func trustOneProject(r Request, user, own object) object {
+	user["projects"] = thisProject(r, user, own)
+	return user
 }
 
 // lastCodex goes by the worktree, since codex cannot be given an id and its

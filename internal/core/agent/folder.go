@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/sandbox"
@@ -43,7 +44,7 @@ func useDefaults(r Request, plan *Plan, variables ...string) {
 // private is where the session's folder is on the machine. The sandbox can
 // write there, but not to the records that lie beside it.
 func (f folder) private(r Request) string {
-	return filepath.Join(r.StateDir, "home", filepath.Base(filepath.Dir(f.home))+"-"+filepath.Base(f.home))
+	return filepath.Join(r.StateDir, strings.ReplaceAll(strings.TrimPrefix(f.home, "."), "/", "-"))
 }
 
 func (f folder) record(r Request, kind string) string { return f.private(r) + "." + kind + ".json" }

@@ -36,7 +36,7 @@ func TestOnlyThePrivateFolderIsWritableAndNothingIsMountedInIt(t *testing.T) {
 
 func TestACopyFollowsTheOriginalOnlyWhenThatChanges(t *testing.T) {
 	r := session(t, t.TempDir())
-	original, copied := r.Home+"/.codex/config.toml", private("codex", r)+"/config.toml"
+	original, copied := r.Home+"/.codex/AGENTS.md", private("codex", r)+"/AGENTS.md"
 	write(t, original, "first")
 	write(t, r.Home+"/.codex/history.jsonl", "another project")
 	plan(t, named("codex"), r)
@@ -96,13 +96,25 @@ func TestClaudeKnowsOnlyThisProject(t *testing.T) {
 	plan(t, named("claude"), r)
 	expect(t, "first copy", read(copied), "12345678901234567890", "old", "this", "!other")
 
-	write(t, copied, fmt.Sprintf(`{"mcpServers":{"old":{}},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, r.Checkout))
-	write(t, state, `{"theme":"light"}`)
+	write(t, copied, fmt.Sprintf(`{"mcpServers":{"old":{}},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, r.Worktree))
+	write(t, state, fmt.Sprintf(`{"theme":"light","projects":{%q:{"hasTrustDialogAccepted":false}}}`, r.Checkout))
 	plan(t, named("claude"), r)
-	expect(t, "second copy", read(copied), "light", "hasTrustDialogAccepted", "!old")
+	expect(t, "second copy", read(copied), "light", `"hasTrustDialogAccepted": true`, "!old")
 	if store.Exists(r.Home + "/.claude") {
 		t.Error("a folder appeared in the user's HOME")
 	}
+}
+
+func TestCodexTrustsTheWorktreeOnlyLikeTheCheckout(t *testing.T) {
+	r := session(t, t.TempDir())
+	const settings = "projects = {%q = {trust_level = 'trusted'}}\n[mcp_servers.x]\nargs = ['a']\ntimeout = 1.0\n"
+	write(t, r.Home+"/.codex/config.toml", fmt.Sprintf(settings, r.Checkout))
+	unreviewed := r
+	unreviewed.Checkout = ""
+	plan(t, named("codex"), unreviewed)
+	expect(t, "with no checkout", read(private("codex", r)+"/config.toml"), `args = ["a"]`, "timeout = 1.0", "!trusted")
+	plan(t, named("codex"), r)
+	expect(t, "with it", read(private("codex", r)+"/config.toml"), r.Worktree, "trusted", "!"+r.Checkout)
 }
 
 func TestAMovedFolderIsFoundAndReplaced(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/BurntSushi/toml"
+
 	"tyba-sidecar/internal/core/store"
 )
 
@@ -60,23 +62,21 @@ func (f folder) files() []edit {
 	return files
 }
 
-// renew returns the hash of the original that the private file now follows.
+// renew returns a hash of what the private file was made from.
 func (e edit) renew(r Request, root *os.Root, last string) (string, error) {
 	content, err := store.ReadRegular(os.OpenFile, e.source, maxFile)
 	if store.IgnoreMissing(err) != nil {
 		return "", err
 	}
-	hash := fmt.Sprintf("%x", sha256.Sum256(content))
+	hash := fmt.Sprintf("%x", sha256.Sum256(append([]byte(r.Checkout), content...)))
 	if info, err := root.Lstat(e.name); err == nil && info.Mode().IsRegular() && hash == last {
 		return hash, nil
 	}
 	if e.apply != nil {
-		user, err := parseObject(withoutComments(content))
-		if err != nil {
+		own, _ := store.ReadRegular(root.OpenFile, e.name, maxFile) // an odd one is replaced
+		if content, err = e.derive(r, content, own); err != nil {
 			return "", err
 		}
-		own, _ := readObject(root.OpenFile, e.name) // a damaged one is replaced
-		content = e.apply(r, user, own).encode()
 	}
 	mode := os.FileMode(0o600)
 	if info, err := os.Stat(e.source); err == nil {
@@ -86,6 +86,24 @@ func (e edit) renew(r Request, root *os.Root, last string) (string, error) {
 		return "", err
 	}
 	return hash, nil
+}
+
+// derive applies the edit. Of the two files, only the user's has to be well formed.
+func (e edit) derive(r Request, userFile, ownFile []byte) ([]byte, error) {
+	if filepath.Ext(e.name) == ".toml" {
+		user, own := object{}, object{}
+		if toml.Unmarshal(userFile, &user) != nil {
+			return userFile, nil // the agent says best what is wrong with it
+		}
+		_ = toml.Unmarshal(ownFile, &own)
+		return toml.Marshal(e.apply(r, user, own))
+	}
+	user, err := parseObject(withoutComments(userFile))
+	if err != nil {
+		return nil, err
+	}
+	own, _ := parseObject(withoutComments(ownFile))
+	return e.apply(r, user, own).encode(), nil
 }
 
 // replace writes a file atomically, and never through what has its name now.

@@ -37,8 +37,7 @@ func shareSkills(r Request, plan *Plan) {
 
 // namingFiles lists the login variables that are of no use without their file.
 var namingFiles = []string{
-	"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "CODEX_CA_CERTIFICATE",
-	"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_TUI_CONFIG", "OPENCODE_MODELS_PATH",
+	"CODEX_CA_CERTIFICATE", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_TUI_CONFIG", "OPENCODE_MODELS_PATH",
 }
 
 // shareNamed shows those files, but for one that a private folder stands in for.
