@@ -50,9 +50,6 @@ func (l Log) parts() (numbers []int) {
 	return numbers
 }
 
-// Exists reports whether a run has left a log.
-func (l Log) Exists() bool { return store.Exists(string(l)) }
-
 // Reset empties the log for a new run.
 func (l Log) Reset() error {
 	for _, n := range l.parts() {

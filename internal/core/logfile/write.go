@@ -109,6 +109,8 @@ type appender struct {
 	file   *os.File
 	number int
 	room   int
+	// Masking again replaces file. Whoever follows the log has one of these open.
+	replaced []*os.File
 }
 
 func (a *appender) Write(p []byte) (int, error) {
@@ -116,10 +118,16 @@ func (a *appender) Write(p []byte) (int, error) {
 		if err := a.open(); err != nil {
 			return 0, err
 		}
-		n, err := a.file.Write(rest[:min(len(rest), a.room)])
-		if rest, a.room = rest[n:], a.room-n; err != nil {
-			return 0, err
+		n := len(rest)
+		if n > a.room {
+			n = text.WholeRunes(rest[:a.room]) // the next part may be dropped
 		}
+		for _, file := range append(a.replaced, a.file) {
+			if _, err := file.Write(rest[:n]); err != nil {
+				return 0, err
+			}
+		}
+		a.room, rest = max(0, a.room-len(rest)), rest[n:]
 	}
 	return len(p), nil
 }
@@ -132,7 +140,10 @@ func (a *appender) open() error {
 	} else if a.room > 0 {
 		return nil
 	} else {
-		a.file.Close()
+		for _, file := range append(a.replaced, a.file) {
+			file.Close()
+		}
+		a.replaced = nil
 		if a.number++; a.number > keptParts {
 			_ = os.Remove(a.log.part(a.number - keptParts))
 		}
@@ -158,8 +169,9 @@ func (a *appender) remask(secrets *redact.Source) error {
 			return err
 		}
 		if masked := secrets.Mask(stored); !bytes.Equal(masked, stored) {
-			a.file.Close()
-			a.file = nil
+			if a.file != nil && n == a.number {
+				a.replaced, a.file = append(a.replaced, a.file), nil
+			}
 			if err := store.WriteFile(a.log.part(n), masked); err != nil {
 				return err
 			}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/env"
+	"tyba-sidecar/internal/core/text"
 )
 
 // pieceSize is the longest text that is searched for. A longer secret is found
@@ -33,7 +34,12 @@ func piecesOf(secrets []string) (pieces []string) {
 		if env.Trivial(secret) {
 			continue
 		}
-		for _, form := range forms(secret) {
+		spellings := forms(secret)
+		// Logs are made plain first, which changes a secret that is not clean UTF-8.
+		if plain := text.Plain(secret); plain != secret && !env.Trivial(plain) {
+			spellings = append(spellings, plain)
+		}
+		for _, form := range spellings {
 			for at := 0; at+pieceSize < len(form); at += pieceSize {
 				pieces = append(pieces, form[at:at+pieceSize])
 			}
@@ -111,15 +117,15 @@ func (r *Redactor) longestAt(data []byte) int {
 	return 0
 }
 
-// after is the index of the first piece that sorts after text.
-func (r *Redactor) after(text string) int {
-	return sort.Search(len(r.pieces), func(i int) bool { return r.pieces[i] > text })
+// after is the index of the first piece that sorts after s.
+func (r *Redactor) after(s string) int {
+	return sort.Search(len(r.pieces), func(i int) bool { return r.pieces[i] > s })
 }
 
-// prefixOf finds the longest piece that text starts with. Any such piece also
-// starts the last piece that sorts no later than text, whose index is last.
-func (r *Redactor) prefixOf(text string, last int) int {
-	for last >= 0 && !strings.HasPrefix(text, r.pieces[last]) {
+// prefixOf finds the longest piece that s starts with. Any such piece also
+// starts the last piece that sorts no later than s, whose index is last.
+func (r *Redactor) prefixOf(s string, last int) int {
+	for last >= 0 && !strings.HasPrefix(s, r.pieces[last]) {
 		last = r.parent[last]
 	}
 	return last

@@ -16,7 +16,12 @@ import (
 func Plain(s string) string {
 	s = strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 	if strings.Contains(s, "\x1b") {
-		s = ansi.Strip(strings.ToValidUTF8(s, "\uFFFD"))
+		// Line by line, or a sequence that is never closed would swallow all that follows.
+		lines := strings.Split(string([]rune(s)), "\n")
+		for i, line := range lines {
+			lines[i] = ansi.Strip(line)
+		}
+		s = strings.Join(lines, "\n")
 	}
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)) {
