@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -30,14 +30,15 @@ func (o *launchOptions) flags(cmd *cobra.Command) {
 	flags.BoolVar(&o.detach, "detach", false, "return at once, and print the session")
 	flags.BoolVar(&o.NoWait, "no-wait", false, "start without waiting for setup")
 	flags.StringVar(&o.Check, "check", "", "after a headless run, repair until `CMD` passes")
-	flags.IntVar(&o.Attempts, "attempts", 0, "give up repairing after `N` attempts (default 3)")
+	flags.Var((*positive)(&o.Attempts), "attempts", "give up repairing after `N` attempts (default 3)")
 }
 
-func (o *launchOptions) readPrompt() error {
+func (o *launchOptions) readPrompt(ctx context.Context) error {
 	if !o.Headless || o.Prompt != "" || isTerminal(os.Stdin) {
 		return nil
 	}
-	prompt, err := io.ReadAll(io.LimitReader(os.Stdin, maxPrompt+1))
+	defer announceIfSlow("reading the prompt from stdin…").Stop()
+	prompt, err := interruptibly(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, maxPrompt+1)) })
 	if len(prompt) > maxPrompt {
 		return fault.New(fault.Invalid, "the prompt is larger than 16 MiB").WithHint("put the text in a file, and tell the agent to read it")
 	}
@@ -61,7 +62,7 @@ func (a *app) start(resume bool) *cobra.Command {
 	}
 	options.flags(cmd)
 	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		if err := options.readPrompt(); err != nil {
+		if err := options.readPrompt(ctx); err != nil {
 			return err
 		}
 		return a.launch(ctx, r, session, options)
@@ -75,6 +76,8 @@ func (a *app) launch(ctx context.Context, r *core.Repo, session api.SessionParam
 		s, client, err := r.StartAttached(ctx, params)
 		if err != nil {
 			return err
+		} else if options.Resume && options.Prompt != "" {
+			notify(s.Notices...) // a host shows its own, but one that was running never saw the prompt
 		}
 		return join(ctx, client, s.Name)
 	}
@@ -96,8 +99,7 @@ func (a *app) stream(ctx context.Context, r *core.Repo, started api.Session) err
 		defer announceIfSlow(fmt.Sprintf("the agent starts after setup, which `tyba-sidecar logs %s --follow` shows", started.Name)).Stop()
 	}
 	if err := r.FollowLog(ctx, api.LogParams{SessionParams: session, Agent: true}, out); ctx.Err() != nil {
-		_, _ = r.Stop(context.WithoutCancel(ctx), session)
-		return err
+		return cmp.Or(r.StopAgent(ctx, session), ctx.Err())
 	} else if err != nil {
 		return err
 	}
@@ -105,7 +107,7 @@ func (a *app) stream(ctx context.Context, r *core.Repo, started api.Session) err
 	if err := show(a, s, err, func(api.Session) {}); err != nil {
 		return err
 	}
-	notify(slices.DeleteFunc(s.Notices, func(notice string) bool { return slices.Contains(started.Notices, notice) })...)
+	notifyNew(started, s)
 	if s.Agent.ExitCode == nil {
 		return core.Failure(s)
 	}

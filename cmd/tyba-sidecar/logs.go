@@ -23,7 +23,11 @@ func (a *app) logs() *cobra.Command {
 			return r.FollowLog(ctx, params, os.Stdout)
 		}
 		log, err := r.Log(ctx, params)
-		return show(a, log, err, func(log api.Log) { fmt.Print(log.Text) })
+		return show(a, log, err, func(log api.Log) {
+			if fmt.Print(log.Text); log.Text == "" && isTerminal(os.Stdout) {
+				notify("the log is empty; only setup, teardown and headless runs are logged")
+			}
+		})
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
 )
 
 func (a *app) create() *cobra.Command {
@@ -29,11 +30,13 @@ func (a *app) create() *cobra.Command {
 				params.Name = args[0]
 			}
 			if !noAgent {
-				if err := options.readPrompt(); err != nil {
+				if err := options.readPrompt(ctx); err != nil {
 					return err
 				} else if err := r.CheckLaunch(ctx, options.Launch); err != nil {
 					return err
 				}
+			} else if len(options.Command) > 0 {
+				return fault.New(fault.Invalid, "--no-agent would not run the command after --").WithHint("leave one of them out")
 			}
 			s, err := a.makeSession(ctx, r, params)
 			if err != nil || noAgent {
@@ -47,11 +50,11 @@ func (a *app) create() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&params.Base, "base", "", "start from `REF`, not from HEAD")
 	cmd.Flags().StringVar(&params.Branch, "branch", "", "work on the existing branch `B`")
-	cmd.Flags().IntVar(&params.PR, "pr", 0, "fetch pull request `N`, and start from its head")
+	cmd.Flags().Var((*positive)(&params.PR), "pr", "fetch pull request `N`, and start from its head")
 	cmd.Flags().BoolVar(&noAgent, "no-agent", false, "only make the worktree and set it up")
 	options.flags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("base", "branch", "pr")
-	for _, flag := range []string{"agent", "prompt", "headless"} {
+	for _, flag := range []string{"agent", "prompt", "headless", "check"} {
 		cmd.MarkFlagsMutuallyExclusive("no-agent", flag)
 	}
 	return a.reporting(cmd)

@@ -1,17 +1,17 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"golang.org/x/term"
 
+	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/text"
 )
@@ -49,6 +49,15 @@ func notify(notices ...string) {
 	}
 }
 
+// notifyNew gives the notices that a session has gained.
+func notifyNew(before, after api.Session) {
+	for _, notice := range after.Notices {
+		if !slices.Contains(before.Notices, notice) {
+			notify(notice)
+		}
+	}
+}
+
 // say prints one line of a result.
 func say(format string, args ...any) { fmt.Println(text.Line(fmt.Sprintf(format, args...))) }
 
@@ -77,34 +86,6 @@ func table(rows [][]string) {
 	}
 	out.Flush()
 	fmt.Print(all.String())
-}
-
-// canAsk reports whether a person is there to answer.
-func (a *app) canAsk() bool { return !a.json && isTerminal(os.Stdin) && isTerminal(os.Stderr) }
-
-// ask returns the answer in lower case. What was typed
-// before the question appeared is no answer to it.
-func ask(ctx context.Context, question string) (string, error) {
-	discardTypeahead()
-	fmt.Fprint(os.Stderr, paint(os.Stderr, bold, text.Line(question)), " ")
-	answered := make(chan string, 1)
-	go func() {
-		line := make([]byte, 256) // a terminal hands over one line at a time
-		n, _ := os.Stdin.Read(line)
-		answered <- strings.ToLower(strings.TrimSpace(string(line[:n])))
-	}()
-	select {
-	case answer := <-answered:
-		return answer, nil
-	case <-ctx.Done():
-		_, _ = io.WriteString(os.Stderr, "\n")
-		return "", ctx.Err()
-	}
-}
-
-func confirm(ctx context.Context, question string) (bool, error) {
-	answer, err := ask(ctx, question+" [y/N]")
-	return answer == "y" || answer == "yes", err
 }
 
 // announceIfSlow tells a person at a terminal what they are waiting for, unless

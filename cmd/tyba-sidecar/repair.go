@@ -19,7 +19,7 @@ func (a *app) repair() *cobra.Command {
 		Args:    namesThenCommand(1, &params.Command),
 	}
 	cmd.Flags().StringVar(&params.Check, "check", "", "the shell command `CMD` that must pass")
-	cmd.Flags().IntVar(&params.Attempts, "attempts", 0, "give up after `N` attempts (default 3)")
+	cmd.Flags().Var((*positive)(&params.Attempts), "attempts", "give up after `N` attempts (default 3)")
 	cmd.Flags().StringVar(&params.Agent, "agent", "", "the agent `A`")
 	cmd.Flags().BoolVar(&detach, "detach", false, "return at once, and print the session")
 	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {

@@ -30,9 +30,7 @@ func (a *app) review() *cobra.Command {
 		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
 			review, err := r.Review(ctx, source)
 			return show(a, review, err, func(review api.Review) {
-				if len(review.Files) == 0 {
-					say("There is nothing to review: no %s, %s or %s.", api.SetupPath, api.TeardownPath, api.ConfigPath)
-				}
+				sayIfEmpty(review)
 				for _, file := range review.Files {
 					printFile(os.Stdout, file)
 				}
@@ -84,7 +82,14 @@ func printFile(out *os.File, file api.ReviewFile) {
 	fmt.Fprintln(out, page.String())
 }
 
+func sayIfEmpty(review api.Review) {
+	if len(review.Files) == 0 {
+		say("There is nothing to review: no %s, %s or %s.", api.SetupPath, api.TeardownPath, api.ConfigPath)
+	}
+}
+
 func printStates(review api.Review) {
+	sayIfEmpty(review)
 	var rows [][]string
 	for _, file := range review.Files {
 		rows = append(rows, []string{file.Path, file.SHA256[:min(12, len(file.SHA256))], fileState(file)})

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -125,25 +124,4 @@ func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(children...)
 	return cmd
-}
-
-func oneName(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("%s takes one NAME, and got %d", cmd.Name(), len(args))
-	}
-	return nil
-}
-
-// namesThenCommand accepts between least and one names, and stores in command
-// whatever follows --.
-func namesThenCommand(least int, command *[]string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-			args, *command = args[:dash], args[dash:]
-		}
-		if len(args) < least || len(args) > 1 {
-			return fmt.Errorf("%s takes one NAME, and got %d; quote a name with spaces, and put a command after --", cmd.Name(), len(args))
-		}
-		return nil
-	}
 }

@@ -18,6 +18,9 @@ func (a *app) schedule() *cobra.Command {
 			Use: "list", Short: "List the schedules, with the next time and the last result", Args: cobra.NoArgs,
 			RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
 				schedules, err := r.Schedules(ctx, api.InRepo{})
+				if err == nil && len(schedules) == 0 && !a.json {
+					notify("there are no schedules; `tyba-sidecar schedule add` makes one")
+				}
 				return show(a, schedules, err, printSchedules)
 			}),
 		}),

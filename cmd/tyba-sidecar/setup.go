@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -36,6 +37,7 @@ func (a *app) confirming(ctx context.Context, confirmed *bool, try func() (api.S
 		if *confirmed, _ = confirm(ctx, err.Error()+". Run it?"); *confirmed {
 			return try()
 		}
+		err = cmp.Or(ctx.Err(), err)
 	}
 	return s, err
 }
@@ -49,9 +51,12 @@ func (a *app) runSetup(ctx context.Context, r *core.Repo, params api.SetupParams
 			return err
 		}
 	}
-	s, err := a.confirming(ctx, &params.ConfirmFullAccess, func() (api.Session, error) { return r.RunSetup(ctx, params) })
-	if err != nil || s.Setup.State != api.SetupRunning {
-		return show(a, s, err, func(api.Session) {
+	started, err := a.confirming(ctx, &params.ConfirmFullAccess, func() (api.Session, error) { return r.RunSetup(ctx, params) })
+	if err != nil {
+		return err
+	}
+	if notify(started.Notices...); started.Setup.State != api.SetupRunning {
+		return show(a, started, nil, func(api.Session) {
 			notify("there is nothing to set up: no " + api.SetupPath + ", and no command of your own")
 		})
 	}
@@ -61,8 +66,8 @@ func (a *app) runSetup(ctx context.Context, r *core.Repo, params api.SetupParams
 	} else if err != nil {
 		return err
 	}
-	s, err = r.Get(ctx, session)
-	if err := show(a, s, err, func(s api.Session) { notify(s.Notices...) }); err != nil {
+	s, err := r.Get(ctx, session)
+	if err := show(a, s, err, func(s api.Session) { notifyNew(started, s) }); err != nil {
 		return err
 	}
 	return core.SetupFailure(s)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"syscall"
 
 	"tyba-sidecar/internal/core/agent"
@@ -25,12 +26,9 @@ const (
 	exitStopped = 128 + int(syscall.SIGTERM)
 )
 
-// hostAgent is the host's side of a launch. It holds lock until the result is stored.
+// hostAgent is the host's side of an interactive launch. It holds lock until the result is stored.
 func (h *handle) hostAgent(ctx context.Context, j job, lock *os.File) error {
 	defer lock.Close()
-	if !hasTerminal(j.Kind) {
-		return h.recordExit(h.runHeadless(ctx, j))
-	}
 	id, sessions := h.record.ID, h.sessions
 	server, err := terminal.Serve(host.File(2), j.Size, func(activity api.Activity) {
 		_, _ = sessions.Update(id, func(record *session.Record) error { // a lost one is put right by the next
@@ -71,9 +69,15 @@ func (h *handle) recordExit(code int, err error) error {
 		record.Agent.State, record.Agent.ExitCode, record.Agent.Activity = api.AgentExited, &code, ""
 		record.SetupLast = false
 		if err != nil {
-			record.Note(session.AboutLaunch, append(record.Notices[session.AboutLaunch], fault.Sentence(err))...)
+			addNotice(record, session.AboutLaunch, fault.Sentence(err))
 		}
 	})
+}
+
+func addNotice(record *session.Record, topic session.Topic, notice string) {
+	if !slices.Contains(record.Notices[topic], notice) {
+		record.Note(topic, append(record.Notices[topic], notice)...)
+	}
 }
 
 func say(out io.Writer, notices ...string) {
@@ -92,7 +96,7 @@ func (h *handle) runInteractive(ctx context.Context, j job, server *terminal.Ser
 	if err != nil {
 		return 0, err
 	}
-	say(server, l.notices...)
+	say(server, h.record.AllNotices()...) // setup's too, which may have ended unseen
 	tty := server.TTY()
 	started, err := l.start(ctx, process.Command{Argv: l.plan.Argv, Stdin: tty, Stdout: tty, Stderr: tty, Terminal: tty})
 	if err != nil {
@@ -105,7 +109,7 @@ func (h *handle) runInteractive(ctx context.Context, j job, server *terminal.Ser
 
 // showSetup returns when setup has ended, or the user will not wait for it.
 func (h *handle) showSetup(ctx context.Context, server *terminal.Server) error {
-	say(server, "the agent starts when setup has ended. Enter starts it now; Ctrl-\\ detaches.")
+	say(server, "the agent starts when setup has ended. Enter starts it now, Ctrl-C never; Ctrl-\\ detaches.")
 	following, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	errStartNow := errors.New("start now")
@@ -139,9 +143,6 @@ func (h *handle) prepareAgent(ctx context.Context, request api.Launch, isAgent b
 	if err != nil {
 		return nil, err
 	}
-	if setupFellShort(h.record.Setup.State) {
-		l.notices = append(l.notices, fmt.Sprintf("%s, so the worktree may be incomplete; `tyba-sidecar setup %s` runs it", setupShortfall(h.record), h.record.Name))
-	}
 	if isAgent || !h.record.Touched || len(h.record.Confirmed) > 0 {
 		err = h.update(func(record *session.Record) {
 			record.Touched, record.Confirmed = true, nil
@@ -149,6 +150,9 @@ func (h *handle) prepareAgent(ctx context.Context, request api.Launch, isAgent b
 				noteLaunch(record, profile, request, l)
 			}
 		})
+	}
+	if !isAgent && setupFellShort(h.record.Setup.State) {
+		l.notices = append(l.notices, incomplete(h.record))
 	}
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		l.close()
@@ -160,10 +164,17 @@ func (h *handle) prepareAgent(ctx context.Context, request api.Launch, isAgent b
 func noteLaunch(record *session.Record, profile agent.Profile, request api.Launch, l *launch) {
 	record.Agent.State, record.Agent.Activity = api.AgentRunning, api.Working
 	record.Note(session.AboutLaunch, l.notices...)
+	if setupFellShort(record.Setup.State) {
+		addNotice(record, session.AboutSetup, incomplete(*record)) // the next setup takes it away
+	}
 	if len(request.Command) == 0 {
 		if record.Conversations == nil {
 			record.Conversations = map[string]string{}
 		}
 		record.Conversations[profile.Name], record.LastAgent = l.plan.Conversation, profile.Name
 	}
+}
+
+func incomplete(record session.Record) string {
+	return fmt.Sprintf("%s, so the worktree may be incomplete; `tyba-sidecar setup %s` runs it", setupShortfall(record), record.Name)
 }

@@ -16,7 +16,7 @@ import (
 
 // RunSchedule fires a schedule now. It fails if the run cannot start.
 func (r *Repo) RunSchedule(ctx context.Context, p api.ScheduleParams) (api.Schedule, error) {
-	entry, err := r.book().Update(p.Name, func(*schedule.Entry) error { return nil })
+	entry, err := r.book().Get(p.Name)
 	if err != nil {
 		return api.Schedule{}, err
 	}
@@ -55,7 +55,7 @@ func fireDue(ctx context.Context, book schedule.Book, entry schedule.Entry) api.
 	}
 	if err != nil {
 		entry, _ = noteRun(book, entry, api.ScheduleRun{At: time.Now(), Result: api.RunSkipped, Detail: fault.Sentence(err)})
-		return api.Schedule{ScheduleSpec: entry.Spec, Repo: entry.Checkout, Last: entry.Last}
+		return api.Schedule{ScheduleSpec: entry.Spec, Repo: entry.Checkout, Next: schedule.Next(entry.Spec, time.Now()), Last: entry.Last}
 	}
 	entry, _ = r.fire(ctx, entry)
 	return r.presentSchedule(entry)
@@ -75,7 +75,9 @@ func (r *Repo) fire(ctx context.Context, entry schedule.Entry) (schedule.Entry, 
 		err = r.startScheduled(ctx, &entry, &run, lock)
 	}
 	if err != nil {
-		run.Result, run.Detail = api.RunSkipped, fault.Sentence(err)
+		if run.Detail = fault.Sentence(err); run.Result == api.RunRunning {
+			run.Result = api.RunFailed // its session was made
+		}
 		entry, _ = noteRun(r.book(), entry, run)
 	}
 	return entry, err
@@ -84,7 +86,7 @@ func (r *Repo) fire(ctx context.Context, entry schedule.Entry) (schedule.Entry, 
 func (r *Repo) claimRun(name string) (lock *os.File, err error) {
 	err = store.Locked(r.file("schedule-runs.lock"), func() error {
 		if store.Held(r.activeLock(name)) {
-			return errStillActive
+			return fault.New(fault.Busy, "the last run is still active").WithHint("wait for it, or stop its session")
 		}
 		lock, err = store.Lock(r.activeLock(name))
 		return err
@@ -115,15 +117,17 @@ func (r *Repo) startScheduled(ctx context.Context, entry *schedule.Entry, run *a
 	return err
 }
 
-// concludeScheduled stores the result of a run. One that succeeded and changed
-// nothing is removed; its log stays with the other removed sessions.
-func (h *handle) concludeScheduled(ctx context.Context, j job, lock *os.File) error {
+// concludeScheduled stores the result of a run. One that changed nothing is
+// removed; its log stays with the other removed sessions.
+func (h *handle) concludeScheduled(ctx context.Context, j job, failure error, lock *os.File) error {
 	defer lock.Close()
 	run := api.ScheduleRun{At: j.FiredAt, Result: api.RunSucceeded, Session: h.record.Name}
-	if err := Failure(h.present(h.record)); err != nil {
-		run.Result, run.Detail = api.RunFailed, err.Error()
+	if ctx.Err() != nil {
+		run.Result, run.Detail = api.RunFailed, "it was stopped"
+	} else if failure != nil {
+		run.Result, run.Detail = api.RunFailed, failure.Error()
 	}
-	if ctx.Err() == nil && !setupFellShort(h.record.Setup.State) && h.changedNothing(ctx) {
+	if ctx.Err() == nil && !setupFellShort(h.record.Setup.State) && len(h.runs().Live(roleExec)) == 0 && h.changedNothing(ctx) {
 		if err := h.remove(ctx, api.RemoveParams{}); err != nil {
 			run.Detail = fault.Sentence(err)
 		} else if run.Result == api.RunSucceeded {

@@ -1,14 +1,17 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/logfile"
 	"tyba-sidecar/internal/core/process"
 	"tyba-sidecar/internal/core/redact"
+	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/setup"
 	"tyba-sidecar/internal/core/store"
 )
@@ -53,16 +56,33 @@ func (run *logged) run(ctx context.Context, request api.Launch, isAgent bool) (i
 	return code, errors.Join(err, run.recorder.Flush())
 }
 
-func (h *handle) runHeadless(ctx context.Context, j job) (int, error) {
+// hostHeadless is the host's side of a launch with no terminal. It holds lock
+// until the result is stored, and returns why the run did not succeed.
+func (h *handle) hostHeadless(ctx context.Context, j job, lock *os.File) error {
+	defer lock.Close()
 	if !j.Launch.NoWait {
 		if err := store.Await(ctx, h.folder.SetupLock()); err != nil {
-			return 0, err
+			return errors.Join(err, h.recordExit(0, err))
 		} else if _, err := h.current(); err != nil {
-			return 0, err
+			return err
 		} else if setupFellShort(h.record.Setup.State) {
-			return 0, h.notSetUp()
+			return h.giveUp(h.notSetUp(j.Kind))
 		}
 	}
+	code, err := h.runHeadless(ctx, j)
+	stored := h.recordExit(code, err)
+	return cmp.Or(stored, err, Failure(h.present(h.record)))
+}
+
+// giveUp records that an agent which waited for setup never started.
+func (h *handle) giveUp(reason error) error {
+	return errors.Join(reason, h.update(func(record *session.Record) {
+		record.Agent, record.SetupLast = api.Agent{State: api.AgentNone}, true
+		addNotice(record, session.AboutSetup, fault.Sentence(reason))
+	}))
+}
+
+func (h *handle) runHeadless(ctx context.Context, j job) (int, error) {
 	run, err := h.logTo(h.log(true))
 	if err != nil {
 		return 0, err

@@ -110,12 +110,16 @@ func runHost() error {
 	case roleExec:
 		err = h.hostCapture(ctx, j.Launch, host.File(1))
 	case roleAgent:
-		err = h.hostAgent(ctx, j, host.File(1))
+		if hasTerminal(j.Kind) {
+			err = h.hostAgent(ctx, j, host.File(1))
+		} else {
+			err = h.hostHeadless(ctx, j, host.File(1))
+		}
 	}
 	_ = os.Remove(j.Run) // unlocked, it would only be passed over
 	run.Close()
 	if j.Schedule != "" {
-		return h.concludeScheduled(ctx, j, host.File(2))
+		return h.concludeScheduled(ctx, j, err, host.File(2))
 	}
 	return err
 }

@@ -1,8 +1,6 @@
 package core
 
 import (
-	"slices"
-
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/session"
@@ -53,8 +51,3 @@ func actions(record session.Record) (offered []api.Action) {
 }
 
 func hasTerminal(kind api.Kind) bool { return kind == api.Interactive || kind == api.Resumed }
-
-// setupFellShort reports whether setup was due and has not succeeded.
-func setupFellShort(state api.SetupState) bool {
-	return !slices.Contains([]api.SetupState{api.SetupNone, api.SetupRunning, api.SetupSucceeded}, state)
-}

@@ -46,39 +46,48 @@ func (run *logged) repair(ctx context.Context, request api.Launch) (int, error) 
 	if err := h.update(func(record *session.Record) { record.Agent.State = api.AgentRunning }); err != nil {
 		return 0, err
 	}
-	for attempt := 1; ; attempt++ {
-		announcement := "running the check: " + request.Check
-		say(run.recorder.Input, announcement)
-		code, err := run.run(ctx, api.Launch{Command: []string{"sh", "-c", request.Check}}, false)
-		if err != nil {
+	for made, stalled := 0, false; ; made++ {
+		// Even an attempt that changed nothing is checked: a fix may lie in ignored files.
+		code, output, err := run.check(ctx, request.Check)
+		switch {
+		case err != nil:
 			return code, err
-		} else if code == 0 {
+		case code == 0:
 			say(run.recorder.Input, "the check passes")
 			return 0, nil
-		} else if attempt > attempts {
-			return code, fault.New(fault.Failed, "the check still fails after %d attempts", attempts)
+		case stalled:
+			return code, fault.New(fault.Failed, "the check still fails, and attempt %d changed nothing", made)
+		case made == attempts:
+			return code, fault.New(fault.Failed, "the check still fails after attempt %d of %[1]d", made)
 		}
-		output := run.log.Tail(checkOutput)
-		if start := strings.LastIndex(output, announcement); start >= 0 {
-			output = output[start+len(announcement):]
-		}
-		request.Prompt, request.Resume = fmt.Sprintf(repairPrompt, code, request.Check, strings.TrimSpace(output)), false
-		before, err := h.tree.Fingerprint(ctx)
-		if err != nil {
-			return code, err
-		}
-		say(run.recorder.Input, fmt.Sprintf("the check failed with status %d; attempt %d of %d", code, attempt, attempts))
-		if _, err := run.run(ctx, request, true); err != nil {
-			return code, err
-		}
-		if after, err := h.tree.Fingerprint(ctx); err != nil {
-			return code, err
-		} else if after == before {
-			// The fix may lie in ignored files, such as an install, so the check has the last word.
-			if code, err = run.run(ctx, api.Launch{Command: []string{"sh", "-c", request.Check}}, false); code != 0 && err == nil {
-				err = fault.New(fault.Failed, "the check still fails, and attempt %d changed nothing", attempt)
-			}
+		say(run.recorder.Input, fmt.Sprintf("the check failed with status %d; attempt %d of %d", code, made+1, attempts))
+		request.Prompt, request.Resume = fmt.Sprintf(repairPrompt, code, request.Check, output), false
+		if stalled, err = run.attempt(ctx, request); err != nil {
 			return code, err
 		}
 	}
+}
+
+// check returns the status of a command, and the end of its masked output.
+func (run *logged) check(ctx context.Context, command string) (code int, output string, err error) {
+	const announcement = "running the check: "
+	say(run.recorder.Input, announcement+command)
+	code, err = run.run(ctx, api.Launch{Command: []string{"sh", "-c", command}}, false)
+	output = run.log.Tail(checkOutput)
+	if start := strings.LastIndex(output, announcement); start >= 0 {
+		_, output, _ = strings.Cut(output[start:], "\n")
+	}
+	return code, strings.TrimSpace(output), err
+}
+
+// attempt runs the agent, and reports whether it left the worktree as it was.
+func (run *logged) attempt(ctx context.Context, request api.Launch) (stalled bool, err error) {
+	before, err := run.h.tree.Fingerprint(ctx)
+	if err != nil {
+		return false, err
+	} else if _, err := run.run(ctx, request, true); err != nil {
+		return false, err
+	}
+	after, err := run.h.tree.Fingerprint(ctx)
+	return after == before, err
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/schedule"
 	"tyba-sidecar/internal/core/store"
 )
@@ -23,7 +22,7 @@ func (r *Repo) presentSchedule(entry schedule.Entry) api.Schedule {
 	shown := api.Schedule{ScheduleSpec: entry.Spec, Repo: entry.Checkout, Next: schedule.Next(entry.Spec, time.Now()), Last: entry.Last}
 	if last := entry.Last; last != nil && last.Result == api.RunRunning && !store.Held(r.activeLock(entry.Spec.Name)) {
 		// The run may have just been concluded, so only a second look is sure.
-		if again, err := r.book().Update(entry.Spec.Name, func(*schedule.Entry) error { return nil }); err == nil {
+		if again, err := r.book().Get(entry.Spec.Name); err == nil && again.Last != nil {
 			if shown.Last = again.Last; again.Last.Result == api.RunRunning && !store.Held(r.activeLock(entry.Spec.Name)) {
 				shown.Last.Result = api.RunInterrupted
 			}
@@ -108,5 +107,3 @@ func stablePath(self string) string {
 
 // UninstallTimer takes that line out again.
 func UninstallTimer(ctx context.Context) (api.Timer, error) { return schedule.Uninstall(ctx) }
-
-var errStillActive = fault.New(fault.Busy, "the last run is still active").WithHint("wait for it, or stop its session")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"tyba-sidecar/internal/core/api"
@@ -108,6 +109,9 @@ func (run *scriptRun) step(ctx context.Context, step setup.Step) (int, error) {
 			// An agent may have been started early, since the user was last asked.
 			if h.record = *record; h.needsConfirming(step) {
 				return h.unconfirmed(step)
+			}
+			if record.AgentActive() { // it works on, so a confirmation is good for one run
+				record.Confirmed = slices.DeleteFunc(record.Confirmed, func(digest string) bool { return digest == step.Digest })
 			}
 			record.ScriptRan, record.CommandRan = record.ScriptRan || !step.Own, record.CommandRan || step.Own
 			return ctx.Err()

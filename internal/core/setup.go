@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/host"
 	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/setup"
 	"tyba-sidecar/internal/core/store"
@@ -101,19 +101,14 @@ func (r *Repo) RunSetup(ctx context.Context, p api.SetupParams) (api.Session, er
 		return api.Session{}, err
 	} else if h.record.Untrusted {
 		return api.Session{}, h.untrusted()
-	} else if store.Held(h.folder.SetupLock()) {
+	}
+	servers := h.runs().Live(roleSetup) // listed first, so that no setup which starts meanwhile is among them
+	if store.Held(h.folder.SetupLock()) {
 		return api.Session{}, h.setupBusy()
 	}
-	files, err := h.newestFiles(ctx)
+	versions, passedOver, err := h.newestVersions(ctx)
 	if err != nil {
 		return api.Session{}, err
-	}
-	versions := versionsOf(files)
-	for path, kept := range h.record.Versions {
-		// An unapproved edit to a file that is not about to run displaces nothing.
-		if _, ok := r.approvals.Lookup(path, versions[path].SHA256); !ok && path != api.SetupPath && versions[path] != (session.Version{}) {
-			versions[path] = kept
-		}
 	}
 	h.record.Versions = versions
 	plan, err := h.planSetup()
@@ -124,41 +119,14 @@ func (r *Repo) RunSetup(ctx context.Context, p api.SetupParams) (api.Session, er
 	if err != nil {
 		return api.Session{}, err
 	}
-	h.runs().Stop(roleSetup) // the servers of the last run hold the ports
+	host.Stop(servers) // they hold the ports
 	err = h.startSetup(plan, func(record *session.Record) {
 		record.Versions, record.Confirmed = versions, confirmed
 		record.Note(session.AboutRemoval)
 	})
-	return h.present(h.record), err
-}
-
-// confirm checks that steps may start, and returns the confirmations to record.
-// Once an agent has run, the files that a script calls may be the agent's, so
-// an earlier grant of full access is not enough.
-func (h *handle) confirm(steps []setup.Step, confirming bool) ([]string, error) {
-	confirmed := slices.Clone(h.record.Confirmed)
-	for _, step := range steps {
-		switch {
-		case !step.FullAccess:
-			if err := h.checkSandbox(); err != nil {
-				return nil, err
-			}
-		case confirming:
-			confirmed = append(confirmed, step.Digest)
-		case h.needsConfirming(step):
-			return nil, h.unconfirmed(step)
-		}
-	}
-	return confirmed, nil
-}
-
-func (h *handle) needsConfirming(step setup.Step) bool {
-	return step.FullAccess && h.sandboxed() && (h.record.Touched && !slices.Contains(h.record.Confirmed, step.Digest))
-}
-
-func (h *handle) unconfirmed(step setup.Step) error {
-	return fault.New(fault.ConfirmFullAccess, "%s would run outside the sandbox, and an agent may have changed the files that it calls", step.Name).
-		WithHint("look at `tyba-sidecar diff %s`, then run this again with --full-access", h.record.Name)
+	s := h.present(h.record)
+	s.Notices = append(s.Notices, passedOver...)
+	return s, err
 }
 
 // CancelSetup ends a running setup, and all that it started.
@@ -206,7 +174,7 @@ func (h *handle) hostSetup(ctx context.Context, lock *os.File) error {
 		notices = append(notices, h.aheadTip())
 	}
 	err = h.update(func(record *session.Record) {
-		record.Setup = run.result
+		record.Setup, record.SetupLast = run.result, !record.AgentActive()
 		record.Note(session.AboutSetup, notices...)
 	})
 	lock.Close()

@@ -99,6 +99,21 @@ func (h *handle) newestFiles(ctx context.Context) (consent.Files, error) {
 	}), nil
 }
 
+// newestVersions are those of newestFiles, except that an unapproved edit to a
+// file which is not about to run displaces nothing. The notices say so.
+func (h *handle) newestVersions(ctx context.Context) (versions map[string]session.Version, notices []string, err error) {
+	files, err := h.newestFiles(ctx)
+	versions = versionsOf(files)
+	for _, file := range files {
+		kept, has := h.record.Versions[file.Path]
+		if _, ok := h.approvals.Lookup(file.Path, file.SHA256); has && !ok && file.Path != api.SetupPath && kept != versions[file.Path] {
+			versions[file.Path] = kept
+			notices = append(notices, "the newest "+file.Path+" is not approved, so the session keeps the one that it had")
+		}
+	}
+	return versions, notices, err
+}
+
 func versionsOf(files consent.Files) map[string]session.Version {
 	versions := map[string]session.Version{}
 	for _, file := range files {

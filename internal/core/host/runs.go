@@ -45,13 +45,18 @@ func (r Runs) Live(prefix string) (live []string) {
 // Stop ends the runs whose names begin with prefix, and reports whether there
 // were any. It returns when they are gone.
 func (r Runs) Stop(prefix string) bool {
-	var group sync.WaitGroup
 	live := r.Live(prefix)
-	for _, path := range live {
+	Stop(live)
+	return len(live) > 0
+}
+
+// Stop ends runs that Live listed.
+func Stop(runs []string) {
+	var group sync.WaitGroup
+	for _, path := range runs {
 		group.Go(func() { stop(path) })
 	}
 	group.Wait()
-	return len(live) > 0
 }
 
 func stop(path string) {

@@ -47,7 +47,7 @@ func (b Book) List() ([]Entry, error) {
 		if !ok {
 			continue
 		}
-		if entry, failure := b.read(name); failure == nil {
+		if entry, failure := b.Get(name); failure == nil {
 			entries = append(entries, entry)
 		} else if !fault.Is(failure, fault.NotFound) {
 			err = errors.Join(err, failure)
@@ -59,7 +59,7 @@ func (b Book) List() ([]Entry, error) {
 // Remove deletes a schedule, and returns it as it was.
 func (b Book) Remove(name string) (entry Entry, err error) {
 	err = b.locked(func() error {
-		if entry, err = b.read(name); err != nil {
+		if entry, err = b.Get(name); err != nil {
 			return err
 		}
 		return os.Remove(b.path(name))
@@ -71,7 +71,7 @@ func (b Book) Remove(name string) (entry Entry, err error) {
 // changes nothing, nothing is written.
 func (b Book) Update(name string, change func(*Entry) error) (entry Entry, err error) {
 	err = b.locked(func() error {
-		if entry, err = b.read(name); err != nil {
+		if entry, err = b.Get(name); err != nil {
 			return err
 		}
 		before, _ := json.Marshal(entry) // it has just been read from JSON
@@ -86,7 +86,8 @@ func (b Book) Update(name string, change func(*Entry) error) (entry Entry, err e
 	return entry, err
 }
 
-func (b Book) read(name string) (entry Entry, err error) {
+// Get returns one schedule.
+func (b Book) Get(name string) (entry Entry, err error) {
 	if err = fs.ErrNotExist; safeName(name) {
 		err = store.Read(b.path(name), &entry)
 	}

@@ -89,7 +89,7 @@ func TestUpdateWritesOnlyAChangeThatSucceeded(t *testing.T) {
 	before, _ := os.Stat(book.path("nightly"))
 	_, err := book.Update("nightly", func(*Entry) error { return nil })
 	must(t, err)
-	if _, err := book.Update("nightly", func(e *Entry) error { e.LastID = "x"; return os.ErrClosed }); !errors.Is(err, os.ErrClosed) {
+	if _, err := book.Update("nightly", func(e *Entry) error { e.Checkout = "x"; return os.ErrClosed }); !errors.Is(err, os.ErrClosed) {
 		t.Errorf("error = %v", err)
 	}
 	if after, _ := os.Stat(book.path("nightly")); !os.SameFile(before, after) {

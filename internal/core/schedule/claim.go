@@ -22,7 +22,6 @@ type Entry struct {
 	Through  time.Time        `json:"through"`        // every firing up to here is dealt with
 	Fired    []span           `json:"fired,omitzero"` // lets Through follow a corrected clock
 	Last     *api.ScheduleRun `json:"last,omitzero"`
-	LastID   string           `json:"lastId,omitzero"` // of the last run's session
 }
 
 // span is a series of firings with none missed in between.

@@ -1,0 +1,68 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/agent"
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/session"
+)
+
+func (m *machine) catalog() (agent.Catalog, error) {
+	settings, err := m.settings()
+	return agent.Catalog{Custom: settings.Agents, Path: m.user().Path(), Shell: m.user().Baseline(false).Vars["SHELL"]}, err
+}
+
+// chooseAgent picks, with no agent named: the one to resume, the repository's
+// default if it is installed, the user's default, or the first installed.
+func (r *Repo) chooseAgent(record session.Record, request api.Launch) (agent.Profile, error) {
+	catalog, err := r.catalog()
+	switch {
+	case err != nil:
+		return agent.Profile{}, err
+	case len(request.Command) > 0 && request.Agent != "":
+		return agent.Profile{}, fault.New(fault.Invalid, "both an agent and a command were named").WithHint("name one of them")
+	case len(request.Command) > 0:
+		return catalog.ForCommand(request.Command), nil
+	case request.Agent != "":
+		return catalog.Choose(request.Agent)
+	case request.Resume && record.LastAgent != "":
+		return catalog.Choose(record.LastAgent)
+	}
+	if config, _ := r.repoConfig(record); config.Agent.Default != "" {
+		if profile, err := catalog.Choose(config.Agent.Default); err == nil {
+			return profile, nil
+		}
+	}
+	settings, _ := r.settings()
+	return catalog.Choose(settings.Agent.Default)
+}
+
+// CheckLaunch refuses a launch that could not start in a new session, so that
+// none is made for it.
+func (r *Repo) CheckLaunch(ctx context.Context, request api.Launch) error {
+	_, err := r.checkLaunch(r.checkoutRecord(ctx), request)
+	return err
+}
+
+func (r *Repo) checkLaunch(record session.Record, request api.Launch) (agent.Profile, error) {
+	switch {
+	case request.Check != "" && !request.Headless:
+		return agent.Profile{}, fault.New(fault.Invalid, "a check needs a headless run").WithHint("add --headless")
+	case request.Attempts != 0 && request.Check == "":
+		return agent.Profile{}, fault.New(fault.Invalid, "attempts are made only to pass a check").WithHint("add --check")
+	case request.Attempts < 0:
+		return agent.Profile{}, fault.New(fault.Invalid, "the number of attempts is negative").WithHint("give 1 or more")
+	case slices.ContainsFunc(append([]string{request.Check}, request.Command...), func(arg string) bool { return strings.ContainsRune(arg, 0) }):
+		return agent.Profile{}, fault.New(fault.Invalid, "a command cannot hold a NUL character").WithHint("take it out")
+	}
+	profile, err := r.chooseAgent(record, request)
+	if err != nil {
+		return profile, err
+	}
+	return profile, cmp.Or(profile.Validate(agent.Request{Headless: request.Headless, Resume: request.Resume, Prompt: request.Prompt}), r.checkSandbox())
+}
