@@ -78,6 +78,7 @@ func (h *handle) startSetup(plan setupPlan, change func(*session.Record)) error 
 			return nil
 		}
 		record.Setup.State = api.SetupRunning
+		record.SetupRuns++
 		lock, err = store.Lock(h.folder.SetupLock())
 		return errors.Join(err, h.log(false).Reset())
 	})

@@ -78,6 +78,7 @@ func (h *handle) startAgent(j job, attach bool, extra ...*os.File) (client *term
 			record.Agent.State = api.AgentWaiting
 		}
 		record.SetupLast = false
+		record.AgentRuns++
 		record.Note(session.AboutLaunch, h.signingNotice())
 		if !hasTerminal(j.Kind) {
 			return h.log(true).Reset()

@@ -10,16 +10,16 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/logfile"
-	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/store"
 )
 
 // sessionWatch follows the sessions of one repository.
 type sessionWatch struct {
-	w    *Watcher
-	r    *Repo
-	last map[string]api.Session
-	runs map[run]bool // those being followed
+	w         *Watcher
+	r         *Repo
+	last      map[string]api.Session
+	following map[run]bool
+	counts    map[run]int // how many of each there had been
 }
 
 // run is a session's setup, or its agent.
@@ -29,7 +29,7 @@ type run struct {
 }
 
 func newSessionWatch(w *Watcher, r *Repo) *sessionWatch {
-	s := &sessionWatch{w: w, r: r, last: map[string]api.Session{}, runs: map[run]bool{}}
+	s := &sessionWatch{w: w, r: r, last: map[string]api.Session{}, following: map[run]bool{}, counts: map[run]int{}}
 	s.lookAtAll(false)
 	return s
 }
@@ -43,43 +43,59 @@ func (s *sessionWatch) lookAtAll(report bool) {
 
 func (s *sessionWatch) look(id string, report bool) {
 	record, err := s.r.sessions.Load(id)
-	before, known := s.last[id]
-	if err != nil && !errors.Is(err, fs.ErrNotExist) || !known && record.Phase != session.Ready {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return
 	}
+	setup, agent := run{id, false}, run{id, true}
+	if record.Setup.State != api.SetupRunning && s.following[setup] || !record.AgentActive() && s.following[agent] {
+		return // the end of a run is reported after the last of its output
+	}
+	// A run can begin and end between two looks. It is then told from its start.
+	if s.missed(setup, record.SetupRuns) && report && !record.Setup.Ahead {
+		record.Setup = api.Setup{State: api.SetupRunning}
+	}
+	if s.missed(agent, record.AgentRuns) && report && record.Agent.State == api.AgentExited && !hasTerminal(record.Agent.Kind) {
+		record.Agent.State, record.Agent.ExitCode = api.AgentRunning, nil
+	}
+
+	before, known := s.last[id]
 	now := before
 	if now.Removed = true; err == nil {
 		now = s.r.present(record)
 	}
-	if now.Setup.State != api.SetupRunning && s.runs[run{id, false}] || !record.AgentActive() && s.runs[run{id, true}] {
-		return // the end of a run is reported after the last of its output
-	}
-	if s.last[id] = now; now.Removed {
-		delete(s.last, id)
-	}
-	if report && !reflect.DeepEqual(now, before) {
+	if report && (known || !now.Removed) && !reflect.DeepEqual(now, before) {
 		s.w.emit(api.Event{Session: &now})
 	}
 	if now.Removed {
+		delete(s.last, id)
 		return
 	}
-	// A run can begin and end between two looks, and its output is still news.
-	missedSetup := report && (!known || now.Setup.State != before.Setup.State) && !record.Setup.Ahead && before.Setup.State != api.SetupRunning && (record.ScriptRan || record.CommandRan)
-	if now.Setup.State == api.SetupRunning || missedSetup {
-		s.follow(run{id, false}, now, true)
+	s.last[id] = now
+	if now.Setup.State == api.SetupRunning {
+		s.follow(setup, now, true)
 	}
 	if record.AgentActive() {
-		s.follow(run{id, true}, now, !hasTerminal(record.Agent.Kind))
+		s.follow(agent, now, !hasTerminal(record.Agent.Kind))
 	}
+}
+
+// missed reports, once, that another run has begun. While one is being
+// followed, that waits for the look at its end.
+func (s *sessionWatch) missed(r run, count int) bool {
+	if s.following[r] || s.counts[r] == count {
+		return false
+	}
+	s.counts[r] = count
+	return true
 }
 
 // follow streams a run's log, and looks again when the run ends: a host that is
 // killed writes no record, but it does let go of its lock.
 func (s *sessionWatch) follow(r run, of api.Session, logged bool) {
-	if s.runs[r] {
+	if s.following[r] {
 		return
 	}
-	s.runs[r] = true
+	s.following[r] = true
 	folder := s.r.sessions.Folder(r.id)
 	go func() {
 		ended := store.Released(runLock(folder, r.agent))
@@ -88,7 +104,7 @@ func (s *sessionWatch) follow(r run, of api.Session, logged bool) {
 		}
 		<-ended
 		s.w.do(func() {
-			delete(s.runs, r)
+			delete(s.following, r)
 			s.look(r.id, true)
 		})
 	}()

@@ -51,6 +51,10 @@ type Record struct {
 
 	SetupLast bool `json:"setupLast,omitzero"` // setup has run since the agent last ended
 
+	// Runs are counted so that a watcher can tell that it missed one.
+	SetupRuns int `json:"setupRuns,omitzero"`
+	AgentRuns int `json:"agentRuns,omitzero"`
+
 	// What has started of setup, and so has something to tear down.
 	ScriptRan  bool `json:"scriptRan,omitzero"`
 	CommandRan bool `json:"commandRan,omitzero"`
