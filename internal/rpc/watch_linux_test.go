@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"strings"
 	"testing"
 
 	"tyba-sidecar/internal/core/api"
@@ -29,4 +30,14 @@ func TestWithNoInotifyLeftChangesStillArrive(t *testing.T) {
 		p.Sh("tyba-sidecar start s --headless --no-wait -- echo brief")
 		awaitOutput(e, "brief")
 	}
+}
+
+func TestAKilledHostIsReported(t *testing.T) {
+	// The script's parent is the stage, whose parent is the host.
+	p := newProject(t, "read -r _ _ _ host _ < /proc/$PPID/stat\necho $host\nexec sleep 60\n")
+	p.Approve("--full-access")
+	e := p.window()
+	create(e, "s")
+	p.Sh(`grep -q __host "/proc/$1/cmdline" && kill -KILL "$1"`, strings.TrimSpace(awaitOutput(e, "\n")))
+	e.AwaitMessage("was interrupted")
 }
