@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/consent"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/host"
 	"tyba-sidecar/internal/core/logfile"
@@ -102,6 +105,10 @@ func (run *scriptRun) step(ctx context.Context, step setup.Step) (int, error) {
 	}
 	run.masks.Add(l.secrets...)
 	run.notices, run.confined = append(run.notices, l.notices...), l.policy != nil
+	if !step.Own {
+		// Scripts find the root as "$(dirname "$0")/..", also those that are not committed yet.
+		_ = os.Mkdir(filepath.Join(h.record.Path, consent.Folder), 0o777)
+	}
 	command, err := step.Command(h.folder.Launcher())
 	if err == nil {
 		defer command.Stdin.Close()
