@@ -65,7 +65,7 @@ func (s *server) noteSetup(session api.Session) bool {
 		return false
 	}
 	if now.state == api.SetupRunning && s.abilities.progress {
-		now.progress = s.startProgress(fmt.Sprintf("Setting up %s", session.Name))
+		now.progress = s.startProgress("Setting up " + session.Name)
 	}
 	s.setups.told[key] = now
 	return true
@@ -108,6 +108,9 @@ func setupFailure(session api.Session) string {
 		what = "was interrupted"
 	default:
 		return ""
+	}
+	if code := session.Setup.ExitCode; code != nil {
+		what += fmt.Sprintf(" (exit %d)", *code)
 	}
 	if last := lastLine(session.Setup.Tail); last != "" {
 		what += ": " + last

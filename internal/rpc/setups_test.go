@@ -61,7 +61,7 @@ func TestAFailureIsToldOnceAndAsText(t *testing.T) {
 	p.Approve()
 	editor.Call[api.Session](plugin, "workspace/executeCommand", object{"command": "tyba.createSession", "arguments": []object{{"name": "bad"}}})
 	equal(t, "exit code", *awaitSetup(plugin, api.SetupFailed).Setup.ExitCode, 3)
-	contains(t, plain.AwaitMessage("failed"), `"bad" failed: [fix it] (command:workbench.action.quit); read the log`)
+	contains(t, plain.AwaitMessage("failed"), `"bad" failed (exit 3): [fix it] (command:workbench.action.quit); read the log`)
 	bare.AwaitMessage("failed")
 
 	later := p.window()

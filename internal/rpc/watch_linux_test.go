@@ -24,7 +24,7 @@ func TestWithNoInotifyLeftChangesStillArrive(t *testing.T) {
 		p.Sh("tyba-sidecar " + command + " || true")
 		awaitSetup(e, api.SetupRunning)
 		awaitOutput(e, "why")
-		e.AwaitMessage("failed: why")
+		e.AwaitMessage("failed (exit 1): why")
 	}
 	for range 2 {
 		p.Sh("tyba-sidecar start s --headless --no-wait -- echo brief")
