@@ -92,14 +92,6 @@ function Editor:pick(prompt, label)
   return labels
 end
 
--- The sidecar asks which agent only on a machine where real ones are installed too.
-function Editor:pick_agent_if_asked(world)
-  local choices = self:lua("return require('tyba.client').block('listChoices', { repo = ... }, 60000)", world.repo)
-  if #choices.agents > 1 then
-    self:pick("Agent", "fake")
-  end
-end
-
 function Editor:quit()
   if vim.fn.jobwait({ self.channel }, 0)[1] == -1 then
     vim.rpcnotify(self.channel, "nvim_command", "qall!")

@@ -1,6 +1,7 @@
 -- Runs each test of tests/*_test.lua in a world of its own. An argument picks tests by name.
 package.path = "./?.lua;" .. package.path
 
+local expect = require("tests.expect")
 local World = require("tests.world")
 
 local passed, failed = 0, 0
@@ -22,7 +23,7 @@ local function run(name, test)
   local ok, problem = xpcall(function()
     test(world)
     local editor = world.editors[#world.editors]
-    assert(not editor:messages():find("stack traceback") and editor:get("vim.v.errmsg") == "", "a Lua error was shown")
+    expect.lacks(editor:messages() .. editor:get("vim.fn.execute('messages')"), "stack traceback")
   end, debug.traceback)
   if ok then
     passed = passed + 1

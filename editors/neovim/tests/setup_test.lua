@@ -21,6 +21,17 @@ T["a failure is announced, and setup runs again from its log"] = function(world)
   editor:loses("no database")
 end
 
+T["an alert fits on one line, and holds no escape sequence"] = function(world)
+  world:approved(setup, "printf 'broken \\033[2J%0300d' 0; exit 1\n")
+  local editor = world:editor()
+  editor:command("Tyba")
+  editor:sees("No sessions yet")
+  world:session("loud")
+  editor:hears("0… (:Tyba logs loud)")
+  expect.lacks(editor:messages(), "\27")
+  expect.same(vim.fn.strwidth(editor:get("User.messages[#User.messages]")), editor:get("vim.v.echospace"))
+end
+
 T["a running setup is cancelled from its log"] = function(world)
   world:approved(setup, "echo begun; sleep 600\n")
   world:cli("new", "slow", "--no-agent")

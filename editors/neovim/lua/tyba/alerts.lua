@@ -3,30 +3,44 @@ local say = require("tyba.say")
 
 local M = {}
 
+local levels = vim.log.levels
 local setup_failures = { failed = "failed", ["timed-out"] = "timed out", interrupted = "was interrupted" }
 local unattended = { headless = true, scheduled = true, repair = true }
 
+--- Says what happened and the subcommand that follows it up.
+---@param level integer
+---@param session tyba.Session
+---@param what string
+---@param command string
+local function alert(level, session, what, command)
+  say.aside(level, ("%s: %s"):format(session.name, what), (" (:Tyba %s %s)"):format(command, session.name))
+end
+
 ---@param session tyba.Session
 local function setup_changed(session)
-  local name, setup = session.name, session.setup
+  local setup = session.setup
   if setup.denied then
-    say.warn("%s: the sandbox seems to have stopped setup (:Tyba setup %s)", name, name)
+    alert(levels.WARN, session, "the sandbox seems to have stopped setup", "setup")
   elseif setup_failures[setup.state] then
     local last_line = vim.trim(setup.tail or ""):match("[^\n]+$")
-    local reason = last_line and ": " .. last_line or ""
-    say.warn("%s: setup %s%s (:Tyba logs %s)", name, setup_failures[setup.state], reason, name)
+    alert(
+      levels.WARN,
+      session,
+      "setup " .. setup_failures[setup.state] .. (last_line and ": " .. last_line or ""),
+      "logs"
+    )
   end
 end
 
 ---@param session tyba.Session
 local function agent_changed(session)
-  local name, agent = session.name, session.agent
+  local agent = session.agent
   if agent.state == "interrupted" then
-    say.warn("%s: the agent was interrupted (:Tyba resume %s)", name, name)
+    alert(levels.WARN, session, "the agent was interrupted", "resume")
   elseif agent.state == "exited" and unattended[agent.kind] then
     local ok = agent.exitCode == 0
-    local tell = ok and say.info or say.warn
-    tell("%s: the %s run %s (:Tyba output %s)", name, agent.kind, ok and "finished" or "failed", name)
+    local what = ("the %s run %s"):format(agent.kind, ok and "finished" or "failed")
+    alert(ok and levels.INFO or levels.WARN, session, what, "output")
   end
 end
 
@@ -39,7 +53,7 @@ function M.changed(before, session)
   local was = before or { setup = {}, agent = {}, notices = {} }
   for _, notice in ipairs(session.notices) do
     if not vim.list_contains(was.notices, notice) then
-      say.info("%s: %s", session.name, notice)
+      alert(levels.INFO, session, notice, "info")
     end
   end
   if session.setup.state ~= was.setup.state then
@@ -50,7 +64,7 @@ function M.changed(before, session)
   end
   local watching = vim.b.tyba_agent == session.id
   if session.agent.activity == "attention" and was.agent.activity ~= "attention" and not watching then
-    say.warn("%s needs you (:Tyba attach %s)", session.name, session.name)
+    alert(levels.WARN, session, "the agent needs you", "attach")
   end
 end
 

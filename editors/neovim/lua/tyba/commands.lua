@@ -42,7 +42,6 @@ return {
   { name = "headless", label = "Run an agent headless",       on = "start",       session = from("flow.agent", "headless") },
   { name = "repair",   label = "Repair until a check passes", on = "repair",      session = from("flow.agent", "repair") },
   { name = "output",   label = "Show the headless output",    on = "agentLog",    session = from("view.log", "open", "agent") },
-  { name = "stop",     label = "Stop all that it runs",       on = "stop",        session = call("stopSession", "stopped %s") },
   { name = "trust",    label = "Trust this pull request",     on = "trust",       session = from("flow.setup", "trust") },
   { name = "review",   label = "Review the .tyba/ files",     on = "review",      session = from("flow.setup", "review"),
                                                                                   repo = from("flow.consent", "checkout") },
@@ -55,6 +54,7 @@ return {
   { name = "info",     label = "Show details and notices",    on = "any",         session = from("flow.inspect", "info") },
   { name = "diff",     label = "Show the changes",            on = "diff",        session = from("view.diff", "open") },
   { name = "merge",    label = "Merge or squash",             on = "merge",       session = from("flow.finish", "merge") },
+  { name = "stop",     label = "Stop all that it runs",       on = "stop",        session = call("stopSession", "stopped %s") },
   { name = "remove",   label = "Remove",                      on = "remove",      session = from("flow.finish", "remove") },
   { name = "restore",  label = "Restore",                     on = "restore",     session = from("flow.finish", "restore") },
 

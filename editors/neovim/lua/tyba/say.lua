@@ -1,6 +1,8 @@
 --- Messages to the user. No control character leaves here, whoever wrote the text.
 local M = {}
 
+local prefix = "tyba: "
+
 --- Puts text on one line and spells out its control characters.
 ---@param text string
 ---@return string
@@ -14,13 +16,42 @@ end
 ---@return fun(format: string, ...: any)
 local function at(level)
   return function(format, ...)
-    vim.notify("tyba: " .. M.plain(format:format(...)), level, { title = "Tyba" })
+    vim.notify(prefix .. M.plain(format:format(...)), level, { title = "Tyba" })
   end
 end
 
 M.info = at(vim.log.levels.INFO)
 M.warn = at(vim.log.levels.WARN)
 M.error = at(vim.log.levels.ERROR)
+
+--- A message that nobody asked for. A second line would make Neovim wait for Enter, and swallow
+--- what is being typed, so it replaces the last message and text is cut to fit before ending.
+---@param level integer
+---@param text string
+---@param ending string
+function M.aside(level, text, ending)
+  local room = vim.v.echospace - #prefix - #ending
+  text = M.plain(text)
+  if vim.fn.strwidth(text) > room then
+    text = vim.fn.printf("%.*S…", math.max(room - 1, 0), text)
+  end
+  if vim.fn.getcmdtype() == "" then
+    vim.cmd.redraw()
+  end
+  at(level)("%s%s", text, ending)
+end
+
+--- Tells the notices that are not among the old ones.
+---@param subject string
+---@param notices string[]
+---@param old? string[]
+function M.notices(subject, notices, old)
+  for _, notice in ipairs(notices) do
+    if not vim.list_contains(old or {}, notice) then
+      M.info("%s: %s", subject, notice)
+    end
+  end
+end
 
 --- The cause and the next step.
 ---@param fault tyba.Fault

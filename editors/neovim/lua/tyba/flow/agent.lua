@@ -7,13 +7,11 @@ local terminal = require("tyba.view.terminal")
 
 local M = {}
 
---- Asks only when there is a choice. Nil leaves it to the sidecar.
 ---@async
 ---@param repo string
----@return string?
+---@return string
 function M.choose(repo)
-  local agents = client.call("listChoices", { repo = repo }).agents
-  return #agents > 1 and ask.select("Agent", agents) or nil
+  return ask.select("Agent", client.call("listChoices", { repo = repo }).agents)
 end
 
 ---@async

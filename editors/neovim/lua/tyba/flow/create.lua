@@ -18,9 +18,6 @@ local function choose_launch(agents)
   local options = vim.tbl_map(function(name)
     return { label = name, launch = { agent = name } }
   end, agents)
-  if #options == 0 then
-    options = { { label = "Your shell", launch = {} } }
-  end
   table.insert(options, { label = "No agent" })
   return ask.choose("Agent", options).launch
 end

@@ -22,11 +22,7 @@ local function remove(session, force)
     say.info("removing %s…", session.name)
     local removed, fault = client.try("removeSession", sessions.target(session, params))
     if not fault then
-      for _, notice in ipairs(removed.notices) do
-        if not vim.list_contains(session.notices, notice) then
-          say.info("%s: %s", session.name, notice)
-        end
-      end
+      say.notices(session.name, removed.notices, session.notices)
       return say.info("removed %s (:Tyba restore undoes it)", session.name)
     elseif fault.code == "needs-approval" and not reviewed then
       consent.pending(sessions.target(session))
@@ -69,6 +65,7 @@ function M.merge(session)
   end
   local merged = client.call("merge", sessions.target(session, { squash = choice.squash }))
   vim.cmd.checktime()
+  say.notices(session.name, merged.notices)
   local question = ("Merged into %s as %s. Remove %s?"):format(merged.into, merged.commit:sub(1, 7), session.name)
   if ask.whether(question, "Remove", "Keep it") then
     remove(session, false)

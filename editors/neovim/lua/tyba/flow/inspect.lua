@@ -10,10 +10,10 @@ local M = {}
 ---@param notices string[]
 ---@return tyba.Row[]
 local function with_notices(rows, notices)
-  for _, notice in ipairs(notices) do
-    table.insert(rows, { { " ! " .. notice, "TybaWarn" } })
-  end
-  return rows
+  local first = vim.tbl_map(function(notice)
+    return { { " ! " .. notice, "TybaWarn" } }
+  end, notices)
+  return vim.list_extend(first, rows)
 end
 
 ---@param session tyba.Session

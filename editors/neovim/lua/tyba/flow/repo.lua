@@ -58,9 +58,7 @@ end
 function M.warm(repo)
   say.info("preparing a spare worktree…")
   local warm = client.call("warm", { repo = repo })
-  for _, notice in ipairs(warm.notices) do
-    say.info("%s", notice)
-  end
+  say.notices("spare", warm.notices)
   say.info("spare worktrees ready: %d%s", warm.spares, warm.ahead and ", with setup run" or "")
 end
 

@@ -54,7 +54,7 @@ function M.open(session)
   end
 
   local sides = { number = true }
-  local old = view.open("base", target, "tab split", sides)
+  local old = view.open("base", target, view.tab, sides)
   local new = view.open("worktree", target, "rightbelow vsplit", sides)
   local place = ("botright %dsplit"):format(math.min(#files, 8) + 1)
   local panel = view.open("changes", target, place, { wrap = false, cursorline = true })

@@ -23,6 +23,9 @@ for group, link in pairs({
   vim.api.nvim_set_hl(0, group, { link = link, default = true })
 end
 
+--- Opens a tab before the current one, so that closing it returns there.
+M.tab = "-tab split"
+
 local window_options = {
   winbar = "%{%get(b:, 'tyba_title', '')%}",
   number = false,
@@ -62,8 +65,12 @@ end
 ---@param buf integer
 ---@param target tyba.Target
 function M.name(buf, target)
-  local parts = { vim.fn.fnamemodify(target.repo, ":~") .. "/", vim.b[buf].tyba_kind, target.session }
-  local name = "tyba://" .. table.concat(parts, "/")
+  local subject = target.session and target.session .. ":" or ""
+  local name = ("tyba://%s/%s%s"):format(
+    vim.fn.fnamemodify(target.repo, ":~"):gsub("/$", ""),
+    subject,
+    vim.b[buf].tyba_kind
+  )
   for _, other in ipairs(vim.api.nvim_list_bufs()) do
     if vim.api.nvim_buf_get_name(other) == name then
       M.close(other)

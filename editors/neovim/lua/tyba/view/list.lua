@@ -126,7 +126,7 @@ end
 ---@param all boolean the sessions of every repository
 function M.open(repo, _, all)
   local listed = client.call("listSessions", { repo = repo, all = all })
-  local buf = view.open("sessions", { repo = repo }, "botright 12split", { wrap = false, cursorline = true })
+  local buf = view.open("sessions", { repo = repo }, "botright 10split", { wrap = false, cursorline = true })
   local self = setmetatable({ buf = buf, repo = repo, all = all, sessions = {}, fetching = false, stale = false }, List)
   vim.b[buf].tyba_target = function()
     local session = self:selected()

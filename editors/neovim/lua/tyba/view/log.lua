@@ -43,7 +43,7 @@ end
 function M.open(session, which)
   local kind, agent = kinds[which], which == "agent"
   local target = sessions.target(session)
-  local buf = view.open("log", target, "botright 14split", { wrap = true })
+  local buf = view.open("log", target, "botright 12split", { wrap = true })
 
   local function retitle()
     local keys = vim.iter(session.actions):map(function(action)

@@ -180,7 +180,7 @@ end
 ---@param files tyba.ReviewFile[]
 function M.open(source, files)
   local finished = task.await(function(done)
-    local buf = view.open("review", source, "tab split", window_options)
+    local buf = view.open("review", source, view.tab, window_options)
     local self =
       setmetatable({ buf = buf, source = source, queue = files, index = 1, replaced = false, done = done }, Review)
     self:draw()

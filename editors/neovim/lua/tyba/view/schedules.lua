@@ -42,6 +42,7 @@ function M.open(repo)
       return view.write(buf, { { { " No schedules yet. Press n to add one.", "TybaMuted" } } })
     end
     view.write(buf, view.columns({ "NAME", "WHEN", "NEXT", "LAST", "PROMPT" }, vim.tbl_map(row, entries)))
+    vim.fn.win_execute(vim.fn.bufwinid(buf), "if line('.') == 1 | 2 | endif")
   end
 
   ---@async
@@ -85,7 +86,6 @@ function M.open(repo)
   })
   view.on(buf, "TybaSessionChanged", refresh)
   draw()
-  vim.fn.cursor(2, 1)
 end
 
 return M

@@ -6,7 +6,11 @@ local view = require("tyba.view")
 
 local M = {}
 
-local place = "botright vsplit"
+--- Agents draw for 80 columns or more.
+---@return string
+local function place()
+  return vim.o.columns > 160 and "botright vsplit" or view.tab
+end
 
 ---@param session tyba.Session
 ---@param kind string
@@ -20,7 +24,7 @@ local function open(session, kind, arguments)
   vim.b[buf].tyba_target = function()
     return target
   end
-  view.show(buf, place)
+  view.show(buf, place())
   vim.fn.jobstart(vim.list_extend({ client.binary(), "-C", session.repo }, arguments), {
     term = true,
     on_exit = function()
@@ -40,7 +44,9 @@ function M.attach(session)
     return vim.b[buf].tyba_agent == session.id
   end)
   if attached then
-    view.show(attached, place)
+    if vim.fn.win_gotoid(vim.fn.win_findbuf(attached)[1] or -1) == 0 then
+      view.show(attached, place())
+    end
     return vim.cmd.startinsert()
   end
   local buf = open(session, "agent", { "attach", "--", session.name })
