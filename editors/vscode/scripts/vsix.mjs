@@ -21,7 +21,8 @@ export async function buildVsix({ target, binary, packagePath }) {
       target: "node20",
       external: ["vscode"],
     });
-    for (const name of ["package.json", "README.md", "media"]) cpSync(join(extensionDir, name), join(stage, name), { recursive: true });
+    for (const name of ["package.json", "README.md", "media"])
+      cpSync(join(extensionDir, name), join(stage, name), { recursive: true });
     cpSync(join(projectDir, "LICENSE"), join(stage, "LICENSE"));
     cpSync(binary, join(stage, "bin/tyba-sidecar"), { dereference: true });
     // The stage holds only what ships, and vsce warns unless it is told so.

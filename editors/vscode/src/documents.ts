@@ -1,5 +1,6 @@
 // Read-only documents. An address says how to fetch its text, so a document
 // comes back after a reload.
+import { lstat, readFile, readlink } from "node:fs/promises";
 import * as vscode from "vscode";
 import { paced } from "./pace";
 import type { Methods, ReviewParams, SessionParams } from "./protocol";
@@ -7,12 +8,15 @@ import { ref } from "./repos";
 import type { Sidecar } from "./sidecar";
 
 const scheme = "tyba";
+const largestShown = 4 << 20;
+const notShown = "This file is binary, or too large to show.\n";
 
 type Address =
   | { kind: "script"; params: ReviewParams; path: string; sha256: string }
   | { kind: "log"; params: Methods["readLog"][0] }
-  // The commit only tells one version's address from another's.
-  | { kind: "base"; params: Methods["readBase"][0]; commit: string }
+  // VS Code keeps a document by its address, so `version` tells these from earlier ones.
+  | { kind: "base"; params: Methods["readBase"][0]; version: string }
+  | { kind: "worktree"; file: string; version: number }
   | { kind: "report"; text: string };
 
 export function documentUri(name: string, address: Address): vscode.Uri {
@@ -77,8 +81,10 @@ export class Documents implements vscode.TextDocumentContentProvider {
         return (await this.sidecar.request("readLog", address.params)).text;
       case "base": {
         const { content, binary } = await this.sidecar.request("readBase", address.params);
-        return binary ? "This file is binary, or too large to show.\n" : content;
+        return binary ? notShown : content;
       }
+      case "worktree":
+        return readWorktreeFile(address.file);
       case "report":
         return address.text;
     }
@@ -88,6 +94,15 @@ export class Documents implements vscode.TextDocumentContentProvider {
     this.staleLogs.add(logUri(session, agent).toString());
     this.rereadLogs();
   }
+}
+
+/** A link reads as its target, as it does in git. */
+async function readWorktreeFile(path: string): Promise<string> {
+  const stats = await lstat(path);
+  if (stats.isSymbolicLink()) return readlink(path);
+  if (!stats.isFile() || stats.size > largestShown) return notShown;
+  const text = await readFile(path, "utf8");
+  return text.includes("\0") ? notShown : text;
 }
 
 function revealEnd(editor: vscode.TextEditor): void {

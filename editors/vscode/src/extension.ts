@@ -19,15 +19,24 @@ export function activate(context: vscode.ExtensionContext): void {
   const sidecar = new Sidecar(context);
   const repos = new Repos(sidecar);
   const terminals = new Terminals(context, sidecar);
-  const app: App = { sidecar, repos, terminals, documents: new Documents(context, sidecar), reviewer: new Reviewer(context, sidecar) };
+  const app: App = {
+    sidecar,
+    repos,
+    terminals,
+    documents: new Documents(context, sidecar),
+    reviewer: new Reviewer(context, sidecar),
+  };
 
   context.subscriptions.push(
     ...Object.entries(commands).map(([name, { run }]) =>
-      vscode.commands.registerCommand(commandId(name), (target?: Target) => reported(() => repos.settled.then(() => run(app, target)))),
+      vscode.commands.registerCommand(commandId(name), (target?: Target) =>
+        reported(() => repos.settled.then(() => run(app, target))),
+      ),
     ),
     createTrees(repos),
     createStatusBar(repos),
     repos.onTransition((transition) => alert(app, transition)),
+    repos.onTransition((transition) => terminals.follow(transition)),
     repos.onLoad(() => {
       showState(repos.all.length > 0 ? "ready" : "no-repository");
       terminals.restore(repos.sessions);

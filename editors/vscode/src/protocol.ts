@@ -219,7 +219,7 @@ export interface Methods {
   removeSchedule: [InRepo & { name: string }, Schedule];
   runSchedule: [InRepo & { name: string }, Schedule];
   doctor: [None, Check[]];
-  installTimer: [None, { line?: string }];
+  installTimer: [None, unknown];
   uninstallTimer: [None, unknown];
 }
 

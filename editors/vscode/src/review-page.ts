@@ -27,7 +27,11 @@ export function fileState({ problem, state, fullAccess }: ReviewFile): string {
 
 export function reviewPage({ file, owner, replaced, stylesheet, cspSource }: Page): string {
   const facts = [capitalize(fileState(file)), owner, file.uncommitted && "uncommitted"].filter(Boolean).join(" · ");
-  const warnings = [replaced && "The file changed while it was on screen. This is the new version.", file.problem, ...file.warnings];
+  const warnings = [
+    replaced && "The file changed while it was on screen. This is the new version.",
+    file.problem,
+    ...file.warnings,
+  ];
   const offered = choices(file);
   return `<!DOCTYPE html>
 <html lang="en">
@@ -70,7 +74,10 @@ function link(file: ReviewFile, answer: Answer, label: string): string {
 
 function diffLines(diff: string): string {
   const hunks = diff.replace(/^--- .*\n\+\+\+ .*\n/, "").trimEnd();
-  return hunks.split("\n").map((line) => `<div class="${diffClasses[line.charAt(0)] ?? ""}">${escape(line)}</div>`).join("");
+  return hunks
+    .split("\n")
+    .map((line) => `<div class="${diffClasses[line.charAt(0)] ?? ""}">${escape(line)}</div>`)
+    .join("");
 }
 
 function escape(text: string): string {

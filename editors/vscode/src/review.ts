@@ -76,7 +76,10 @@ export class Reviewer {
     this.panel?.dispose();
     const asking = this.previous.then(async () => {
       const uri = documentUri(file.path, { kind: "script", params: source, path: file.path, sha256: file.sha256 });
-      const document = await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), "tyba-review");
+      const document = await vscode.languages.setTextDocumentLanguage(
+        await vscode.workspace.openTextDocument(uri),
+        "tyba-review",
+      );
       await vscode.window.showTextDocument(document, { viewColumn: vscode.ViewColumn.One, preview: false });
       const panel = this.openPanel(source, file, replaced);
       try {
@@ -107,9 +110,10 @@ export class Reviewer {
     const listeners: vscode.Disposable[] = [];
     try {
       return await new Promise((resolve, reject) => {
-        const check = () => this.read(source, shown.path).then((now) => {
-          if (!isDeepStrictEqual(now, shown)) resolve("outdated");
-        }, reject);
+        const check = () =>
+          this.read(source, shown.path).then((now) => {
+            if (!isDeepStrictEqual(now, shown)) resolve("outdated");
+          }, reject);
         listeners.push(
           panel.onDidDispose(() => resolve("closed")),
           vscode.window.tabGroups.onDidChangeTabs(() => {

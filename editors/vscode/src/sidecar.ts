@@ -43,9 +43,13 @@ export class Sidecar {
       .catch((error: unknown) => {
         this.running.fire(false);
         const cause = error instanceof Error ? error.message : String(error);
-        tell("Error", `Cannot run tyba-sidecar (${cause}). Correct or clear the setting ${pathSetting}, or install the extension that is built for this platform.`, {
-          "Open Settings": () => vscode.commands.executeCommand("workbench.action.openSettings", pathSetting),
-        });
+        tell(
+          "Error",
+          `Cannot run tyba-sidecar (${cause}). Correct or clear the setting ${pathSetting}, or install the extension that is built for this platform.`,
+          {
+            "Open Settings": () => vscode.commands.executeCommand("workbench.action.openSettings", pathSetting),
+          },
+        );
         return undefined;
       });
   }
@@ -77,11 +81,19 @@ export class Sidecar {
     if (!isAbsolute(command)) throw new Error(`${command} is not an absolute path`);
     await access(command, constants.X_OK);
 
-    const client = new LanguageClient("tybaSidecar", "Tyba", { command, args: ["serve"], options: { cwd: homedir() } }, {
-      documentSelector: ["**/.tyba/*", "**/.env", "**/tyba-sidecar/config.toml"].map((pattern) => ({ scheme: "file", pattern })),
-      initializationOptions: { ownUI: true },
-      outputChannel: this.log,
-    });
+    const client = new LanguageClient(
+      "tybaSidecar",
+      "Tyba",
+      { command, args: ["serve"], options: { cwd: homedir() } },
+      {
+        documentSelector: ["**/.tyba/*", "**/.env", "**/tyba-sidecar/config.toml"].map((pattern) => ({
+          scheme: "file",
+          pattern,
+        })),
+        initializationOptions: { ownUI: true },
+        outputChannel: this.log,
+      },
+    );
     for (const [name, emitter] of Object.entries<vscode.EventEmitter<unknown>>(this.notifications)) {
       client.onNotification(`tyba/${name}`, (params: unknown) => emitter.fire(params));
     }

@@ -9,19 +9,26 @@ const runs = 5;
 /** VS Code's own figure: loading the code and calling activate. */
 async function activation(window) {
   await window.command("Developer: Show Running Extensions");
-  const text = await window.page.locator(".runtime-extensions-editor .monaco-list-row", { hasText: "Tyba" }).locator(".activation-time").innerText();
+  const text = await window.page
+    .locator(".runtime-extensions-editor .monaco-list-row", { hasText: "Tyba" })
+    .locator(".activation-time")
+    .innerText();
   return Number(/(\d+)ms/.exec(text)[1]);
 }
 
 /** From the click on the activity bar to the first row, by the page's clock. */
 function firstPaint(window) {
-  return window.page.locator(".activitybar").getByRole("tab", { name: "Tyba" }).evaluate(async (tab) => {
-    const page = tab.ownerDocument;
-    const started = performance.now();
-    tab.click();
-    while (!page.querySelector(".sidebar").textContent.includes("task-")) await new Promise((next) => page.defaultView.requestAnimationFrame(next));
-    return performance.now() - started;
-  });
+  return window.page
+    .locator(".activitybar")
+    .getByRole("tab", { name: "Tyba" })
+    .evaluate(async (tab) => {
+      const page = tab.ownerDocument;
+      const started = performance.now();
+      tab.click();
+      while (!page.querySelector(".sidebar").textContent.includes("task-"))
+        await new Promise((next) => page.defaultView.requestAnimationFrame(next));
+      return performance.now() - started;
+    });
 }
 
 /** What the extension logged of fetching the list, once per window. */
@@ -33,7 +40,9 @@ function fetches(machine) {
 
 function report(name, times) {
   const sorted = times.map(Math.round).sort((a, b) => a - b);
-  console.log(`${name.padEnd(36)} median ${sorted[sorted.length >> 1]} ms (${sorted[0]} to ${sorted.at(-1)}, ${sorted.length} windows)`);
+  console.log(
+    `${name.padEnd(36)} median ${sorted[sorted.length >> 1]} ms (${sorted[0]} to ${sorted.at(-1)}, ${sorted.length} windows)`,
+  );
 }
 
 const machine = new Machine();

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { write } from "./harness/machine.mjs";
 import { story, useMachine } from "./harness/story.mjs";
-import { eventually } from "./harness/window.mjs";
+import { eventually, Window } from "./harness/window.mjs";
 
 const machine = useMachine();
 let repo;
@@ -147,6 +147,17 @@ story("work without a terminal", opening("alone"), async (window, step) => {
     await window.tidy();
   });
 
+  await step("the timer goes into the crontab and out again", async () => {
+    const crontab = () => readFileSync(join(machine.home, "crontab"), "utf8");
+    await window.command("Tyba: Install Timer in Crontab");
+    await window.notification("Your crontab now runs");
+    assert.match(crontab(), /run-due/);
+    await window.notificationButton("Your crontab now runs", "Uninstall");
+    await window.notification("The timer is out");
+    assert.doesNotMatch(crontab(), /run-due/);
+    await window.tidy();
+  });
+
   await step("the environment is explained without its values, and a shell has it", async () => {
     write(join(machine.session(repo, "batch").path, ".env"), "GREETING=a-secret-value\nBASH_ENV=./x\n");
     await window.onSession("Explain Environment…", "batch");
@@ -159,6 +170,47 @@ story("work without a terminal", opening("alone"), async (window, step) => {
     await window.terminal(/[$#]/).waitFor();
     await window.typeInTerminal('echo "$TYBA_SESSION has $GREETING"');
     await window.terminal("batch has a-secret-value").waitFor();
+  });
+});
+
+story("sessions from elsewhere", opening("here"), async (window, step) => {
+  await step("a base can be typed", async () => {
+    machine.git(repo, "tag", "v1");
+    machine.commit(repo, { "later.txt": "later\n" });
+    await window.showViews();
+    await window.command("Tyba: New Session…");
+    await window.answer("Name the task", "old");
+    await window.picker.getByPlaceholder("Choose a base").fill("v1");
+    await window.choose("Choose a base", "as typed");
+    await window.choose("Choose an agent", "No agent");
+    await window.row("Sessions", "old", "ready").waitFor();
+    assert.equal(machine.session(repo, "old").base, machine.git(repo, "rev-parse", "v1"));
+  });
+
+  await step("a failed agent's last words stay, and the next gets a new terminal", async () => {
+    await window.rowButton("Sessions", "old", "Start Agent");
+    await window.choose("Choose an agent");
+    await window.terminal("demo agent in old").waitFor();
+    await window.typeInTerminal("!echo not logged $(echo in); exit 3");
+    await window.terminal(/not logged in.*Exited with 3/).waitFor();
+    await window.row("Sessions", "old", "demo exited with 3").waitFor();
+    await window.onSession("Resume Agent", "old");
+    await window.terminal("resumed").waitFor();
+  });
+
+  await step("a session of another repository is within reach", async () => {
+    machine.tyba(machine.repo("there"), "new", "distant");
+    await window.onSession("Go to Session in Any Repository…", "distant");
+    await window.terminal("demo agent in distant").waitFor();
+  });
+
+  await step("a worktree opens in a window that knows its repository", async () => {
+    const [page] = await Promise.all([
+      window.page.context().waitForEvent("page"),
+      window.onSession("Open Worktree in New Window", "old"),
+    ]);
+    await new Window(page).statusBar.getByText("1 session").waitFor();
+    assert.ok(decodeURIComponent(page.url()).endsWith(machine.session(repo, "old").path));
   });
 });
 

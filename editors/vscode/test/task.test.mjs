@@ -111,7 +111,9 @@ story("a task", open, async (window, step) => {
     await window.notificationButton("fix-login needs your attention", "Open Terminal");
     await window.terminal("heard: still there?").waitFor();
     await window.tidy();
-    await window.typeInTerminal("!echo 'export const total = 2;' > cart.js; git rm -q old.txt; git commit -qam Fix; echo committed-$?");
+    await window.typeInTerminal(
+      "!echo 'export const total = 2;' > cart.js; git rm -q old.txt; git commit -qam Fix; echo committed-$?",
+    );
     await window.terminal("committed-0").waitFor();
     await window.row("Sessions", "fix-login", /demo (working|idle)/).waitFor();
   });
@@ -128,7 +130,7 @@ story("a task", open, async (window, step) => {
 
   await step("a stopped agent can be resumed", async () => {
     await window.rowButton("Sessions", "fix-login", "Stop Session");
-    await window.row("Sessions", "fix-login", /demo (finished|exited|stopped)/).waitFor();
+    await window.row("Sessions", "fix-login", "demo stopped").waitFor();
     await window.onSession("Resume Agent", "fix-login");
     await window.terminal("resumed").waitFor();
   });

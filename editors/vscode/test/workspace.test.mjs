@@ -1,7 +1,7 @@
 // The extension in its surroundings: folders, trust, settings and the sidecar's process.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { write } from "./harness/machine.mjs";
 import { story, useMachine } from "./harness/story.mjs";
@@ -15,17 +15,21 @@ function openWorkspace() {
   api = machine.repo("api", { ".tyba/setup.sh": "true\n" });
   web = machine.repo("web");
   mkdirSync(join(machine.home, "notes"));
-  write(planted, `#!/bin/sh\ntouch "${planted}.ran"\n`);
-  chmodSync(planted, 0o755);
+  write(planted, `#!/bin/sh\ntouch "${planted}.ran"\n`, 0o755);
   const file = join(machine.home, "all.code-workspace");
-  write(file, JSON.stringify({ folders: ["api", "web", "notes"].map((path) => ({ path })), settings: { "tybaSidecar.path": planted } }));
+  write(
+    file,
+    JSON.stringify({ folders: ["api", "web", "notes"].map((path) => ({ path })), settings: { "tybaSidecar.path": planted } }),
+  );
   return machine.open(file);
 }
 
 /** The sidecars that this machine's code-server runs, known by their scratch folder. */
 function sidecars() {
   const processes = execFileSync("ps", ["-Ao", "pid=,args="], { encoding: "utf8" }).split("\n");
-  return processes.filter((line) => line.includes(`${machine.root}/extensions/`) && line.endsWith("tyba-sidecar serve")).map((line) => parseInt(line));
+  return processes
+    .filter((line) => line.includes(`${machine.root}/extensions/`) && line.endsWith("tyba-sidecar serve"))
+    .map((line) => parseInt(line));
 }
 
 story("a workspace of several folders", openWorkspace, async (window, step) => {
@@ -45,7 +49,12 @@ story("a workspace of several folders", openWorkspace, async (window, step) => {
     await window.choose("Choose an agent", "No agent");
     await window.reviewButton("Go On Without It").click();
     await window.row("Sessions", "unprepared", "setup needs approval").waitFor();
-    assert.deepEqual(await window.view("Sessions").locator(".label-name").allInnerTexts(), ["api", "unprepared", "web", "from-shell"]);
+    assert.deepEqual(await window.view("Sessions").locator(".label-name").allInnerTexts(), [
+      "api",
+      "unprepared",
+      "web",
+      "from-shell",
+    ]);
     await window.screenshot("folders");
   });
 
@@ -91,7 +100,10 @@ story("a folder that is not trusted", openUntrusted, async (window, step) => {
   await step("the extension waits for trust", async () => {
     await window.dialog("Do you trust").getByRole("button", { name: /^No/ }).click();
     await window.page.locator('[id="status.workspaceTrust"]').click();
-    const trust = window.page.locator(".workspace-trust-editor").getByRole("button", { name: /^Trust(,|$)/ }).first();
+    const trust = window.page
+      .locator(".workspace-trust-editor")
+      .getByRole("button", { name: /^Trust(,|$)/ })
+      .first();
     await trust.waitFor();
     assert.equal(await window.page.locator(".activitybar").getByRole("tab", { name: "Tyba" }).count(), 0);
     await trust.click();

@@ -30,15 +30,23 @@ export async function repair(app: App, session: Session): Promise<void> {
   await app.documents.showLog(ref(session), true);
 }
 
-export async function stop({ sidecar }: App, session: Session): Promise<void> {
+export async function stop({ sidecar, terminals }: App, session: Session): Promise<void> {
+  terminals.close(session);
   await busy(`Stopping ${session.name}`, sidecar.request("stopSession", ref(session)));
 }
 
 export async function explainEnv(app: App, session: Session): Promise<void> {
   const agent = await pickAgent(app, session.repo, `Environment of ${session.name}`);
   const { variables, notices } = await app.sidecar.request("explainEnv", { ...ref(session), agent });
-  const rows = columns(variables.map(({ name, origin, withheld }) => [name, withheld ? `${origin}, withheld: ${withheld}` : origin]));
-  await app.documents.showReport(`${session.name} environment`, [`The variables of ${agent}, and where each comes from:`, ...rows, "", ...notices]);
+  const rows = columns(
+    variables.map(({ name, origin, withheld }) => [name, withheld ? `${origin}, withheld: ${withheld}` : origin]),
+  );
+  await app.documents.showReport(`${session.name} environment`, [
+    `The variables of ${agent}, and where each comes from:`,
+    ...rows,
+    "",
+    ...notices,
+  ]);
 }
 
 export async function goToSession({ sidecar }: App): Promise<void> {

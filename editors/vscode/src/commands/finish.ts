@@ -1,4 +1,5 @@
 // The end of a task: look at the work, merge it, remove it, bring it back.
+import { join } from "node:path";
 import * as vscode from "vscode";
 import type { App } from "../app";
 import { documentUri } from "../documents";
@@ -17,18 +18,21 @@ export async function openWorktree(_: App, { path }: Session): Promise<void> {
 export async function showChanges({ sidecar }: App, session: Session): Promise<void> {
   const diff = await busy(`Comparing ${session.name}`, sidecar.request("diff", ref(session)));
   if (diff.files.length === 0) nothing(`${session.name} has changed nothing.`);
+  const version = Date.now();
   const pairs = diff.files.map(({ path, status, oldPath = path }) => {
-    const now = vscode.Uri.joinPath(vscode.Uri.file(diff.path), path);
-    // With the same path on both sides, VS Code does not take it for a rename.
-    const name = vscode.Uri.joinPath(vscode.Uri.file(diff.path), oldPath).path.slice(1);
-    const base = documentUri(name, { kind: "base", params: { ...ref(session), path: oldPath }, commit: diff.base });
+    // As real files they would reach the window's linters, which run the configuration beside them.
+    const now = documentUri(path, { kind: "worktree", file: join(diff.path, path), version });
+    const base = documentUri(oldPath, { kind: "base", params: { ...ref(session), path: oldPath }, version: diff.base });
     return [now, status === "added" ? undefined : base, status === "deleted" ? undefined : now];
   });
   await vscode.commands.executeCommand("vscode.changes", `Changes in ${session.name}`, pairs);
 }
 
 export async function merge(app: App, session: Session, squash: boolean): Promise<void> {
-  const { into, commit, notices } = await busy(`Merging ${session.name}`, app.sidecar.request("merge", { ...ref(session), squash }));
+  const { into, commit, notices } = await busy(
+    `Merging ${session.name}`,
+    app.sidecar.request("merge", { ...ref(session), squash }),
+  );
   tell("Information", sentences(`Merged ${session.name} into ${into} as ${commit.slice(0, 7)}`, ...notices), {
     "Remove Session": () => remove(app, session),
   });
@@ -64,7 +68,10 @@ export async function restoreRemoved(app: App, repo: string): Promise<void> {
 
 async function restore({ sidecar }: App, removed: Session): Promise<void> {
   // By id, because several removed sessions can have one name.
-  const session = await busy(`Restoring ${removed.name}`, sidecar.request("restoreSession", { repo: removed.repo, session: removed.id }));
+  const session = await busy(
+    `Restoring ${removed.name}`,
+    sidecar.request("restoreSession", { repo: removed.repo, session: removed.id }),
+  );
   const setup = { "Run Setup": () => invoke("runSetup", { repo: session.repo, session }) };
   tell("Information", `Restored ${session.name}.`, session.actions.includes("runSetup") ? setup : {});
 }
@@ -73,7 +80,11 @@ async function restore({ sidecar }: App, removed: Session): Promise<void> {
 export async function prune({ sidecar, documents }: App, repo: string): Promise<void> {
   const show = async (dryRun: boolean) => {
     const { removed, kept } = await busy("Looking for merged sessions", sidecar.request("prune", { repo, dryRun }));
-    await documents.showReport("Tyba prune", [...verdicts(dryRun ? "Would go:" : "Removed:", removed), "", ...verdicts("Stays:", kept)]);
+    await documents.showReport("Tyba prune", [
+      ...verdicts(dryRun ? "Would go:" : "Removed:", removed),
+      "",
+      ...verdicts("Stays:", kept),
+    ]);
     return removed.length;
   };
   const prunable = await show(true);

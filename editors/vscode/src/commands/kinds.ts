@@ -27,7 +27,11 @@ export function anywhere(title: string, run: (app: App) => unknown, placement: P
   return { title, run, ...placement };
 }
 
-export function onRepo(title: string, run: (app: App, repo: string, target?: Target) => unknown, placement: Placement & { row?: string } = {}): Command {
+export function onRepo(
+  title: string,
+  run: (app: App, repo: string, target?: Target) => unknown,
+  placement: Placement & { row?: string } = {},
+): Command {
   return {
     title,
     row: "repo",
@@ -37,7 +41,12 @@ export function onRepo(title: string, run: (app: App, repo: string, target?: Tar
 }
 
 /** A command that is offered for the sessions whose actions include `action`. */
-export function onSession(title: string, action: Action, run: (app: App, session: Session) => unknown, placement: Placement = {}): Command {
+export function onSession(
+  title: string,
+  action: Action,
+  run: (app: App, session: Session) => unknown,
+  placement: Placement = {},
+): Command {
   return {
     title,
     row: action,
@@ -68,7 +77,9 @@ export function pickSession(title: string, sessions: Session[]): Promise<Session
   const several = new Set(sessions.map(({ repo }) => repo)).size > 1;
   const items = sessions.map((session) => ({
     label: session.name,
-    description: [several && basename(session.repo), session.removed ? session.branch : sessionLook(session).text].filter(Boolean).join(" · "),
+    description: [several && basename(session.repo), session.removed ? session.branch : sessionLook(session).text]
+      .filter(Boolean)
+      .join(" · "),
     value: session,
   }));
   return pick(bare(title), "Choose a session", items);
@@ -85,7 +96,11 @@ async function pickRepo({ repos }: App, title: string): Promise<string> {
 async function pickSchedule(app: App, title: string): Promise<Schedule> {
   const schedules = await app.sidecar.request("listSchedules", { repo: await pickRepo(app, title) });
   if (schedules.length === 0) nothing("This repository has no schedule.");
-  return pick(bare(title), "Choose a schedule", schedules.map((value) => ({ label: value.name, description: value.cron, value })));
+  return pick(
+    bare(title),
+    "Choose a schedule",
+    schedules.map((value) => ({ label: value.name, description: value.cron, value })),
+  );
 }
 
 function bare(title: string): string {

@@ -16,9 +16,13 @@ export async function add(app: App, repo: string): Promise<void> {
     ...(await askTask(title)),
   };
   const { name, next } = await app.sidecar.request("addSchedule", { repo, ...spec });
-  tell("Information", `Added ${name}${next ? `, first due ${when(next)}` : ""}. It runs while an editor is open, or always with the timer.`, {
-    "Install Timer": () => installTimer(app),
-  });
+  tell(
+    "Information",
+    `Added ${name}${next ? `, first due ${when(next)}` : ""}. It runs while an editor is open, or always with the timer.`,
+    {
+      "Install Timer": () => installTimer(app),
+    },
+  );
   await app.repos.reload();
 }
 
@@ -41,9 +45,12 @@ export async function remove({ sidecar, repos }: App, { repo, name, prompt }: Sc
   await repos.reload();
 }
 
-export async function installTimer({ sidecar }: App): Promise<void> {
-  const { line = "" } = await sidecar.request("installTimer", {});
-  tell("Information", `Your crontab now runs what is due: ${line}`);
+export async function installTimer(app: App): Promise<void> {
+  await app.sidecar.request("installTimer", {});
+  // The line names the binary, whose folder has the extension's version in it.
+  tell("Information", "Your crontab now runs what is due. Install the timer again after updating this extension.", {
+    Uninstall: () => uninstallTimer(app),
+  });
 }
 
 export async function uninstallTimer({ sidecar }: App): Promise<void> {

@@ -32,7 +32,9 @@ async function pickFile({ sidecar }: App, source: ReviewParams): Promise<string>
 export async function revoke({ sidecar }: App, repo: string, target?: Target): Promise<void> {
   const { files } = await sidecar.request("showScript", { repo });
   const items: Item<string | undefined>[] = [
-    ...files.filter(({ state }) => state === "approved").map(({ path, sha256 }) => ({ label: path, description: sha256.slice(0, 12), value: sha256 })),
+    ...files
+      .filter(({ state }) => state === "approved")
+      .map(({ path, sha256 }) => ({ label: path, description: sha256.slice(0, 12), value: sha256 })),
     { label: "Every approval", description: "of this repository, earlier versions too", value: undefined },
   ];
   const sha256 = target?.file?.sha256 ?? (await pick("Revoke Approval", "Choose what to revoke", items));
@@ -66,17 +68,28 @@ export async function runSetup(app: App, session: Session): Promise<void> {
 /** Offers the ways to give setup more than the sandbox does, then runs it again. */
 export async function widenSandbox(app: App, session: Session): Promise<void> {
   const { repo } = session;
-  const [{ files }, settings] = await Promise.all([app.sidecar.request("showScript", ref(session)), app.sidecar.request("showRepo", { repo })]);
+  const [{ files }, settings] = await Promise.all([
+    app.sidecar.request("showScript", ref(session)),
+    app.sidecar.request("showRepo", { repo }),
+  ]);
   const ways: Item<() => Promise<boolean>>[] = [];
   if (!settings.credentials) {
-    ways.push({ label: "Grant credentials", detail: "For a private registry or remote", value: () => grant(app, repo, "credentials") });
+    ways.push({
+      label: "Grant credentials",
+      detail: "For a private registry or remote",
+      value: () => grant(app, repo, "credentials"),
+    });
   }
   if (files.some(({ path, fullAccess }) => path === setupPath && !fullAccess)) {
     const value = async () => (await app.reviewer.file(ref(session), setupPath))?.fullAccess ?? false;
     ways.push({ label: `Review ${setupPath} for full access`, detail: "For Docker or a keychain", value });
   }
   if (settings.setupScript && !settings.fullAccess) {
-    ways.push({ label: "Give your own commands full access", detail: settings.setupScript, value: () => grant(app, repo, "fullAccess") });
+    ways.push({
+      label: "Give your own commands full access",
+      detail: settings.setupScript,
+      value: () => grant(app, repo, "fullAccess"),
+    });
   }
   if (ways.length === 0) nothing("Setup has all the access that can be given already.");
   const widen = await pick(`Widen the Sandbox for ${session.name}`, "What does setup need?", ways);

@@ -31,7 +31,9 @@ export const commands = {
   setupLog: onSession("Show Setup Log", "setupLog", (app, s) => app.documents.showLog(ref(s), false), { group: "setup" }),
   runSetup: onSession("Run Setup Again", "runSetup", setup.runSetup, { group: "setup" }),
   widenSandbox: onSession("Widen Sandbox for Setup…", "runSetup", setup.widenSandbox, { group: "setup" }),
-  cancelSetup: onSession("Cancel Setup", "cancelSetup", (app, s) => app.sidecar.request("cancelSetup", ref(s)), { group: "setup" }),
+  cancelSetup: onSession("Cancel Setup", "cancelSetup", (app, s) => app.sidecar.request("cancelSetup", ref(s)), {
+    group: "setup",
+  }),
 
   open: onSession("Open Worktree in New Window", "open", finish.openWorktree, { group: "worktree" }),
   shell: onSession("Open Shell in Sandbox", "open", (app, s) => app.terminals.shell(s), { group: "worktree" }),
@@ -51,7 +53,9 @@ export const commands = {
   revoke: onRepo("Revoke Approval…", setup.revoke, { view: "scripts", row: "file-approved" }),
   settings: onRepo("Repository Settings…", settings.editSettings, { view: "scripts", icon: "gear" }),
   setupCommand: onRepo("Set Setup Command…", (app, repo) => settings.editCommand(app, repo, "setupScript"), { view: "scripts" }),
-  teardownCommand: onRepo("Set Teardown Command…", (app, repo) => settings.editCommand(app, repo, "teardownScript"), { view: "scripts" }),
+  teardownCommand: onRepo("Set Teardown Command…", (app, repo) => settings.editCommand(app, repo, "teardownScript"), {
+    view: "scripts",
+  }),
 
   addSchedule: onRepo("Add Schedule…", schedules.add, { view: "schedules", icon: "add" }),
   runSchedule: onSchedule("Run Schedule Now", schedules.run, { icon: "play" }),

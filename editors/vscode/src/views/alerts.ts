@@ -5,7 +5,7 @@ import type { CommandName } from "../commands/table";
 import type { Session } from "../protocol";
 import type { Transition } from "../repos";
 import { type Buttons, cancel, sentences, tell } from "../ui";
-import { agentLook, words } from "./looks";
+import { agentLook, colors, words } from "./looks";
 
 export function alert({ terminals }: App, { before, after }: Transition): void {
   if (after.removed) return;
@@ -23,16 +23,23 @@ export function alert({ terminals }: App, { before, after }: Transition): void {
     tell("Warning", `${name} needs your attention.`, buttons(after, { "Open Terminal": "attach" }));
   }
   if (agent.state === "exited" && before?.agent.state !== "exited" && agent.kind !== "interactive" && agent.kind !== "resumed") {
-    const level = agent.exitCode ? "Error" : "Information";
-    tell(level, `${name}: ${agentLook(agent).text}.`, buttons(after, { "Show Log": "agentLog", "Show Changes": "diff" }));
+    const { text, color } = agentLook(agent);
+    tell(
+      color === colors.bad ? "Error" : "Information",
+      `${name}: ${text}.`,
+      buttons(after, { "Show Log": "agentLog", "Show Changes": "diff" }),
+    );
   }
   if (notices.length > 0 && !failed) {
     // VS Code cuts a message to one line unless it has a button.
-    const next = setup.state === "needs-approval" && !after.untrusted ? buttons(after, { Review: "reviewSession" }) : { Dismiss: cancel };
+    const next =
+      setup.state === "needs-approval" && !after.untrusted ? buttons(after, { Review: "reviewSession" }) : { Dismiss: cancel };
     tell("Information", `${name}: ${sentences(...notices)}`, next);
   }
 }
 
 function buttons(session: Session, commands: Record<string, CommandName>): Buttons {
-  return Object.fromEntries(Object.entries(commands).map(([label, name]) => [label, () => invoke(name, { repo: session.repo, session })]));
+  return Object.fromEntries(
+    Object.entries(commands).map(([label, name]) => [label, () => invoke(name, { repo: session.repo, session })]),
+  );
 }

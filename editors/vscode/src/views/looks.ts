@@ -15,6 +15,9 @@ export const colors = {
   bad: "editorError.foreground",
 };
 
+/** The status of a program that SIGTERM ended. */
+const terminated = 143;
+
 /** The one thing most worth knowing about a session. */
 export function sessionLook({ setup, agent, untrusted, actions }: Session): Look {
   if (actions.length === 0) return { text: "unreadable", icon: "error", color: colors.bad };
@@ -28,7 +31,8 @@ export function sessionLook({ setup, agent, untrusted, actions }: Session): Look
     case "failed":
     case "timed-out":
     case "interrupted":
-      if (agent.state === "running") return { ...agentLook(agent), text: `${agentLook(agent).text}, setup ${words(setup.state)}` };
+      if (agent.state === "running")
+        return { ...agentLook(agent), text: `${agentLook(agent).text}, setup ${words(setup.state)}` };
       return { text: `setup ${words(setup.state)}`, icon: "error", color: colors.bad };
     case "cancelled":
       return agent.state === "none" ? { text: "setup cancelled", icon: "circle-slash" } : agentLook(agent);
@@ -49,6 +53,7 @@ export function agentLook({ state, name = "agent", activity, exitCode }: Agent):
     case "interrupted":
       return { text: `${name} interrupted`, icon: "debug-disconnect", color: colors.bad };
     case "exited":
+      if (exitCode === terminated) return { text: `${name} stopped`, icon: "stop-circle" };
       if (exitCode) return { text: `${name} exited with ${exitCode}`, icon: "error", color: colors.bad };
       return { text: `${name} finished`, icon: "pass", color: colors.good };
   }

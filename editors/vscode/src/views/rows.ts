@@ -75,7 +75,9 @@ export function scriptRows({ path: repo, files }: Repo): Row[] {
 function fileLook(file: ReviewFile): Look {
   const text = fileState(file);
   if (file.problem) return { text, icon: "error", color: colors.bad };
-  return file.state === "approved" ? { text, icon: "verified", color: colors.good } : { text, icon: "shield", color: colors.waiting };
+  return file.state === "approved"
+    ? { text, icon: "verified", color: colors.good }
+    : { text, icon: "shield", color: colors.waiting };
 }
 
 export function scheduleRows({ path: repo, schedules }: Repo): Row[] {

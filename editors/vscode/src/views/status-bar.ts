@@ -11,7 +11,9 @@ export function createStatusBar(repos: Repos): vscode.Disposable {
     const { sessions } = repos;
     const running = sessions.filter(({ setup, agent }) => setup.state === "running" || agent.state === "running").length;
     const asking = sessions.filter(({ agent }) => agent.activity === "attention").length;
-    const text = [sessions.length ? count(sessions.length, "session") : "Tyba", running && `${running} running`].filter(Boolean).join(", ");
+    const text = [sessions.length ? count(sessions.length, "session") : "Tyba", running && `${running} running`]
+      .filter(Boolean)
+      .join(", ");
     item.text = `$(hubot) ${text}${asking ? ` $(bell-dot) ${asking}` : ""}`;
     item.tooltip = asking ? `Tyba: ${count(asking, "agent")} asking for attention` : "Tyba: show the sessions";
     item.backgroundColor = asking ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;

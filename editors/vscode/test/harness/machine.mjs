@@ -25,6 +25,11 @@ resume = ["sh", "-c", "echo resumed; exec cat"]
 headless = ["sh", "-c", "echo working alone; cat > prompt.txt; touch done.txt"]
 `;
 
+// The real one would edit the crontab of whoever runs the tests, whatever HOME is.
+const scratchCrontab = `#!/bin/sh
+if [ "$1" = -l ]; then cat "$HOME/crontab"; else cat > "$HOME/crontab"; fi
+`;
+
 const baseSettings = {
   "workbench.startupEditor": "none",
   "workbench.tips.enabled": false,
@@ -50,9 +55,9 @@ function which(name) {
   throw new Error(`${name} is not on PATH; \`make test\` installs it`);
 }
 
-export function write(path, text) {
+export function write(path, text, mode) {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
+  writeFileSync(path, text, { mode });
 }
 
 export class Machine {
@@ -62,7 +67,8 @@ export class Machine {
   binary = process.env.TYBA_SIDECAR_BIN ? resolve(process.env.TYBA_SIDECAR_BIN) : join(this.root, "tyba-sidecar");
   #codeServer = which("code-server");
   // code-server needs the node that was installed beside it.
-  env = { HOME: this.home, SHELL: "/bin/sh", LANG: "C.UTF-8", EXTENSIONS_GALLERY: "{}", PATH: [dirname(this.#codeServer), process.env.PATH].join(delimiter) };
+  #path = [join(this.home, "bin"), dirname(this.#codeServer), process.env.PATH].join(delimiter);
+  env = { HOME: this.home, PATH: this.#path, SHELL: "/bin/sh", LANG: "C.UTF-8", EXTENSIONS_GALLERY: "{}" };
   #server;
   #browser;
   #url;
@@ -70,18 +76,35 @@ export class Machine {
   async start() {
     write(join(this.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
     write(join(this.home, ".config/tyba-sidecar/config.toml"), agentConfig);
+    write(join(this.home, ".profile"), 'PATH="$HOME/bin:$PATH"\n');
+    write(join(this.home, "bin/crontab"), scratchCrontab, 0o755);
+    write(join(this.home, "crontab"), "");
     this.settings({});
     this.remoteSettings({});
     if (!process.env.TYBA_SIDECAR_BIN) {
-      execFileSync("go", ["build", "-o", this.binary, "./cmd/tyba-sidecar"], { cwd: projectDir, env: { ...process.env, CGO_ENABLED: "0" } });
+      execFileSync("go", ["build", "-o", this.binary, "./cmd/tyba-sidecar"], {
+        cwd: projectDir,
+        env: { ...process.env, CGO_ENABLED: "0" },
+      });
     }
     const packagePath = join(this.root, "tyba.vsix");
     await buildVsix({ binary: this.binary, packagePath });
 
-    const folders = ["--config", join(this.root, "code.yaml"), "--user-data-dir", this.userData, "--extensions-dir", join(this.root, "extensions")];
+    const folders = [
+      "--config",
+      join(this.root, "code.yaml"),
+      "--user-data-dir",
+      this.userData,
+      "--extensions-dir",
+      join(this.root, "extensions"),
+    ];
     execFileSync(this.#codeServer, [...folders, "--install-extension", packagePath], { env: this.env, stdio: "pipe" });
     const flags = ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry", "--disable-update-check"];
-    this.#server = spawn(this.#codeServer, [...folders, ...flags], { env: this.env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    this.#server = spawn(this.#codeServer, [...folders, ...flags], {
+      env: this.env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
     this.#url = await listening(this.#server);
     this.#browser = await chromium.launch({ executablePath: which("chromium"), args: ["--disable-gpu", "--disable-quic"] });
   }
@@ -113,7 +136,9 @@ export class Machine {
 
   /** Runs the CLI, as another window or a shell would. */
   tyba(dir, ...args) {
-    return JSON.parse(execFileSync(this.binary, [...args, "--json"], { cwd: dir, env: this.env, encoding: "utf8", stdio: "pipe" }));
+    return JSON.parse(
+      execFileSync(this.binary, [...args, "--json"], { cwd: dir, env: this.env, encoding: "utf8", stdio: "pipe" }),
+    );
   }
 
   session(repo, name) {
@@ -139,7 +164,11 @@ export class Machine {
 
   /** Opens a folder or a .code-workspace file in a window of its own. */
   async open(path) {
-    const context = await this.#browser.newContext({ viewport: { width: 1280, height: 760 }, colorScheme: "dark", locale: "en-US" });
+    const context = await this.#browser.newContext({
+      viewport: { width: 1280, height: 760 },
+      colorScheme: "dark",
+      locale: "en-US",
+    });
     context.setDefaultTimeout(patience);
     const page = await context.newPage();
     await page.goto(`${this.#url}?${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${path}`);

@@ -18,7 +18,10 @@ export async function eventually(check) {
 
 /** Reports whether a locator shows up soon, for steps that are then tried again. */
 function appears(locator, timeout = 3000) {
-  return locator.waitFor({ timeout }).then(() => true, () => false);
+  return locator.waitFor({ timeout }).then(
+    () => true,
+    () => false,
+  );
 }
 
 export class Window {
@@ -50,7 +53,10 @@ export class Window {
 
   // An editor or terminal that is still opening can take the focus, which closes the box.
   async #quickOpen(query, label) {
-    const row = this.picker.locator(".monaco-list-row").filter({ has: this.page.getByText(label, { exact: true }) }).first();
+    const row = this.picker
+      .locator(".monaco-list-row")
+      .filter({ has: this.page.getByText(label, { exact: true }) })
+      .first();
     await eventually(async () => {
       await this.page.locator(".command-center-center").click();
       try {
@@ -90,7 +96,9 @@ export class Window {
   }
 
   row(view, label, state = "") {
-    return this.view(view).locator(".monaco-list-row").filter({ has: this.page.getByText(label, { exact: true }), hasText: state });
+    return this.view(view)
+      .locator(".monaco-list-row")
+      .filter({ has: this.page.getByText(label, { exact: true }), hasText: state });
   }
 
   /** Clicks one of the buttons that a row shows under the pointer. */
@@ -113,7 +121,8 @@ export class Window {
   async notification(text) {
     const item = this.page.locator(".notifications-center .notification-list-item", { hasText: text }).first();
     await eventually(async () => {
-      if (!(await this.page.locator(".notifications-center.visible").isVisible())) await this.page.locator('[id="status.notifications"]').click();
+      if (!(await this.page.locator(".notifications-center.visible").isVisible()))
+        await this.page.locator('[id="status.notifications"]').click();
       return appears(item);
     });
     return item;
@@ -157,7 +166,10 @@ export class Window {
   /** Saves the window to screenshots/, in both themes when TYBA_SCREENSHOTS is set. */
   async screenshot(name) {
     if (!process.env.TYBA_SCREENSHOTS) return;
-    for (const [colorScheme, theme] of [["light", "vs"], ["dark", "vs-dark"]]) {
+    for (const [colorScheme, theme] of [
+      ["light", "vs"],
+      ["dark", "vs-dark"],
+    ]) {
       await this.page.emulateMedia({ colorScheme });
       await this.page.locator(`.monaco-workbench.${theme}`).waitFor();
       // Webviews and terminals repaint a moment after the workbench.
