@@ -12,9 +12,11 @@ import (
 	"tyba-sidecar/internal/core/store"
 )
 
-// Binary is the real program, and Scratch a folder that lasts as long as the
-// tests. Main sets both.
-var Binary, Scratch string
+// Main sets these.
+var (
+	Binary  string // the real program
+	Scratch string // a folder that lasts as long as the tests
+)
 
 // Main runs the tests of a package that drives the real program. It is built
 // with the race detector if the tests are.

@@ -23,7 +23,7 @@ func (a Approved) Path() string { return a.record.Path }
 func (a Approved) SHA256() string { return digest(a.record.Content) }
 
 // Bytes is what takes effect.
-func (a Approved) Bytes() []byte { return Normalize(a.record.Content) }
+func (a Approved) Bytes() []byte { return Normalise(a.record.Content) }
 
 // FullAccess reports whether the script may run outside the sandbox.
 func (a Approved) FullAccess() bool { return a.record.FullAccess }

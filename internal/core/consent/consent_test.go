@@ -27,6 +27,7 @@ func TestShell(t *testing.T) {
 		"#!./tools/bash -e":              "bash -e",
 		"#!/usr/bin/env zsh":             "zsh",
 		"#!/usr/bin/env -S bash -e -u":   "bash -e -u",
+		"#!/bin/bash\recho":              "",
 		"#!/usr/bin/env":                 "",
 		"#!/usr/bin/env python3":         "",
 		"#!/usr/bin/env BASH_ENV=x bash": "",
@@ -57,7 +58,7 @@ func TestAnApprovalIsForOneFileAndOneDigest(t *testing.T) {
 			}
 			for j, file := range versions {
 				got, ok := approvals.Lookup(file.Path, file.SHA256)
-				if full, want := fullAccess[j]; err != nil || ok != want || got.FullAccess() != full || ok && !bytes.Equal(got.Bytes(), Normalize(file.Content)) {
+				if full, want := fullAccess[j]; err != nil || ok != want || got.FullAccess() != full || ok && !bytes.Equal(got.Bytes(), Normalise(file.Content)) {
 					rt.Fatalf("%s %q: got %+v, %t, %v", file.Path, file.Content, got, ok, err)
 				}
 			}

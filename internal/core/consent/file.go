@@ -44,7 +44,7 @@ func newFile(path string, content []byte, problem error) File {
 		problem = errors.New("it holds NUL bytes, so it is binary or UTF-16 and not UTF-8 text")
 	}
 	if problem == nil && path != api.ConfigPath {
-		_, problem = Shell(Normalize(content))
+		_, problem = Shell(Normalise(content))
 	}
 	if problem != nil {
 		return File{Path: path, Problem: problem}
@@ -57,9 +57,9 @@ func digest(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Normalize drops a BOM and the CR of each CRLF: the only change between the
+// Normalise drops a BOM and the CR of each CRLF: the only change between the
 // bytes that are hashed and those that take effect.
-func Normalize(content []byte) []byte {
+func Normalise(content []byte) []byte {
 	return bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
 }
 
@@ -137,12 +137,12 @@ func ReadCommit(ctx context.Context, g git.Git, commit string) (Files, error) {
 // SameText reports whether two versions differ at most in BOM and line ends,
 // as a working copy and its blob may.
 func (f File) SameText(other File) bool {
-	return (f.Problem == nil) == (other.Problem == nil) && bytes.Equal(Normalize(f.Content), Normalize(other.Content))
+	return (f.Problem == nil) == (other.Problem == nil) && bytes.Equal(Normalise(f.Content), Normalise(other.Content))
 }
 
 // HeldBy reports whether an editor's buffer shows this version. Editors hide a
 // BOM and the CRs, and some add a last newline.
 func (f File) HeldBy(buffer []byte) bool {
 	newline := []byte("\n")
-	return bytes.Equal(bytes.TrimSuffix(Normalize(f.Content), newline), bytes.TrimSuffix(Normalize(buffer), newline))
+	return bytes.Equal(bytes.TrimSuffix(Normalise(f.Content), newline), bytes.TrimSuffix(Normalise(buffer), newline))
 }

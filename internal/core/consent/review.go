@@ -21,7 +21,7 @@ func (a Approvals) Review(file File) api.ReviewFile {
 		shown.Warnings = append(shown.Warnings, shown.Problem)
 		return shown
 	}
-	if warning := hiddenCharacters(string(Normalize(file.Content))); warning != "" {
+	if warning := hiddenCharacters(string(Normalise(file.Content))); warning != "" {
 		shown.Warnings = append(shown.Warnings, warning)
 	}
 	if approved, ok := a.Lookup(file.Path, file.SHA256); ok {
@@ -41,7 +41,7 @@ func Unusable(path, problem string) string {
 	return fmt.Sprintf("%s cannot be used: %s", path, text.Line(problem))
 }
 
-func display(content []byte) string { return text.Visible(string(Normalize(content))) }
+func display(content []byte) string { return text.Visible(string(Normalise(content))) }
 
 func hiddenCharacters(content string) string {
 	const named = 10

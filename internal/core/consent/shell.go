@@ -2,6 +2,7 @@ package consent
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -16,6 +17,9 @@ func Shell(script []byte) ([]string, error) {
 	words := strings.Fields(line)
 	if !ok || len(words) == 0 {
 		return []string{"sh"}, nil
+	}
+	if strings.Contains(line, "\r") {
+		return nil, errors.New("its first line ends in a lone CR, which a shell does not take for the end of a line")
 	}
 	if path.Base(words[0]) == "env" {
 		words = slices.DeleteFunc(words[1:], func(word string) bool { return word == "-S" })

@@ -46,7 +46,7 @@ func carried(mode int) bool {
 	switch mode {
 	case 5, 66, sideMargins, // reverse video, keypad
 		1005, 1007, 1015, 1016, // more ways to report the mouse
-		2026, 2027, 2031, 2048: // synchronized output, graphemes, theme and size reports
+		2026, 2027, 2031, 2048: // synchronised output, graphemes, theme and size reports
 		return true
 	}
 	return common(mode)

@@ -35,7 +35,7 @@ func Script(script consent.Approved) Step {
 
 // Own is the step that runs a command of the user's, stopping at its first failure.
 func Own(name, command string, fullAccess bool) Step {
-	return Step{Name: name, Digest: name, FullAccess: fullAccess, Own: true, text: consent.Normalize([]byte(command)), flags: []string{"-e"}}
+	return Step{Name: name, Digest: name, FullAccess: fullAccess, Own: true, text: consent.Normalise([]byte(command)), flags: []string{"-e"}}
 }
 
 // Command prepares the step, with dir as a folder that the command can read and

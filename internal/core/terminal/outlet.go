@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"errors"
 	"os"
 	"sync"
 
@@ -63,7 +64,7 @@ func (o *outlet) flush(file *os.File, flushed func(error)) {
 		if err = nil; o.file == file {
 			err = o.push()
 		}
-		return err != unix.EAGAIN
+		return !errors.Is(err, unix.EAGAIN)
 	})
 	if closed == nil {
 		flushed(err)

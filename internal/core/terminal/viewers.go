@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"syscall"
 	"time"
@@ -15,7 +16,7 @@ const farewellTime = 2 * time.Second
 func (s *Server) accept() {
 	for {
 		conn, err := acceptWaiting(s.listener)
-		if err == syscall.ECONNABORTED {
+		if errors.Is(err, syscall.ECONNABORTED) {
 			continue
 		} else if err != nil {
 			return
