@@ -116,7 +116,9 @@ func TestEnterStartsTheAgentBeforeSetupEnds(t *testing.T) {
 	w.press("C-c")
 	w.prompts("143")
 
-	w.enter("clear; tyba-sidecar start s -- echo early")
+	w.enter("clear")
+	w.prompts("0")
+	w.enter("tyba-sidecar start s -- echo early")
 	w.shows("^installing$")
 	w.press("Enter")
 	w.shows("^early$")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -98,7 +99,14 @@ func (a *app) stream(ctx context.Context, r *core.Repo, started api.Session) err
 	if started.Agent.State == api.AgentWaiting {
 		defer announceIfSlow(fmt.Sprintf("the agent starts after setup, which `tyba-sidecar logs %s --follow` shows", started.Name)).Stop()
 	}
-	if err := r.FollowLog(ctx, api.LogParams{SessionParams: session, Agent: true}, out); ctx.Err() != nil {
+	told := started
+	announced := prefaced{out, sync.OnceFunc(func() { // the notices of a launch belong before its output
+		if now, err := r.Get(ctx, session); err == nil {
+			notifyNew(told, now)
+			told = now
+		}
+	})}
+	if err := r.FollowLog(ctx, api.LogParams{SessionParams: session, Agent: true}, announced); ctx.Err() != nil {
 		return cmp.Or(r.StopAgent(ctx, session), ctx.Err())
 	} else if err != nil {
 		return err
@@ -107,11 +115,21 @@ func (a *app) stream(ctx context.Context, r *core.Repo, started api.Session) err
 	if err := show(a, s, err, func(api.Session) {}); err != nil {
 		return err
 	}
-	notifyNew(started, s)
+	notifyNew(told, s)
 	if s.Agent.ExitCode == nil {
 		return core.Failure(s)
 	}
 	return passOn(*s.Agent.ExitCode)
+}
+
+type prefaced struct {
+	out     io.Writer
+	preface func()
+}
+
+func (p prefaced) Write(data []byte) (int, error) {
+	p.preface()
+	return p.out.Write(data)
 }
 
 func join(ctx context.Context, client *terminal.Client, name string) error {

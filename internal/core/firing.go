@@ -117,6 +117,9 @@ func (r *Repo) startScheduled(ctx context.Context, entry *schedule.Entry, run *a
 	return err
 }
 
+// conclusionLock outlasts the agent's, by the time that concludeScheduled takes.
+func (h *handle) conclusionLock() string { return filepath.Join(string(h.folder), "conclusion.lock") }
+
 // concludeScheduled stores the result of a run. One that changed nothing is
 // removed; its log stays with the other removed sessions.
 func (h *handle) concludeScheduled(ctx context.Context, j job, failure error, lock *os.File) error {

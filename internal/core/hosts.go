@@ -14,6 +14,7 @@ import (
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/host"
 	"tyba-sidecar/internal/core/process"
+	"tyba-sidecar/internal/core/store"
 	"tyba-sidecar/internal/core/terminal"
 )
 
@@ -101,6 +102,13 @@ func runHost() error {
 	h, err := m.open(j.Repo).load(j.Session)
 	if err != nil {
 		return err
+	}
+	if j.Schedule != "" {
+		concluding, err := store.Lock(h.conclusionLock())
+		if err != nil {
+			return err
+		}
+		defer concluding.Close()
 	}
 	switch j.Role {
 	case roleSetup:

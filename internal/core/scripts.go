@@ -134,6 +134,7 @@ func (run *scriptRun) step(ctx context.Context, step setup.Step) (int, error) {
 		return 0, err
 	}
 	run.started = append(run.started, started)
+	defer context.AfterFunc(ctx, run.stop)() // an earlier step's servers share the one grace period
 	code, err := started.wait(ctx)
 	if h.record.Phase == session.Ready {
 		_, _ = h.publish(ctx) // the session's notices say if this fails

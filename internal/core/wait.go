@@ -12,7 +12,7 @@ import (
 	"tyba-sidecar/internal/core/store"
 )
 
-// Wait returns once neither setup nor an agent runs.
+// Wait returns once neither setup nor an agent runs, and a scheduled run has its result.
 func (r *Repo) Wait(ctx context.Context, p api.SessionParams) (api.Session, error) {
 	h, err := r.findOrRemoved(p.Session)
 	if err != nil {
@@ -23,7 +23,10 @@ func (r *Repo) Wait(ctx context.Context, p api.SessionParams) (api.Session, erro
 			return api.Session{}, ctx.Err()
 		}
 	}
-	if h.record.Phase == session.Ready {
+	if err := store.Await(ctx, h.conclusionLock()); err != nil {
+		return api.Session{}, err
+	}
+	if s, err := h.current(); err == nil && !s.Removed {
 		_, _ = h.publish(ctx) // the session's notices say if this fails
 	}
 	return h.current()

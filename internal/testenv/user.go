@@ -41,11 +41,15 @@ const GitConfig = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaul
 
 // Environ is the environment of a user with that home.
 func Environ(home string) []string {
-	return []string{
+	environ := []string{
 		"HOME=" + home, "SHELL=/bin/sh", "LANG=C.UTF-8",
 		"GORACE=atexit_sleep_ms=0 halt_on_error=1 log_path=" + filepath.Join(Scratch, "race"),
 		"PATH=" + filepath.Join(home, "bin") + ":" + filepath.Dir(Binary) + ":" + os.Getenv("PATH"),
 	}
+	if format, ok := os.LookupEnv("GIT_DEFAULT_REF_FORMAT"); ok { // so that the suite can run on reftable
+		environ = append(environ, "GIT_DEFAULT_REF_FORMAT="+format)
+	}
+	return environ
 }
 
 // StopSessions ends what the sessions of the user with that environment run.
