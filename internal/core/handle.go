@@ -69,7 +69,7 @@ func (r *Repo) handle(record session.Record) (*handle, error) {
 	}
 	h := &handle{Repo: r, record: record, folder: r.sessions.Folder(record.ID)}
 	h.tree = worktree.Worktree{
-		Repo: r.repo, Config: config, ID: record.ID, Path: record.Path, Branch: record.Branch,
+		Repo: r.repo, Config: config, ID: record.ID, Path: record.Path, Branch: record.Branch, Untrusted: record.Untrusted,
 		SearchPath: func() string { return r.filterPath(config) }, Dir: string(h.folder), RegistryLock: r.file("worktrees.lock"),
 	}
 	if settings.Sandbox.Enabled {
@@ -85,7 +85,7 @@ func (h *handle) update(change func(*session.Record)) error {
 func (h *handle) updateIf(change func(*session.Record) error) error {
 	record, err := h.sessions.Update(h.record.ID, change)
 	if err == nil {
-		h.record = record
+		h.record, h.tree.Branch, h.tree.Untrusted = record, record.Branch, record.Untrusted
 	}
 	return err
 }

@@ -35,10 +35,11 @@ func (r *Repo) Merge(ctx context.Context, p api.MergeParams) (api.Merge, error) 
 	if err != nil {
 		return api.Merge{}, err
 	}
-	merged := api.Merge{Into: into, Notices: append([]string{}, synced.Notices...)}
+	var merged api.Merge
 	err = store.Locked(r.file("merge.lock"), func() (err error) {
-		merged.Commit, err = h.tree.Merge(ctx, head.Commit, into, p.Squash)
+		merged, err = h.tree.Merge(ctx, head.Commit, into, p.Squash)
 		return err
 	})
+	merged.Notices = append(append([]string{}, synced.Notices...), merged.Notices...)
 	return merged, err
 }

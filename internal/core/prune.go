@@ -70,7 +70,7 @@ func (h *handle) checkFinished(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if committed, err := h.tree.HasCommitted(ctx); err != nil || !committed || head.Commit == h.record.Base {
+	if committed, err := h.private().HasCommitted(ctx); err != nil || !committed || head.Commit == h.record.Base {
 		return cmp.Or(err, stays("it has not committed yet"))
 	} else if !h.tree.Merged(ctx, head.Commit, h.record.Into) {
 		return stays("its commits are not merged")

@@ -5,16 +5,19 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/worktree"
 )
 
 // strays are the sessions that were made before the repository was moved here.
-func (r *Repo) strays() (records []session.Record) {
+// Git knows the live ones by their folders; pins name the removed ones.
+func (r *Repo) strays(pinned ...string) (records []session.Record) {
 	folders, _ := store.Names(filepath.Join(r.repo.CommonDir, "worktrees"))
-	for _, folder := range folders {
+	for _, folder := range append(folders, pinned...) {
 		if id, ok := session.IDOf(folder); ok && !r.sessions.Has(id) {
 			if record, err := r.lookUp(id); err == nil && !store.Exists(record.Repo.CommonDir) {
 				records = append(records, record)
@@ -27,27 +30,38 @@ func (r *Repo) strays() (records []session.Record) {
 // Relink takes over the sessions of a repository that was moved here, together
 // with its approvals, settings and schedules.
 func (r *Repo) Relink(ctx context.Context, _ api.InRepo) ([]api.Session, error) {
-	for _, stray := range r.strays() {
-		old := r.open(stray.Repo)
-		records, _, err := old.sessions.All()
-		if err != nil {
-			return nil, err
-		}
-		for _, record := range records {
-			if err := r.adopt(old, record); err != nil {
-				return nil, err
-			}
-		}
-		for _, name := range []string{"approvals", "settings.json", "schedules", "cache"} {
-			if !store.Exists(r.file(name)) || os.Remove(r.file(name)) == nil {
-				_ = os.Rename(old.file(name), r.file(name)) // most repositories have only some
-			}
-		}
-		if err := errors.Join(r.relinkSchedules(), store.RemoveAll(old.file("spares"))); err != nil {
+	pinned, err := worktree.Pinned(ctx, r.repo)
+	if err != nil {
+		return nil, err
+	}
+	for _, stray := range r.strays(pinned...) {
+		if err := r.takeOver(r.open(stray.Repo)); err != nil {
 			return nil, err
 		}
 	}
 	return r.List(ctx, api.ListParams{})
+}
+
+// takeOver moves the sessions last, since they lead a second attempt to the rest.
+func (r *Repo) takeOver(old *Repo) error {
+	if err := errors.Join(store.MakeDir(r.file()), store.RemoveAll(old.file("spares"))); err != nil {
+		return err
+	}
+	for _, name := range []string{"approvals", "settings.json", "schedules", "cache"} {
+		if !store.Exists(r.file(name)) || store.Exists(old.file(name)) && syscall.Rmdir(r.file(name)) == nil {
+			_ = os.Rename(old.file(name), r.file(name)) // most repositories have only some
+		}
+	}
+	records, _, err := old.sessions.All()
+	if err = errors.Join(err, r.relinkSchedules()); err != nil {
+		return err
+	}
+	for _, record := range records {
+		if err := r.adopt(old, record); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Repo) adopt(old *Repo, before session.Record) error {
@@ -58,7 +72,7 @@ func (r *Repo) adopt(old *Repo, before session.Record) error {
 		return err
 	}
 	h.stopAll()
-	if err := h.private().Relocate(before.Repo.CommonDir); err != nil {
+	if err := h.private().Relocate(); err != nil {
 		return err
 	}
 	if record.Phase == session.Ready {

@@ -52,6 +52,7 @@ func (h *handle) remove(ctx context.Context, p api.RemoveParams) error {
 	var notices []string
 	if h.tree.Registered() {
 		if notices, err = h.windDown(ctx, p, &removal); err != nil {
+			_ = h.tree.Unpin(context.WithoutCancel(ctx)) // else they go when the session does
 			return err
 		}
 	} else if !removal.Hollow && !p.Force {
@@ -136,7 +137,7 @@ func (h *handle) survey(ctx context.Context, force, hollow bool) (work survey, e
 		if h.record.OwnBranch {
 			work.mergedTip, err = h.mergedTip(ctx, work.head)
 		}
-		return errors.Join(err, h.tree.Pin(ctx, work.head, force || hollow))
+		return errors.Join(err, h.tree.Pin(ctx, work.head, work.mergedTip, force || hollow))
 	})
 	if err := group.Wait(); err != nil || len(work.uncommitted) == 0 {
 		return work, err

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -156,10 +157,12 @@ func (r *Repo) Path() string { return r.repo.Checkout }
 func (r *Repo) Key() string { return r.repo.Key() }
 
 // filterPath is the PATH for a git that checks files out. It asks the login
-// shell only where there are filters to find.
+// shell only where there are filters to find. A relative entry, such as
+// node_modules/.bin, would find the worktree's own git-lfs.
 func (r *Repo) filterPath(config git.Config) string {
-	if len(config.Filters()) == 0 {
-		return os.Getenv("PATH")
+	path := os.Getenv("PATH")
+	if len(config.Filters()) > 0 {
+		path = r.searchPath()
 	}
-	return r.searchPath()
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return !filepath.IsAbs(dir) }), ":")
 }

@@ -6,8 +6,8 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/worktree"
 )
 
 // lastRemoved finds a removed session by its name, or by its id.
@@ -51,7 +51,14 @@ func (h *handle) restore(ctx context.Context) error {
 		return fault.New(fault.Failed, "git no longer knew %q when it was removed, so it cannot be a worktree again", h.record.Name).
 			WithHint("any files that it had are in %s", h.tree.Trashed())
 	}
-	name, err := h.sessions.ClaimName(h.record.ID, h.record.Name, func(string) bool { return false })
+	if err := h.tree.Vacate(); err != nil {
+		return err
+	}
+	hasBranch, err := h.takenNames(ctx, h.record.Removal.DeleteBranch != "")
+	if err != nil {
+		return err
+	}
+	name, err := h.sessions.ClaimName(h.record.ID, h.record.Name, func(name string) bool { return name != h.record.Name && hasBranch(name) })
 	if err != nil {
 		return err
 	}
@@ -59,7 +66,17 @@ func (h *handle) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := h.update(func(record *session.Record) { record.Phase, record.Name, record.Port = session.Restoring, name, port }); err != nil {
+	err = h.update(func(record *session.Record) {
+		// Whoever has taken the name has the deleted branch's too.
+		if removal := record.Removal; name != record.Name && removal.DeleteBranch != "" && record.Branch == branchPrefix+record.Name {
+			if removal.Head.Branch() == record.Branch {
+				removal.Head.Ref = git.Heads + branchPrefix + name
+			}
+			record.Branch = branchPrefix + name
+		}
+		record.Phase, record.Name, record.Port = session.Restoring, name, port
+	})
+	if err != nil {
 		return err
 	}
 	return h.finishRestore(ctx)
@@ -69,7 +86,7 @@ func (h *handle) finishRestore(ctx context.Context) error {
 	removal := h.record.Removal
 	attached, err := h.tree.BringBack(ctx, removal.Head, removal.DeleteBranch)
 	if err == nil && removal.Hollow {
-		err = worktree.Populate(ctx, h.tree.Filtered(), "HEAD")
+		err = h.tree.FillFromIndex(ctx)
 	}
 	if err != nil {
 		return err

@@ -31,6 +31,25 @@ func (e Entry) Secret() bool {
 	return name == "pass" || inlineHelper || hasLogin(e.Key) || hasLogin(e.Value)
 }
 
+// Include reports whether the entry names another file of configuration.
+func (e Entry) Include() bool {
+	return (strings.HasPrefix(e.Key, "include.") || strings.HasPrefix(e.Key, "includeif.")) && strings.HasSuffix(e.Key, ".path")
+}
+
+// String writes the entry as a section of a configuration file.
+func (e Entry) String() string {
+	last := strings.LastIndexByte(e.Key, '.')
+	section, subsection, nested := strings.Cut(e.Key[:max(last, 0)], ".")
+	if nested {
+		section += " " + Quote(subsection)
+	}
+	line := e.Key[last+1:]
+	if !e.Bare {
+		line += " = " + Quote(e.Value)
+	}
+	return "[" + section + "]\n\t" + line + "\n"
+}
+
 // hasLogin finds an HTTP URL with a user part, which is where tokens go.
 func hasLogin(s string) bool {
 	scheme, rest, _ := strings.Cut(s, "://")
@@ -125,7 +144,7 @@ func (c Config) sources(repo Repository) []string {
 	}
 	for _, entry := range c {
 		files = append(files, entry.Origin)
-		if strings.HasPrefix(entry.Key, "include") && strings.HasSuffix(entry.Key, ".path") {
+		if entry.Include() {
 			included := ExpandHome(entry.Value)
 			if !filepath.IsAbs(included) {
 				included = filepath.Join(filepath.Dir(entry.Origin), included)

@@ -49,6 +49,15 @@ func (g Git) Config(settings ...string) Git {
 	return g
 }
 
+// WithoutFilters turns the named content filters off.
+func (g Git) WithoutFilters(names []string) Git {
+	for _, name := range names {
+		prefix := "filter." + name
+		g = g.Config(prefix+".clean=", prefix+".smudge=", prefix+".process=", prefix+".required=false")
+	}
+	return g
+}
+
 // Env sets variables, each given as NAME=value.
 func (g Git) Env(vars ...string) Git {
 	g.env = slices.Concat(g.env, vars)
@@ -100,7 +109,8 @@ func (g Git) Command(args ...string) (*exec.Cmd, error) {
 	if g.Wrap != nil {
 		cmd, err := g.Wrap(argv)
 		if err == nil {
-			cmd.Env, cmd.Stdin = slices.Concat(fixed, g.env), g.stdin
+			// Without HOME, git fails on any setting that begins with ~/.
+			cmd.Env, cmd.Stdin = slices.Concat(fixed, g.env, []string{"HOME=" + os.Getenv("HOME")}), g.stdin
 		}
 		return cmd, err
 	}

@@ -9,13 +9,16 @@ import (
 // Heads prefixes the full name of every branch.
 const Heads = "refs/heads/"
 
+// Symbolic prefixes the value of a ref that names another.
+const Symbolic = "ref: "
+
 // Refs maps full ref names to object ids.
 type Refs map[string]string
 
 // Refs lists the refs that match patterns, or all of them. A symbolic ref's
-// value is "ref: " and its target.
+// value is Symbolic and its target.
 func (g Git) Refs(ctx context.Context, patterns ...string) (Refs, error) {
-	const format = "--format=%(refname) %(if)%(symref)%(then)ref: %(symref)%(else)%(objectname)%(end)"
+	const format = "--format=%(refname) %(if)%(symref)%(then)" + Symbolic + "%(symref)%(else)%(objectname)%(end)"
 	out, err := g.Output(ctx, append([]string{"for-each-ref", format}, patterns...)...)
 	refs := make(Refs, strings.Count(out, "\n"))
 	for line := range strings.Lines(out) {
@@ -67,23 +70,34 @@ func (g Git) Contains(ctx context.Context, tip, commit string) bool {
 }
 
 // Update moves one ref from Old to New. An empty id means that it is absent.
+// Git cannot check an Old that is symbolic.
 type Update struct {
 	Ref, Old, New string
 	Always        bool // even if Old is New, as when a symbolic ref is to be detached
 }
 
 // UpdateRefs applies all the updates, or none if a ref has another old value.
+// Refs that become symbolic are written first, each on its own.
 func (g Git) UpdateRefs(ctx context.Context, reason string, updates ...Update) error {
 	var script strings.Builder
 	for _, u := range updates {
+		target, symbolic := strings.CutPrefix(u.New, Symbolic)
+		old := u.Old
+		if !IsID(old) {
+			old = ""
+		}
 		switch {
 		case u.Old == u.New && !u.Always:
+		case symbolic:
+			if err := g.Apart().Run(ctx, "symbolic-ref", u.Ref, target); err != nil {
+				return err
+			}
 		case u.Old == "":
 			fmt.Fprintf(&script, "create %s\x00%s\x00", u.Ref, u.New)
 		case u.New == "":
-			fmt.Fprintf(&script, "delete %s\x00%s\x00", u.Ref, u.Old)
+			fmt.Fprintf(&script, "delete %s\x00%s\x00", u.Ref, old)
 		default:
-			fmt.Fprintf(&script, "update %s\x00%s\x00%s\x00", u.Ref, u.New, u.Old)
+			fmt.Fprintf(&script, "update %s\x00%s\x00%s\x00", u.Ref, u.New, old)
 		}
 	}
 	if script.Len() == 0 {
@@ -113,6 +127,20 @@ func (g Git) SetHead(ctx context.Context, head Head) error {
 		return g.Apart().Run(ctx, "symbolic-ref", "HEAD", head.Ref)
 	}
 	return g.Apart().Run(ctx, "update-ref", "--no-deref", "HEAD", head.Commit)
+}
+
+// HasCommitted reports whether a commit was ever made on HEAD. One that has
+// only caught up with another branch has not.
+func (g Git) HasCommitted(ctx context.Context) (bool, error) {
+	reasons, err := g.Output(ctx, "reflog", "show", "--no-show-signature", "--format=%gs", "HEAD", "--")
+	for reason := range strings.Lines(reasons) {
+		for _, prefix := range []string{"commit", "cherry-pick", "revert", "am:"} {
+			if strings.HasPrefix(reason, prefix) {
+				return true, nil
+			}
+		}
+	}
+	return false, err
 }
 
 // IsID reports whether s has the form of an object id.

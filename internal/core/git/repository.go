@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tyba-sidecar/internal/core/fault"
@@ -98,16 +99,23 @@ func (r Repository) Git() Git { return At(r.Checkout) }
 // Common runs git on what all checkouts share, such as refs and objects.
 func (r Repository) Common() Git { return At(r.CommonDir).Env("GIT_DIR=" + r.CommonDir) }
 
-// Alternates lists the object stores that the repository borrows from.
-func (r Repository) Alternates() (dirs []string) {
-	objects := filepath.Join(r.CommonDir, "objects")
-	list, _ := os.ReadFile(filepath.Join(objects, "info", "alternates")) // most have none
-	for line := range strings.Lines(string(list)) {
-		if line = strings.TrimSpace(line); filepath.IsAbs(line) {
-			dirs = append(dirs, line)
-		} else if line != "" && line[0] != '#' {
-			dirs = append(dirs, filepath.Join(objects, line))
+// Alternates lists the object stores that the repository borrows from, and
+// those that they borrow from.
+func (r Repository) Alternates() []string {
+	dirs := []string{filepath.Join(r.CommonDir, "objects")}
+	for i := 0; i < len(dirs); i++ {
+		list, _ := os.ReadFile(filepath.Join(dirs[i], "info", "alternates")) // most have none
+		for line := range strings.Lines(string(list)) {
+			dir := strings.TrimSpace(line)
+			if dir == "" || dir[0] == '#' {
+				continue
+			} else if !filepath.IsAbs(dir) {
+				dir = filepath.Join(store.Real(dirs[i]), dir)
+			}
+			if dir = filepath.Clean(dir); !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
 		}
 	}
-	return dirs
+	return dirs[1:]
 }

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,6 +18,9 @@ import (
 	"tyba-sidecar/internal/core/store"
 	"tyba-sidecar/internal/core/worktree"
 )
+
+// patience bounds git inside, which the agent's configuration can make hang.
+const patience = 5 * time.Minute
 
 // Dir is the private git directory of one worktree.
 type Dir struct {
@@ -34,9 +39,22 @@ func (d Dir) Seeded() bool { return store.Exists(d.Path()) }
 func (d Dir) file(name string) string { return filepath.Join(d.Tree.Dir, name) }
 
 func (d Dir) inner() git.Git {
-	g := git.In(d.Tree.Admin(), d.Tree.Path).Config("user.name=tyba-sidecar", "user.email=tyba-sidecar@localhost")
+	g := git.In(d.Tree.Admin(), d.Tree.Path).WithoutFilters(d.Tree.Config.Filters()).
+		Config("user.name=tyba-sidecar", "user.email=tyba-sidecar@localhost")
 	g.Wrap = d.Inside
 	return g
+}
+
+// HasCommitted reports whether a commit was ever made in the worktree, on
+// either side of the sandbox.
+func (d Dir) HasCommitted(ctx context.Context) (bool, error) {
+	committed, err := d.Tree.Git().HasCommitted(ctx)
+	if committed || err != nil || !d.Seeded() {
+		return committed, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return d.inner().HasCommitted(ctx)
 }
 
 // state is what the two sides last agreed on. The mirror, the real refs as the
@@ -48,6 +66,7 @@ type state struct {
 	Pins     []string `json:"pins"`   // objects that private refs lead to, all present outside
 	Stashes  []string `json:"stashes"`
 	Branches git.Refs `json:"branches"` // the real side branches that show private ones
+	Shallow  []string `json:"shallow"`  // where the real history ends
 	Diverged bool     `json:"diverged"`
 
 	InnerStamp store.Stamp `json:"innerStamp"`
@@ -107,7 +126,8 @@ func (d Dir) innerPaths() []string {
 
 // outerPaths are the same for the real refs.
 func (d Dir) outerPaths() []string {
-	return append(refPaths(d.Tree.Repo.CommonDir, mirrored), headPaths(d.Tree.Admin())...)
+	common := d.Tree.Repo.CommonDir
+	return slices.Concat(refPaths(common, mirrored), headPaths(d.Tree.Admin()), []string{filepath.Join(common, "shallow")})
 }
 
 func headPaths(gitDir string) []string {

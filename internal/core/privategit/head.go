@@ -11,7 +11,7 @@ import (
 )
 
 // joinHeads brings the two HEADs, which share one set of files, to one commit.
-func (p *pass) joinHeads(ctx context.Context, arrived bool) error {
+func (p *pass) joinHeads(ctx context.Context) error {
 	in, out := p.in.head, p.out.head
 	if in.Commit == "" || out.Commit == "" {
 		return nil // a branch with no commit yet
@@ -23,7 +23,7 @@ func (p *pass) joinHeads(ctx context.Context, arrived bool) error {
 	var err error
 	switch {
 	case !outerMoved || innerMoved && p.outer.Contains(ctx, in.Commit, out.Commit):
-		err = p.publish(ctx, arrived, outerMoved)
+		err = p.publish(ctx, outerMoved)
 	case !innerMoved || p.outer.Contains(ctx, out.Commit, in.Commit):
 		err = p.follow(ctx)
 	default:
@@ -40,10 +40,13 @@ func (p *pass) joinHeads(ctx context.Context, arrived bool) error {
 // publish moves the real side. The real branch carries the work wherever the
 // agent goes on from it, under whatever name. Anywhere else, the branch stays
 // with its private twin and the real HEAD is detached.
-func (p *pass) publish(ctx context.Context, arrived, outerMoved bool) error {
+func (p *pass) publish(ctx context.Context, outerMoved bool) error {
 	in, twin := p.in.head, p.in.refs[p.Branch]
 	target, tip := git.Head{Commit: in.Commit}, p.out.refs[p.Branch]
-	branchIsOurs := tip == p.mirror[p.Branch] || p.out.head.Ref == p.Branch
+	branchIsOurs, err := p.branchIsOurs(ctx)
+	if err != nil {
+		return err
+	}
 	update := git.Update{Ref: p.Branch, Old: tip, New: tip}
 	switch {
 	case !branchIsOurs:
@@ -56,16 +59,12 @@ func (p *pass) publish(ctx context.Context, arrived, outerMoved bool) error {
 		return err
 	}
 	// In this order HEAD never shows a third commit, wherever a kill lands.
-	reason := "follow"
-	if arrived {
-		reason = worktree.PublishReason
-	}
 	if target.Ref == "" && p.out.head != target {
-		if err := p.outer.UpdateRefs(ctx, reason, git.Update{Ref: "HEAD", Old: p.out.head.Commit, New: target.Commit, Always: true}); err != nil {
+		if err := p.outer.UpdateRefs(ctx, "publish", git.Update{Ref: "HEAD", Old: p.out.head.Commit, New: target.Commit, Always: true}); err != nil {
 			return err
 		}
 	}
-	if err := p.outer.UpdateRefs(ctx, reason, update); err != nil {
+	if err := p.outer.UpdateRefs(ctx, "publish", update); err != nil {
 		return err
 	}
 	if target.Ref != "" && p.out.head.Ref != target.Ref {
@@ -77,6 +76,16 @@ func (p *pass) publish(ctx context.Context, arrived, outerMoved bool) error {
 		p.out.refs[p.Branch], p.mirror[p.Branch] = update.New, update.New
 	}
 	return nil
+}
+
+// branchIsOurs is false once the user has moved the real branch, or checked it
+// out elsewhere, as they can while the worktree is detached.
+func (p *pass) branchIsOurs(ctx context.Context) (bool, error) {
+	if p.out.head.Ref == p.Branch {
+		return true, nil
+	}
+	branch, err := worktree.LookUp(ctx, p.Tree.Repo, strings.TrimPrefix(p.Branch, git.Heads))
+	return branch.CheckedOutAt == "" && p.out.refs[p.Branch] == p.mirror[p.Branch], err
 }
 
 // follow moves the private side after a commit, a reset or a switch outside.

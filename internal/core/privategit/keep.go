@@ -1,11 +1,9 @@
 package privategit
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"io"
@@ -33,27 +31,21 @@ func (p *pass) ownObjects() []string {
 }
 
 // copyObjects packs that work inside and unpacks it outside, where git checks
-// every object. It reports whether any was new.
-func (p *pass) copyObjects(ctx context.Context) (arrived bool, err error) {
+// every object.
+func (p *pass) copyObjects(ctx context.Context) error {
 	wanted := slices.DeleteFunc(p.ownObjects(), func(id string) bool { return slices.Contains(p.Pins, id) })
 	if len(wanted) == 0 {
-		return false, nil
+		return nil
 	}
 	revs := slices.Concat(wanted, []string{"--not"}, p.Pins, strings.Fields(p.out.head.Commit))
 	args := []string{"pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0", "--missing=allow-any"}
-	err = git.Pipe(ctx, p.inner.Input(strings.Join(revs, "\n")+"\n"), args, func(out io.Reader) error {
-		pack := bufio.NewReader(out)
-		header, err := pack.Peek(12)
-		if err != nil {
-			return err
-		}
-		arrived = binary.BigEndian.Uint32(header[8:]) > 0
+	err := git.Pipe(ctx, p.inner.Input(strings.Join(revs, "\n")+"\n"), args, func(pack io.Reader) error {
 		return p.outer.Stdin(pack).Run(ctx, "unpack-objects", "-q", "--strict")
 	})
 	if err != nil {
-		return false, err
+		return err
 	}
-	return arrived, p.copyLargeFiles()
+	return p.copyLargeFiles()
 }
 
 // copyLargeFiles does the same for git-lfs, whose objects are named by their SHA-256.

@@ -3,10 +3,8 @@ package privategit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,10 +15,11 @@ import (
 )
 
 // Seed makes the directory if it is missing: a repository of its own that
-// starts from the real refs and index, and borrows the real objects.
+// starts from the real refs and index, and borrows the real objects. One that
+// exists is brought up to date with the real configuration.
 func (d Dir) Seed(ctx context.Context) error {
 	if d.Seeded() {
-		return nil
+		return writeIn(d.Path(), d.inheritConfig)
 	}
 	return store.Locked(d.file("sync.lock"), func() error {
 		if d.Seeded() {
@@ -48,24 +47,17 @@ func (d Dir) Reseed(ctx context.Context) error {
 	return d.fill(ctx, d.Path(), false)
 }
 
-// Relocate points the directory at a repository that has moved from oldCommon.
-func (d Dir) Relocate(oldCommon string) error {
-	root, err := os.OpenRoot(d.Path())
-	if err != nil {
-		return store.IgnoreMissing(err)
+// Relocate points the directory at a repository that has moved.
+func (d Dir) Relocate() error {
+	if !d.Seeded() {
+		return nil
 	}
-	defer root.Close()
-	config, err := store.ReadRegular(root.OpenFile, "config", 1<<20)
-	w := &writer{root, err}
-	w.write("config", strings.Replace(string(config), includePath(oldCommon), includePath(d.Tree.Repo.CommonDir), 1))
-	w.borrowObjects(d.Tree.Repo.CommonDir)
-	return w.err
+	return writeIn(d.Path(), d.borrow)
 }
 
-func includePath(common string) string { return git.Quote(filepath.Join(common, "config")) }
-
-func (w *writer) borrowObjects(common string) {
-	w.write("objects/info/alternates", filepath.Join(common, "objects")+"\n")
+func (d Dir) borrow(w *writer) {
+	w.write("objects/info/alternates", filepath.Join(d.Tree.Repo.CommonDir, "objects")+"\n")
+	d.inheritConfig(w)
 }
 
 func (d Dir) fill(ctx context.Context, dir string, first bool) error {
@@ -88,10 +80,10 @@ func (d Dir) fill(ctx context.Context, dir string, first bool) error {
 	for _, index := range append(indexes, filepath.Join(d.Tree.Admin(), "index")) {
 		w.copy(index, filepath.Base(index))
 	}
-	if w.err != nil {
-		return w.err
-	}
 	st := state{Inner: out.head, Outer: out.head, Branch: git.Heads + d.Tree.Branch, OuterStamp: stamp, InnerStamp: store.Stamp{}}
+	if err := errors.Join(w.err, d.followShallow(dir, &st)); err != nil {
+		return err
+	}
 	// Dated back, so that the first change inside is sure to look different.
 	past := time.Now().Add(-time.Second)
 	for _, name := range append(refPaths(dir, []string{"refs"}), headPaths(dir)...) {
@@ -104,7 +96,7 @@ func (d Dir) fill(ctx context.Context, dir string, first bool) error {
 
 func (d Dir) writeLayout(w *writer, out side) {
 	common := d.Tree.Repo.CommonDir
-	w.borrowObjects(common)
+	d.borrow(w)
 	w.write("config", d.config(out))
 	w.err = errors.Join(w.err, w.root.MkdirAll("refs/heads", 0o777), w.root.Mkdir("refs/tags", 0o777), w.root.Mkdir("hooks", 0o777), w.root.Symlink(d.Tree.Modules(), "modules"))
 	// Copies, so that tools can install hooks and add to the ignore list.
@@ -114,7 +106,7 @@ func (d Dir) writeLayout(w *writer, out side) {
 			w.copy(filepath.Join(common, "hooks", hook), "hooks/"+hook)
 		}
 	}
-	for _, name := range []string{"info/exclude", "info/attributes", "shallow"} {
+	for _, name := range []string{"info/exclude", "info/attributes"} {
 		w.copy(filepath.Join(common, name), name)
 	}
 	for _, name := range []string{"info/sparse-checkout", "config.worktree"} {
@@ -122,54 +114,23 @@ func (d Dir) writeLayout(w *writer, out side) {
 	}
 }
 
-// config includes the real configuration. Git reads a repository's format from
-// the top file only, so refs here are plain files even beside a real reftable.
-func (d Dir) config(out side) string {
-	config := fmt.Sprintf("[include]\n\tpath = %s\n", includePath(d.Tree.Repo.CommonDir)) +
-		"[core]\n\trepositoryformatversion = 1\n\tbare = false\n\tlogallrefupdates = true\n\tfsmonitor = false\n" +
-		// A gc in the background would be killed with the sandbox, and leave its locks.
-		"[gc]\n\tautodetach = false\n[maintenance]\n\tautodetach = false\n[extensions]\n"
-	if len(out.head.Commit) == 64 {
-		config += "\tobjectformat = sha256\n"
+// followShallow repeats inside how the real ends of history have changed, and
+// keeps those that the agent's own fetches made.
+func (d Dir) followShallow(dir string, st *state) error {
+	list, _ := os.ReadFile(filepath.Join(d.Tree.Repo.CommonDir, "shallow")) // most have none
+	now := strings.Fields(string(list))
+	if slices.Equal(now, st.Shallow) {
+		return nil
 	}
-	for _, name := range []string{"partialclone", "worktreeconfig"} {
-		if value := d.Tree.Config.Get("extensions." + name); value != "" {
-			config += fmt.Sprintf("\t%s = %s\n", name, git.Quote(value))
+	return writeIn(dir, func(w *writer) {
+		ends := slices.DeleteFunc(strings.Fields(w.read("shallow")), func(id string) bool { return slices.Contains(st.Shallow, id) })
+		if ends = append(ends, now...); len(ends) == 0 {
+			w.clear("shallow")
+		} else {
+			w.write("shallow", strings.Join(ends, "\n")+"\n")
 		}
-	}
-	return config
-}
-
-// writer writes beneath a folder that a sandbox may have had its hands on, and
-// remembers the first error.
-type writer struct {
-	root *os.Root
-	err  error
-}
-
-func (w *writer) clear(name string) bool {
-	if w.err == nil {
-		w.err = errors.Join(w.root.MkdirAll(path.Dir(name), 0o777), w.root.RemoveAll(name))
-	}
-	return w.err == nil
-}
-
-func (w *writer) write(name, content string) {
-	if w.clear(name) {
-		w.err = w.root.WriteFile(name, []byte(content), 0o666)
-	}
-}
-
-// copy passes over what is missing or not a file.
-func (w *writer) copy(from, name string) {
-	source, info, err := store.OpenRegular(os.OpenFile, from)
-	if err != nil {
-		return
-	}
-	defer source.Close()
-	if w.clear(name) {
-		w.err = errors.Join(store.Fill(w.root.OpenFile, name, info.Mode().Perm(), source), w.root.Chtimes(name, info.ModTime(), info.ModTime()))
-	}
+		st.Shallow = now
+	})
 }
 
 func (w *writer) writeRefs(s side) {
@@ -186,6 +147,6 @@ func (w *writer) writeRefs(s side) {
 	if s.head.Ref == "" {
 		w.write("HEAD", s.head.Commit+"\n")
 	} else {
-		w.write("HEAD", "ref: "+s.head.Ref+"\n")
+		w.write("HEAD", git.Symbolic+s.head.Ref+"\n")
 	}
 }

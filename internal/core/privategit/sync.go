@@ -50,8 +50,7 @@ func (d Dir) syncIf(ctx context.Context, needed func(state) bool) (Result, error
 	}
 	p := pass{Dir: d, state: st, mirror: git.Refs{}, inner: d.inner().Holding(lock), outer: d.Tree.Git().Holding(lock)}
 	d.clearStaleLocks(lock)
-	// The agent's configuration can make git inside hang.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
 	_ = lock.Truncate(1) // without the mark, a kill only leaves a lock to the user
 	err = p.run(ctx)
@@ -97,8 +96,9 @@ func (d Dir) result(st state) Result {
 		sides = append(sides, strings.TrimPrefix(ref, git.Heads))
 	}
 	if st.Diverged {
+		// The files already hold the work of both, which an ordinary merge refuses to overwrite.
 		result.Notices = append(result.Notices, fmt.Sprintf(
-			"%s moved both inside the sandbox and outside, so both are kept: the agent's commits are on %s; `git merge outside/%[1]s` in the session joins them",
+			"%s moved both inside the sandbox and outside, so both are kept: the agent's commits are on %s; `git merge -s ours --no-commit outside/%[1]s && git add -A && git commit` in the sandbox joins them",
 			branch, strings.Join(sides, ", ")))
 	} else if len(sides) > 0 {
 		result.Notices = append(result.Notices, fmt.Sprintf("the agent has commits that are not on %s: see %s", branch, strings.Join(sides, ", ")))
@@ -124,6 +124,9 @@ func (p *pass) run(ctx context.Context) (err error) {
 		return err
 	}
 	p.forgetTakenBranches()
+	if err := p.followShallow(p.Path(), &p.state); err != nil {
+		return err
+	}
 	if innerQuiet && p.out.head == p.Outer && maps.Equal(p.out.refs, p.mirror) {
 		p.OuterStamp = outerStamp
 		return p.save(p.state, nil)
@@ -131,17 +134,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if p.in, err = read(ctx, p.inner); err != nil {
 		return err
 	}
-	if err := p.readStashes(ctx); err != nil {
-		return err
-	}
-	arrived, err := p.copyObjects(ctx)
-	if err != nil {
-		return err
-	}
-	if err := p.joinHeads(ctx, arrived); err != nil {
-		return err
-	}
-	for _, step := range []func(context.Context) error{p.mirrorInward, p.showBranches, p.pin} {
+	for _, step := range []func(context.Context) error{p.readStashes, p.copyObjects, p.joinHeads, p.mirrorInward, p.showBranches, p.pin} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -185,7 +178,7 @@ func (p *pass) mirrorInward(ctx context.Context) error {
 		switch {
 		case outside == p.mirror[ref]:
 			return
-		case inside == outside || strings.HasPrefix(outside+inside, "ref: "):
+		case inside == outside:
 		case ref == p.in.head.Ref || inside != p.mirror[ref] && !strings.HasPrefix(ref, "refs/remotes/"):
 			return
 		case outside == "":

@@ -10,58 +10,89 @@ import (
 	"slices"
 	"strings"
 
+	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
 )
 
-// Merge brings the commit tip into a branch and returns the branch's new tip.
-// The result is worked out apart from any checkout, which then only has to
-// fast-forward, so a merge that fails or is killed leaves nothing half done.
-func (w Worktree) Merge(ctx context.Context, tip, into string, squash bool) (string, error) {
+// Merge brings the commit tip into a branch. The result is worked out apart from
+// any checkout, which then only has to fast-forward, so a merge that fails or
+// is killed leaves nothing half done.
+func (w Worktree) Merge(ctx context.Context, tip, into string, squash bool) (api.Merge, error) {
+	merged := api.Merge{Into: into, Commit: tip}
 	target, err := LookUp(ctx, w.Repo, into)
 	if err != nil {
-		return "", err
+		return merged, err
 	} else if target.Commit == "" {
-		return "", fault.New(fault.NotFound, "the branch %q, which the session came from, is gone", into).WithHint("merge %s with git", w.Branch)
+		return merged, fault.New(fault.NotFound, "the branch %q, which the session came from, is gone", into).WithHint("merge %s with git", w.Branch)
 	}
+	// Hooks, merge drivers and signing programs run only in the user's own checkouts.
 	g := w.Repo.Git()
-	if target.CheckedOutAt != "" {
-		g = git.At(target.CheckedOutAt)
+	if target.CheckedOutAt != "" && !w.isSibling(target.CheckedOutAt) {
+		g = git.At(target.CheckedOutAt).WithHooks()
 	}
 	g = g.Env("PATH=" + w.SearchPath())
-	tree, conflicts, err := mergeTree(ctx, g, target.Commit, tip)
-	if len(conflicts) > 0 {
-		return "", fault.New(fault.Conflict, "nothing was merged, because these files conflict with %s", into).WithFiles(conflicts).
-			WithHint("run `git merge %s` in the session, or ask its agent to, then merge again", into)
-	} else if err != nil {
-		return "", err
-	}
-	changes, err := g.Changes(ctx, target.Commit, tree)
+	tree, changes, err := plan(ctx, g, into, target.Commit, tip)
 	if err != nil {
-		return "", err
-	} else if len(changes) == 0 {
-		return "", fault.New(fault.Failed, "there is nothing to merge: %s already has all that the session committed", into).
-			WithHint("`tyba-sidecar diff` shows what a session has changed")
+		return merged, err
 	}
+	var receiver git.Git
 	if target.CheckedOutAt != "" {
-		if err := checkClear(ctx, g, changes); err != nil {
-			return "", err
-		}
-		if !w.rewritesHooks(changes) {
-			g = g.WithHooks()
+		if receiver, merged.Notices, err = w.receiver(ctx, target.CheckedOutAt, changes); err != nil {
+			return merged, err
+		} else if err := checkClear(ctx, receiver, changes); err != nil {
+			return merged, err
 		}
 	}
-	result := tip
 	if squash || !g.Contains(ctx, tip, target.Commit) || w.Config.Get("merge.ff") == "false" {
-		if result, err = w.commit(ctx, g, tree, target.Commit, tip, squash); err != nil {
-			return "", err
+		if merged.Commit, err = w.commit(ctx, g, tree, target.Commit, tip, squash); err != nil {
+			return merged, err
 		}
 	}
 	if target.CheckedOutAt == "" {
-		return result, g.UpdateRefs(ctx, "merge "+w.Branch, git.Update{Ref: git.Heads + into, Old: target.Commit, New: result})
+		return merged, g.UpdateRefs(ctx, "merge "+w.Branch, git.Update{Ref: git.Heads + into, Old: target.Commit, New: merged.Commit})
 	}
-	return result, g.Apart().Run(context.WithoutCancel(ctx), "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", result)
+	return merged, receiver.Apart().Run(context.WithoutCancel(ctx), "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", merged.Commit)
+}
+
+// plan returns the merged tree, and how it differs from ours.
+func plan(ctx context.Context, g git.Git, into, ours, theirs string) (tree string, changes []git.File, err error) {
+	tree, conflicts, err := mergeTree(ctx, g, ours, theirs)
+	if len(conflicts) > 0 {
+		return "", nil, fault.New(fault.Conflict, "nothing was merged, because these files conflict with %s", into).WithFiles(conflicts).
+			WithHint("run `git merge %s` in the session, or ask its agent to, then merge again", into)
+	} else if err != nil {
+		return "", nil, err
+	}
+	if changes, err = g.Changes(ctx, ours, tree); err == nil && len(changes) == 0 {
+		err = fault.New(fault.Failed, "there is nothing to merge: %s already has all that the session committed", into).
+			WithHint("`tyba-sidecar diff` shows what a session has changed")
+	}
+	return tree, changes, err
+}
+
+// isSibling reports whether a checkout is the worktree of a session.
+func (w Worktree) isSibling(checkout string) bool {
+	return store.Within(filepath.Dir(filepath.Dir(w.Path)), checkout)
+}
+
+// receiver is the git that brings the changes into the files of a checkout.
+func (w Worktree) receiver(ctx context.Context, checkout string, changes []git.File) (g git.Git, notices []string, err error) {
+	if w.isSibling(checkout) {
+		if w.Path = checkout; w.UsesCustomFilter(ctx, changes) {
+			err = fault.New(fault.Failed, "nothing was merged, because a content filter would have to run in the session at %s", checkout).
+				WithHint("run `git merge %s` in that session", w.Branch)
+		}
+		return w.Git(), nil, err
+	}
+	g = git.At(checkout).Env("PATH=" + w.SearchPath())
+	hooks := strings.TrimPrefix(filepath.Clean(git.ExpandHome(w.Config.Get("core.hookspath"))), checkout+"/")
+	top, _, _ := strings.Cut(hooks, "/") // husky's hooks call scripts in the folder above theirs
+	if slices.ContainsFunc(changes, func(change git.File) bool { return store.Within(top, change.Path) }) {
+		return g, []string{"the post-merge hook did not run, because the merge changed " + top}, nil
+	}
+	return g.WithHooks(), nil, nil
 }
 
 // mergeTree merges two commits in memory.
@@ -99,13 +130,6 @@ func checkClear(ctx context.Context, g git.Git, changes []git.File) error {
 			WithFiles(blocked).WithHint("commit or move them, then merge again")
 	}
 	return nil
-}
-
-// rewritesHooks reports whether the merge would supply the hooks that it runs.
-func (w Worktree) rewritesHooks(changes []git.File) bool {
-	hooks := strings.TrimPrefix(filepath.Clean(w.Config.Get("core.hookspath")), w.Repo.Checkout+"/")
-	top, _, _ := strings.Cut(hooks, "/")
-	return slices.ContainsFunc(changes, func(change git.File) bool { return store.Within(top, change.Path) })
 }
 
 // commit records the merged tree, with the user's hooks and signature.

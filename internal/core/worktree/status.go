@@ -37,7 +37,7 @@ func (w Worktree) Uncommitted(ctx context.Context) ([]string, error) {
 }
 
 func status(ctx context.Context, g git.Git, args ...string) ([]string, error) {
-	entries, err := g.Config("core.trustCtime=true", "core.checkStat=default").
+	entries, err := g.Config("core.trustCtime=true", "core.checkStat=default", "status.showUntrackedFiles=normal").
 		Fields(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--no-branch"}, args...)...)
 	for i, entry := range entries {
 		entries[i] = entry[min(len("XY "), len(entry)):]
@@ -110,23 +110,6 @@ func (w Worktree) Distance(ctx context.Context, rev string) (ahead, behind int, 
 		_, err = fmt.Sscan(counts, &ahead, &behind)
 	}
 	return ahead, behind, err
-}
-
-// PublishReason marks, in a reflog, commits that were made inside the sandbox.
-const PublishReason = "publish commits"
-
-// HasCommitted reports whether a commit was ever made in the worktree. One
-// that has only caught up with another branch has not.
-func (w Worktree) HasCommitted(ctx context.Context) (bool, error) {
-	reasons, err := w.Git().Output(ctx, "reflog", "show", "--no-show-signature", "--format=%gs", "HEAD", "--")
-	for reason := range strings.Lines(reasons) {
-		for _, prefix := range []string{"commit", "cherry-pick", "revert", "am:", "tyba-sidecar: " + PublishReason} {
-			if strings.HasPrefix(reason, prefix) {
-				return true, nil
-			}
-		}
-	}
-	return false, err
 }
 
 // UsesCustomFilter reports whether one of the files has a filter other than git-lfs.

@@ -22,15 +22,19 @@ func (w Worktree) trash(name string) string { return filepath.Join(w.Dir, "trash
 func (w Worktree) Trashed() string { return w.trash("tree") }
 
 // Pin keeps from git gc all that only the worktree's own git directory refers
-// to: its HEAD, the commits of its reflog, and what is staged.
-func (w Worktree) Pin(ctx context.Context, head git.Head, dirty bool) error {
-	reflog, err := w.Git().Output(ctx, "reflog", "show", "--no-show-signature", "--format=%H", "HEAD", "--")
-	if err != nil {
-		return err
+// to: its HEAD, the commits of its reflog, and what is staged. It also keeps
+// branchTip, if that is set.
+func (w Worktree) Pin(ctx context.Context, head git.Head, branchTip string, dirty bool) error {
+	ids := []string{head.Commit, branchTip}
+	if head.Commit != "" { // else git refuses to show the reflog
+		reflog, err := w.Git().Output(ctx, "reflog", "show", "--no-show-signature", "--format=%H", "HEAD", "--")
+		if err != nil {
+			return err
+		}
+		ids = append(ids, strings.Fields(reflog)...)
 	}
-	ids := append(strings.Fields(reflog), head.Commit)
 	if dirty {
-		staged, err := w.stagedTree(ctx)
+		staged, err := w.stagedTree(ctx, head)
 		if err != nil {
 			return err
 		}
@@ -39,23 +43,34 @@ func (w Worktree) Pin(ctx context.Context, head git.Head, dirty bool) error {
 	slices.Sort(ids)
 	var script strings.Builder
 	for _, id := range slices.Compact(ids) {
-		fmt.Fprintf(&script, "update %sremoved/%s %s\n", w.Pins(), id, id)
+		if id != "" {
+			fmt.Fprintf(&script, "update %sremoved/%s %[2]s\n", w.Pins(), id)
+		}
 	}
 	return w.Repo.Common().Apart().Input(script.String()).Run(ctx, "update-ref", "--stdin")
 }
 
+// Unpin undoes Pin.
+func (w Worktree) Unpin(ctx context.Context) error {
+	return w.Repo.Common().DeleteRefs(ctx, w.Pins()+"removed/")
+}
+
 // stagedTree gathers the staged blobs, those of a conflict too, in one flat tree.
-func (w Worktree) stagedTree(ctx context.Context) (string, error) {
-	staged, err := w.Git().RawDiff(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "HEAD")
-	if err != nil {
-		return "", err
+func (w Worktree) stagedTree(ctx context.Context, head git.Head) (_ string, err error) {
+	var staged []git.File
+	var selection []string
+	if head.Commit != "" {
+		if staged, err = w.Git().RawDiff(ctx, "diff-index", "--cached", head.Commit); err != nil {
+			return "", err
+		}
+		selection = []string{"--unmerged"}
 	}
-	unmerged, err := w.Git().Staged(ctx, "--unmerged")
+	rest, err := w.Git().Staged(ctx, selection...)
 	if err != nil {
 		return "", err
 	}
 	entries := map[string]bool{}
-	for _, file := range append(staged, unmerged...) {
+	for _, file := range append(staged, rest...) {
 		if file.Regular() || file.Mode == git.ModeLink {
 			entries[fmt.Sprintf("%s blob %s\t%[2]s\n", git.ModeFile, file.ID)] = true
 		}
@@ -91,8 +106,11 @@ func (w Worktree) PutAway(ctx context.Context, branchTip string) error {
 	if err := store.MakeDir(w.trash("")); err != nil {
 		return err
 	}
-	if err := move(w.Path, w.Trashed()); err != nil {
-		return err
+	// Whatever is at the path on a second call, somebody else has put there.
+	if !store.Exists(w.Trashed()) {
+		if err := store.IgnoreMissing(os.Rename(w.Path, w.Trashed())); err != nil {
+			return err
+		}
 	}
 	if err := w.registry(func() error { return move(w.Admin(), w.trash("admin")) }); err != nil || branchTip == "" {
 		return err
@@ -100,76 +118,31 @@ func (w Worktree) PutAway(ctx context.Context, branchTip string) error {
 	return w.deleteBranch(ctx, branchTip)
 }
 
-// Restorable reports whether PutAway found the worktree's git directory.
-func (w Worktree) Restorable() bool { return store.Exists(w.trash("admin")) }
-
-// BringBack undoes PutAway and Slim. If the branch has meanwhile moved, or is in
-// use elsewhere, the worktree comes back detached, and attached is false.
-// Called again, it finishes what an earlier call began.
-func (w Worktree) BringBack(ctx context.Context, head git.Head, deletedTip string) (attached bool, err error) {
-	if err := errors.Join(w.refill(ctx), store.MakeDir(filepath.Dir(w.Path))); err != nil {
-		return false, err
-	}
-	tips := map[string]string{w.Branch: deletedTip, head.Branch(): head.Commit}
-	attached = true
-	for name, tip := range tips {
-		if name == "" || tip == "" {
-			continue
-		}
-		branch, err := LookUp(ctx, w.Repo, name)
-		if err == nil && branch.Commit == "" {
-			err = w.Repo.Common().UpdateRefs(ctx, "restore", git.Update{Ref: git.Heads + name, New: tip})
-		} else if name == head.Branch() {
-			attached = branch.Commit == tip && (branch.CheckedOutAt == "" || branch.CheckedOutAt == w.Path)
-		}
-		if err != nil {
-			return false, err
-		}
-	}
-	if err := move(w.Trashed(), w.Path); err != nil {
-		return false, err
-	}
-	err = w.registry(func() error {
-		return errors.Join(os.MkdirAll(filepath.Dir(w.Admin()), 0o777), move(w.trash("admin"), w.Admin()))
-	})
-	if err == nil && !attached {
-		err = w.Git().SetHead(ctx, git.Head{Commit: head.Commit})
-	}
-	if err != nil {
-		return false, err
-	}
-	return attached, errors.Join(w.Link(), store.RemoveAll(w.trash("")), w.Repo.Common().DeleteRefs(ctx, w.Pins()+"removed/"))
-}
-
-// move renames a file or folder, also to another file system. It does nothing
-// if from is gone, and finishes a move that was cut short.
+// move renames a git directory or one of its files, also to another file system.
+// It does nothing if from is gone, and finishes a move that was cut short.
 func move(from, to string) error {
 	info, err := os.Lstat(from)
 	if err != nil {
 		return store.IgnoreMissing(err)
+	} else if store.Exists(to) {
+		return store.RemoveAll(from)
+	} else if err := os.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
+		return err
 	}
-	if !store.Exists(to) {
-		if err := os.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
-			return err
+	partial := filepath.Join(filepath.Dir(to), ".partial-"+filepath.Base(to))
+	if err = store.RemoveAll(partial); err == nil && info.IsDir() {
+		err = os.CopyFS(partial, os.DirFS(from))
+		if index, statErr := os.Stat(filepath.Join(from, "index")); statErr == nil {
+			_ = os.Chtimes(filepath.Join(partial, "index"), index.ModTime(), index.ModTime()) // see store.CopyFile
 		}
-		partial := filepath.Join(filepath.Dir(to), ".partial-"+filepath.Base(to))
-		if err = store.RemoveAll(partial); err == nil && info.IsDir() {
-			err = os.CopyFS(partial, os.DirFS(from))
-			if index, statErr := os.Stat(filepath.Join(from, "index")); statErr == nil {
-				_ = os.Chtimes(filepath.Join(partial, "index"), index.ModTime(), index.ModTime()) // see store.CopyFile
-			}
-		} else if err == nil {
-			err = store.CopyFile(from, partial)
-		}
-		if err == nil {
-			err = os.Rename(partial, to)
-		}
-		if err != nil {
-			return err
-		}
-	} else if info.IsDir() && !store.Exists(filepath.Join(to, "commondir")) {
-		// Only a git directory is ever copied. Anything else here is somebody's work.
-		return &os.LinkError{Op: "move", Old: from, New: to, Err: syscall.EEXIST}
+	} else if err == nil {
+		err = store.CopyFile(from, partial)
+	}
+	if err == nil {
+		err = os.Rename(partial, to)
+	}
+	if err != nil {
+		return err
 	}
 	return store.RemoveAll(from)
 }
@@ -181,9 +154,12 @@ func (w Worktree) HasSubmoduleCommits() (found bool) {
 		_ = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Name() == "objects" {
 				return fs.SkipDir
-			} else if strings.HasSuffix(name, "/logs/HEAD") {
+			}
+			// No git may run on these, and a reftable's log cannot be read without one.
+			found = found || strings.HasSuffix(name, "/COMMIT_EDITMSG") || strings.HasSuffix(name, "/refs/stash")
+			if strings.HasSuffix(name, "/logs/HEAD") {
 				reflog, _ := store.ReadRegular(os.OpenFile, name, 16<<20)
-				found = found || strings.Contains(string(reflog), "\tcommit")
+				found = found || strings.Contains(string(reflog), "\tcommit") || strings.Contains(string(reflog), "\tcherry-pick")
 			}
 			return nil
 		})

@@ -24,6 +24,8 @@ type Worktree struct {
 	Path   string
 	Branch string
 	Dir    string // the session's folder
+	// Untrusted says that the worktree holds a stranger's code.
+	Untrusted bool
 	// SearchPath gives the PATH on which content filters are found.
 	SearchPath func() string
 	// RegistryLock is held while a worktree of the repository is added or removed.
@@ -46,40 +48,57 @@ func (w Worktree) Modules() string { return filepath.Join(w.Dir, "modules") }
 func (w Worktree) Scratch() string { return filepath.Join(w.Dir, "scratch") }
 
 // Pins prefixes the hidden refs that keep this session's objects from git gc.
-func (w Worktree) Pins() string { return "refs/tyba/" + w.ID + "/" }
+func (w Worktree) Pins() string { return pins + w.ID + "/" }
+
+const pins = "refs/tyba/"
+
+// Pinned lists the ids of the sessions that have pins in a repository.
+func Pinned(ctx context.Context, repo git.Repository) (ids []string, err error) {
+	refs, err := repo.Common().Refs(ctx, pins)
+	for ref := range refs {
+		id, _, _ := strings.Cut(strings.TrimPrefix(ref, pins), "/")
+		ids = append(ids, id)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), err
+}
 
 // SideBranch names a branch for work that is not on the session's own. No
 // session's name holds two dashes in a row.
 func (w Worktree) SideBranch(label string) string { return git.Heads + w.Branch + "--" + label }
 
-// Filtered runs git on a worktree in which no agent has written yet.
-func (w Worktree) Filtered() git.Git { return git.In(w.Admin(), w.Path).Env("PATH=" + w.SearchPath()) }
+// Filtered runs git on a worktree in which no agent has written yet. The user's
+// filters do not apply to a stranger's code, which could supply or abuse them.
+func (w Worktree) Filtered() git.Git {
+	if w.Untrusted {
+		return w.Git()
+	}
+	return w.plain()
+}
 
 // Git runs git on the worktree with the user's own content filters off, since
 // one of them may be a script in the worktree.
-func (w Worktree) Git() git.Git {
-	g := w.Filtered()
-	for _, name := range w.customFilters() {
-		prefix := "filter." + name
-		g = g.Config(prefix+".clean=", prefix+".smudge=", prefix+".process=", prefix+".required=false")
-	}
-	return g
-}
+func (w Worktree) Git() git.Git { return w.plain().WithoutFilters(w.customFilters()) }
+
+func (w Worktree) plain() git.Git { return git.In(w.Admin(), w.Path).Env("PATH=" + w.SearchPath()) }
 
 // reader runs a git that must see files through the user's filters, and look
 // into submodules, whose configuration the agent can write.
 func (w Worktree) reader() git.Git {
 	g := w.Filtered()
-	if w.Confine != nil && (w.hasSubmodules() || len(w.customFilters()) > 0) {
-		g.Wrap = w.Confine
-		for _, entry := range w.Config {
-			if entry.Scope == "global" && !strings.HasPrefix(entry.Key, "include") { // HOME is hidden in there
-				g = g.Config(entry.Key + "=" + w.Config.Get(entry.Key))
-			}
-		}
-		g = g.Config("lfs.storage=/tmp/lfs") // git-lfs writes even to answer a status
+	if w.Confine == nil || w.Untrusted || !w.hasSubmodules() && len(w.customFilters()) == 0 {
+		return g
 	}
-	return g
+	g.Wrap = w.Confine
+	// HOME is hidden in there, so pass on what decides how files compare.
+	for _, entry := range w.Config {
+		section, _, _ := strings.Cut(entry.Key, ".")
+		needed := slices.Contains([]string{"core", "filter", "lfs", "diff", "color"}, section)
+		if entry.Scope == "global" && needed && entry.Key != "core.fsmonitor" && entry.Key != "core.hookspath" {
+			g = g.Config(entry.Key + "=" + w.Config.Get(entry.Key))
+		}
+	}
+	return g.Config("lfs.storage=/tmp/lfs") // git-lfs writes even to answer a status
 }
 
 // ignoreSubmodules keeps an unconfined git out of nested repositories.
