@@ -25,7 +25,7 @@ var codex = builtin{
 	},
 	prepare: func(r Request, plan *Plan) error {
 		useDefaults(r, plan, "CODEX_HOME", "CODEX_SQLITE_HOME")
-		shareSkills(r, plan)
+		shareInPlace(r, plan, commonSkills)
 		return nil
 	},
 	last:    lastCodex,

@@ -27,11 +27,17 @@ func (f folder) share(r Request, name string, grant *sandbox.Grant) {
 	})
 }
 
-// shareSkills shows the skills that several agents read from one place.
-func shareSkills(r Request, plan *Plan) {
-	if r.Sandboxed {
-		skills := filepath.Join(r.Home, ".agents", "skills")
-		plan.Grant.Add(sandbox.Grant{Mounts: append(linkedFrom(r, skills, skills), sandbox.Mount{Path: skills})})
+// commonSkills is where several agents look for the user's skills.
+const commonSkills = ".agents/skills"
+
+// shareInPlace shows paths of HOME that no private folder covers.
+func shareInPlace(r Request, plan *Plan, names ...string) {
+	if !r.Sandboxed {
+		return
+	}
+	for _, name := range names {
+		path := filepath.Join(r.Home, name)
+		plan.Grant.Add(sandbox.Grant{Mounts: append(linkedFrom(r, path, path), sandbox.Mount{Path: path})})
 	}
 }
 
