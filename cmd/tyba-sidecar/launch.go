@@ -117,6 +117,7 @@ func (a *app) stream(ctx context.Context, r *core.Repo, started api.Session) err
 	}
 	notifyNew(told, s)
 	if s.Agent.ExitCode == nil {
+		printTail(os.Stderr, s.Setup)
 		return core.Failure(s)
 	}
 	return passOn(*s.Agent.ExitCode)

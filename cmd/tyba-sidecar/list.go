@@ -63,10 +63,22 @@ func printSessions(sessions []api.Session, params api.ListParams) {
 		rows = append(rows, row([]string{s.Name, string(s.Setup.State), agentState(s.Agent), age(s.CreatedAt), strconv.Itoa(s.Port)}, status, s.Repo))
 	}
 	table(rows)
+	notifyOnce(sessions)
+}
+
+// notifyOnce gives a notice that many sessions share one line, as those of a copied .env are.
+func notifyOnce(sessions []api.Session) {
+	var notices []string
+	names := map[string][]string{}
 	for _, s := range sessions {
 		for _, notice := range s.Notices {
-			notify(s.Name + ": " + notice)
+			if names[notice] = append(names[notice], s.Name); len(names[notice]) == 1 {
+				notices = append(notices, notice)
+			}
 		}
+	}
+	for _, notice := range notices {
+		notify(strings.Join(names[notice], ", ") + ": " + notice)
 	}
 }
 
@@ -109,10 +121,14 @@ func (a *app) showSession(s api.Session, err error) error {
 			{"name", s.Name}, {"path", s.Path}, {"branch", s.Branch}, {"port", strconv.Itoa(s.Port)},
 			{"setup", string(s.Setup.State)}, {"agent", agentState(s.Agent)},
 		})
-		for line := range strings.Lines(text.Visible(s.Setup.Tail)) {
-			fmt.Println(paint(os.Stdout, faint, "│"), strings.TrimSuffix(line, "\n"))
-		}
+		printTail(os.Stdout, s.Setup)
 	})
+}
+
+func printTail(out *os.File, setup api.Setup) {
+	for line := range strings.Lines(text.Visible(setup.Tail)) {
+		fmt.Fprintln(out, paint(out, faint, "│"), strings.TrimSuffix(line, "\n"))
+	}
 }
 
 func (a *app) path() *cobra.Command {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 
 	"tyba-sidecar/internal/core/agent"
@@ -87,7 +88,8 @@ func say(out io.Writer, notices ...string) {
 }
 
 func (h *handle) runInteractive(ctx context.Context, j job, server *terminal.Server) (int, error) {
-	if !j.Launch.NoWait && store.Held(h.folder.SetupLock()) {
+	waits := !j.Launch.NoWait && store.Held(h.folder.SetupLock())
+	if waits {
 		if err := h.showSetup(ctx, server); err != nil {
 			return 0, err
 		}
@@ -96,7 +98,10 @@ func (h *handle) runInteractive(ctx context.Context, j job, server *terminal.Ser
 	if err != nil {
 		return 0, err
 	}
-	say(server, h.record.AllNotices()...) // setup's too, which may have ended unseen
+	if tail := h.record.Setup.Tail; tail != "" && !waits { // setup failed unseen
+		fmt.Fprintln(server, strings.TrimSpace(tail))
+	}
+	say(server, h.record.AllNotices()...)
 	tty := server.TTY()
 	started, err := l.start(ctx, process.Command{Argv: l.plan.Argv, Stdin: tty, Stdout: tty, Stderr: tty, Terminal: tty})
 	if err != nil {
