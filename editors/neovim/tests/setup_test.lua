@@ -32,6 +32,18 @@ T["an alert fits on one line, and holds no escape sequence"] = function(world)
   expect.same(vim.fn.strwidth(editor:get("User.messages[#User.messages]")), editor:get("vim.v.echospace"))
 end
 
+T["a log that is opened midway holds each line once"] = function(world)
+  world:approved(setup, "seq 3; until [ -e go ]; do sleep 0.1; done; printf 4; sleep 0.2; seq 5 6; sleep 600\n")
+  local session = world:cli("new", "count", "--no-agent")
+  local editor = world:editor()
+  editor:command("Tyba logs count")
+  editor:sees("\n3\n")
+  world:write(session.path .. "/go", "")
+  editor:sees("\n6\n")
+  expect.same(editor:get("vim.fn.getline(1, '$')"), { "1", "2", "3", "45", "6", "" })
+  expect.same(editor:get("vim.fn.line('.')"), 6)
+end
+
 T["a running setup is cancelled from its log"] = function(world)
   world:approved(setup, "echo begun; sleep 600\n")
   world:cli("new", "slow", "--no-agent")

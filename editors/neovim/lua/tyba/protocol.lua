@@ -42,7 +42,12 @@
 ---@field pr? integer
 ---@field untrusted? boolean
 ---@field removed? boolean
----@field status? { changed: integer, ahead: integer, behind: integer }
+---@field status? tyba.Status
+
+---@class tyba.Status
+---@field changed integer
+---@field ahead integer
+---@field behind integer
 
 ---@class tyba.Setup
 ---@field state string

@@ -33,7 +33,7 @@ function M.aside(level, text, ending)
   local room = vim.v.echospace - #prefix - #ending
   text = M.plain(text)
   if vim.fn.strwidth(text) > room then
-    text = vim.fn.printf("%.*S…", math.max(room - 1, 0), text)
+    text = vim.fn.printf("%." .. math.max(room - 1, 0) .. "S…", text)
   end
   if vim.fn.getcmdtype() == "" then
     vim.cmd.redraw()

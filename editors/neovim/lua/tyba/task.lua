@@ -5,15 +5,19 @@ local M = {}
 
 local cancelled = {}
 
---- Runs fn until it first waits. A fault that it raises is shown; a cancellation is not.
+--- A fault that fn raises is shown; a cancellation is not.
+---@param fn async fun(...)
+local function attempt(fn, ...)
+  local ok, problem = xpcall(fn, debug.traceback, ...)
+  if not ok and problem ~= cancelled then
+    say.error("%s", type(problem) == "table" and say.sentence(problem) or problem)
+  end
+end
+
+--- Runs fn until it first waits.
 ---@param fn async fun(...)
 function M.run(fn, ...)
-  coroutine.wrap(function(...)
-    local ok, problem = xpcall(fn, debug.traceback, ...)
-    if not ok and problem ~= cancelled then
-      say.error("%s", type(problem) == "table" and say.sentence(problem) or problem)
-    end
-  end)(...)
+  coroutine.wrap(attempt)(fn, ...)
 end
 
 --- Waits until the function given to start is first called, and returns its arguments.
@@ -30,6 +34,37 @@ function M.await(start)
     end
   end))
   return coroutine.yield()
+end
+
+---@async
+---@param milliseconds integer
+function M.sleep(milliseconds)
+  M.await(function(done)
+    vim.defer_fn(done, milliseconds)
+  end)
+end
+
+--- Returns a function that starts fn as a task. Any number of calls while it runs
+--- cause one more run, so the last run always began after the last call.
+---@param fn async fun()
+---@return fun()
+function M.coalesce(fn)
+  local running, wanted = false, false
+  local function start()
+    wanted = running
+    if running then
+      return
+    end
+    running = true
+    M.run(function()
+      attempt(fn)
+      running = false
+      if wanted then
+        start()
+      end
+    end)
+  end
+  return start
 end
 
 --- Ends the task quietly.

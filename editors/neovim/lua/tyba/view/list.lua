@@ -12,18 +12,19 @@ local M = {}
 ---@field repo string
 ---@field all boolean
 ---@field sessions tyba.Session[]
----@field fetching boolean
----@field stale boolean
+---@field counts table<string, tyba.Status> by session id
 local List = {}
 List.__index = List
 
----@param session tyba.Session
+---@param status tyba.Status?
 ---@return tyba.Chunk
-local function changes(session)
-  local status, parts = session.status or {}, {}
-  for _, count in ipairs({ { "changed", "~" }, { "ahead", "↑" }, { "behind", "↓" } }) do
-    if (status[count[1]] or 0) > 0 then
-      table.insert(parts, count[2] .. status[count[1]])
+local function changes(status)
+  local parts = {}
+  for _, count in
+    ipairs(status and { { "~", status.changed }, { "↑", status.ahead }, { "↓", status.behind } } or {})
+  do
+    if count[2] > 0 then
+      table.insert(parts, table.concat(count))
     end
   end
   return { table.concat(parts, " ") }
@@ -51,7 +52,7 @@ function List:draw(listed)
       { self.all and ("%s/%s"):format(vim.fs.basename(session.repo), session.name) or session.name },
       describe.setup(session),
       describe.agent(session),
-      changes(session),
+      changes(self.counts[session.id]),
       { describe.age(session.createdAt), "TybaMuted" },
       { tostring(session.port), "TybaMuted" },
     }
@@ -63,62 +64,34 @@ function List:draw(listed)
   end
 end
 
---- Asks for the sessions, with or without the slow count of their changes.
----@async
----@param status boolean
-function List:fetch(status)
-  local listed = client.call("listSessions", { repo = self.repo, all = self.all, status = status })
-  local counted = {}
-  for _, session in ipairs(self.sessions) do
-    counted[session.id] = session.status
-  end
-  for _, session in ipairs(listed) do
-    session.status = session.status or counted[session.id]
-  end
-  self:draw(listed)
-end
-
---- One refresh runs at a time; whatever happens meanwhile causes one more.
----@async
-function List:refresh()
-  self.stale = true
-  if self.fetching then
-    return
-  end
-  self.fetching = true
-  local ok, problem = pcall(function()
-    while self.stale do
-      self.stale = false
-      self:fetch(false)
-      for _, session in ipairs(self.sessions) do
-        sessions.follow(session.repo)
-      end
-      if not self.stale then
-        self:fetch(true)
-      end
+--- Keeps the table current. Counting changes runs git in every worktree, so
+--- rows never wait for it, and an agent's mere activity does not repeat it.
+function List:watch()
+  local reload = task.coalesce(function()
+    self:draw(client.call("listSessions", { repo = self.repo, all = self.all }))
+    for _, session in ipairs(self.sessions) do
+      sessions.follow(session.repo)
     end
   end)
-  self.fetching = false
-  if not ok then
-    error(problem)
-  end
-end
-
----@async
----@param session tyba.Session
-function List:changed(session)
-  for index, old in ipairs(self.sessions) do
-    if old.id == session.id and not session.removed then
-      local listed = vim.list_slice(self.sessions)
-      listed[index] = vim.tbl_extend("keep", session, { status = old.status })
-      self:draw(listed)
-      -- An answer that is on its way may be older than this event.
-      if not self.fetching and old.agent.state == session.agent.state then
-        return
-      end
+  local recount = task.coalesce(function()
+    for _, session in ipairs(client.call("listSessions", { repo = self.repo, all = self.all, status = true })) do
+      self.counts[session.id] = session.status
     end
+    self:draw(self.sessions)
+  end)
+  local function refresh()
+    reload()
+    recount()
   end
-  self:refresh()
+  view.on(self.buf, "TybaSessionChanged", function(session)
+    reload()
+    if session.agent.state ~= "running" then
+      recount()
+    end
+  end)
+  view.on(self.buf, "TybaStarted", refresh)
+  vim.api.nvim_create_autocmd({ "BufEnter", "FocusGained" }, { buffer = self.buf, callback = refresh })
+  refresh()
 end
 
 ---@async
@@ -127,7 +100,7 @@ end
 function M.open(repo, _, all)
   local listed = client.call("listSessions", { repo = repo, all = all })
   local buf = view.open("sessions", { repo = repo }, "botright 10split", { wrap = false, cursorline = true })
-  local self = setmetatable({ buf = buf, repo = repo, all = all, sessions = {}, fetching = false, stale = false }, List)
+  local self = setmetatable({ buf = buf, repo = repo, all = all, sessions = {}, counts = {} }, List)
   vim.b[buf].tyba_target = function()
     local session = self:selected()
     return session and sessions.target(session) or { repo = repo }
@@ -141,15 +114,7 @@ function M.open(repo, _, all)
     view.quit,
   })
   self:draw(listed)
-  local function refresh()
-    task.run(self.refresh, self)
-  end
-  view.on(buf, "TybaStarted", refresh)
-  view.on(buf, "TybaSessionChanged", function(session)
-    self:changed(session)
-  end)
-  vim.api.nvim_create_autocmd({ "BufEnter", "FocusGained" }, { buffer = buf, callback = refresh })
-  self:refresh()
+  self:watch()
 end
 
 return M

@@ -2,9 +2,13 @@
 local client = require("tyba.client")
 local describe = require("tyba.describe")
 local sessions = require("tyba.sessions")
+local task = require("tyba.task")
 local view = require("tyba.view")
 
 local M = {}
+
+-- The longer the log, the longer the pause between reads.
+local pause_ms, bytes_per_ms = 50, 5000
 
 ---@class tyba.LogKind
 ---@field title string
@@ -22,68 +26,70 @@ local kinds = {
   },
 }
 
---- Replaces the lines from first on. A window whose cursor was on the last line follows.
+--- Shows text in place of old. A window whose cursor was on the last line follows.
 ---@param buf integer
----@param first integer
+---@param old string
 ---@param text string
-local function put(buf, first, text)
+local function update(buf, old, text)
   view.alive(buf)
+  local count = vim.api.nvim_buf_line_count(buf)
   local following = vim.tbl_filter(function(win)
-    return vim.api.nvim_win_get_cursor(win)[1] == vim.api.nvim_buf_line_count(buf)
+    return vim.api.nvim_win_get_cursor(win)[1] == count
   end, vim.fn.win_findbuf(buf))
+  local first = 0
+  if vim.startswith(text, old) then
+    first = count - 1
+    text = vim.api.nvim_buf_get_lines(buf, first, count, true)[1] .. text:sub(#old + 1)
+  end
   view.set_lines(buf, first, vim.split(text, "\n", { plain = true }))
   for _, win in ipairs(following) do
     vim.api.nvim_win_set_cursor(win, { vim.api.nvim_buf_line_count(buf), 0 })
   end
 end
 
----@async
+---@param buf integer
+---@param session tyba.Session
+---@param which "setup"|"agent"
+local function retitle(buf, session, which)
+  local kind = kinds[which]
+  local keys = vim.iter(session.actions):map(function(action)
+    return kind.keys[action]
+  end)
+  local title = { { kind.title, "TybaTitle" }, { session.name }, describe[which](session) }
+  view.title(buf, title, vim.list_extend(keys:totable(), { view.quit }))
+end
+
 ---@param session tyba.Session
 ---@param which "setup"|"agent"
 function M.open(session, which)
-  local kind, agent = kinds[which], which == "agent"
   local target = sessions.target(session)
   local buf = view.open("log", target, "botright 12split", { wrap = true })
+  local shown = ""
+  retitle(buf, session, which)
 
-  local function retitle()
-    local keys = vim.iter(session.actions):map(function(action)
-      return kind.keys[action]
-    end)
-    local title = { { kind.title, "TybaTitle" }, { session.name }, describe[which](session) }
-    view.title(buf, title, vim.list_extend(keys:totable(), { view.quit }))
-  end
-
-  ---@async
-  local function reread()
-    put(buf, 0, client.call("readLog", sessions.target(session, { agent = agent })).text)
-  end
-
-  ---@async
-  ---@param now tyba.Session
-  local function changed(now)
-    if now.id ~= session.id or now.removed then
-      return
+  -- An output event does not say where in the log it belongs, so it only prompts a read.
+  local refresh = task.coalesce(function()
+    local now, fault = client.try("getSession", target)
+    if fault and fault.code == "not-found" then
+      return -- it was removed, and what is on screen stays
     end
-    -- A new run starts a new log, and a finished one is masked again.
-    local moved = now[which].state ~= session[which].state
-    session = now
-    retitle()
-    if moved then
-      reread()
-    end
-  end
-
-  view.on(buf, "TybaSessionChanged", changed)
-  view.on(buf, "TybaOutput", function(output)
-    if output.repo == session.repo and output.session == session.name and (output.agent or false) == agent then
-      local last = vim.api.nvim_buf_get_lines(buf, -2, -1, true)[1]
-      put(buf, vim.api.nvim_buf_line_count(buf) - 1, last .. output.text)
-    end
+    local text = client.call("readLog", sessions.target(session, { agent = which == "agent" })).text
+    update(buf, shown, text)
+    retitle(buf, now or session, which)
+    shown = text
+    task.sleep(pause_ms + math.floor(#text / bytes_per_ms))
   end)
-  retitle()
-  reread()
-  -- It may have moved on before the view began to listen.
-  changed(client.call("getSession", target))
+
+  ---@param change tyba.Session|tyba.Output
+  local function changed(change)
+    if change.repo == session.repo and (change.name or change.session) == session.name then
+      refresh()
+    end
+  end
+  view.on(buf, "TybaSessionChanged", changed)
+  view.on(buf, "TybaOutput", changed)
+  view.on(buf, "TybaStarted", refresh)
+  refresh()
 end
 
 return M

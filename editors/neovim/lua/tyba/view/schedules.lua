@@ -9,6 +9,7 @@ local view = require("tyba.view")
 
 local M = {}
 
+local poll_ms = 1000
 local colours = {
   running = "TybaBusy",
   succeeded = "TybaOk",
@@ -16,6 +17,12 @@ local colours = {
   interrupted = "TybaError",
   skipped = "TybaWarn",
 }
+
+---@param entry tyba.Schedule
+---@return boolean
+local function is_running(entry)
+  return entry.last ~= nil and entry.last.result == "running"
+end
 
 ---@param entry tyba.Schedule
 ---@return tyba.Row
@@ -45,11 +52,16 @@ function M.open(repo)
     vim.fn.win_execute(vim.fn.bufwinid(buf), "if line('.') == 1 | 2 | endif")
   end
 
-  ---@async
-  local function refresh()
+  local refresh
+  refresh = task.coalesce(function()
     entries = client.call("listSchedules", { repo = repo })
     draw()
-  end
+    -- A result is stored after the last event of the run's session, and has none of its own.
+    if vim.iter(entries):any(is_running) then
+      task.sleep(poll_ms)
+      refresh()
+    end
+  end)
 
   ---@return { repo: string, name: string }
   local function selected()
@@ -86,6 +98,7 @@ function M.open(repo)
   })
   view.on(buf, "TybaSessionChanged", refresh)
   draw()
+  refresh()
 end
 
 return M
