@@ -128,9 +128,7 @@ func (s *stage) reap(command int) {
 			time.AfterFunc(leftoverGrace, exterminate)
 		}
 	}
-	for !adoptsOrphans && len(descendants()) > 0 {
-		time.Sleep(sweepInterval)
-	}
+	awaitOrphans()
 }
 
 func (s *stage) terminate() {

@@ -3,6 +3,7 @@ package process
 import (
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -10,8 +11,20 @@ import (
 // Unlinked is never returned by Self: macOS has no path to a deleted binary.
 const Unlinked = ""
 
-// Orphans go to launchd, so the stage has to look for them.
-const adoptsOrphans = false
+// awaitOrphans looks for them, since they go to launchd. A server may run for
+// days, so it follows one at a time and seldom lists every process.
+func awaitOrphans() {
+	for left := descendants(); len(left) > 0; left = descendants() {
+		for time.Sleep(sweepInterval); inSession(left[0]); {
+			time.Sleep(sweepInterval)
+		}
+	}
+}
+
+func inSession(pid int) bool {
+	session, err := unix.Getsid(pid)
+	return err == nil && session == os.Getpid()
+}
 
 // Self returns a path by which to run this same binary again.
 func Self() string {
@@ -35,7 +48,7 @@ func descendants() []int {
 		if pid == 0 || pid == self || info.Proc.P_stat == zombie {
 			continue
 		}
-		if session, err := unix.Getsid(pid); err == nil && session == self {
+		if inSession(pid) {
 			parent = self
 		}
 		children[parent] = append(children[parent], pid)

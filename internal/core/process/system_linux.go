@@ -15,8 +15,9 @@ import (
 // this process can open it, and only its direct children run it.
 const Unlinked = "/proc/self/exe"
 
-// As pid 1 or a subreaper, a stage with no child has no descendant.
-const adoptsOrphans = true
+// awaitOrphans has none to wait for: as pid 1 or a subreaper, a stage with no
+// child has no descendant.
+func awaitOrphans() {}
 
 // Self returns a path by which to run this same binary again.
 func Self() string {
