@@ -156,13 +156,16 @@ func (l *launch) confine(ctx context.Context, p purpose, tools map[string]string
 	l.grant.Add(copies)
 	l.grant.Add(toolchain.Programs(h.Home, h.user().Path(), programs...))
 	l.grant.Add(toolchain.Git(h.Home, gitConfig, granted))
-	if sandbox.PrivateGitDir && !p.explain {
-		if err := h.private().Seed(ctx); err != nil {
-			return err
-		}
-	}
 	l.policy = h.policy(l.grant)
-	return nil
+	switch {
+	case p.explain:
+		return nil
+	case sandbox.PrivateGitDir:
+		return h.private().Seed(ctx)
+	}
+	notice, err := h.checkSharedGitDir(ctx)
+	l.notices = append(l.notices, notice)
+	return err
 }
 
 // forwardCredentials returns git's configuration with its secrets, which are never cached.

@@ -1,9 +1,13 @@
 package core
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/sandbox"
 	"tyba-sidecar/internal/core/store"
 	"tyba-sidecar/internal/core/toolchain"
@@ -17,11 +21,37 @@ func (h *handle) visibleCheckout() string {
 	return h.Path()
 }
 
+// visibleGitDir keeps from a stranger's code the configuration, where tokens can be.
+func (h *handle) visibleGitDir() string {
+	if h.record.Untrusted && sandbox.PrivateGitDir {
+		return filepath.Join(h.repo.CommonDir, "objects")
+	}
+	return h.repo.CommonDir
+}
+
+// checkSharedGitDir is for macOS, where git inside works in the real git
+// directory, and cannot start unless it may read the configuration.
+func (h *handle) checkSharedGitDir(ctx context.Context) (notice string, err error) {
+	if h.tree.Config.Get("extensions.refstorage") == "reftable" {
+		notice = "`git commit` will fail in the sandbox, which on macOS cannot open one branch of a reftable; " +
+			"commit from outside it, or run `git refs migrate --ref-format=files` while the repository has no sessions"
+	}
+	if !h.record.Untrusted {
+		return notice, nil
+	}
+	config, err := h.repo.Git().ReadConfig(ctx)
+	if slices.ContainsFunc(config, func(entry git.Entry) bool { return entry.Secret() && store.Within(h.repo.CommonDir, entry.Origin) }) {
+		err = fault.New(fault.NeedsTrust, "the repository's git configuration holds a login, which on macOS the sandbox cannot hide from pull request %d", h.record.PR).
+			WithHint("move the login to a credential helper, or confirm with `tyba-sidecar trust %s`", h.record.Name)
+	}
+	return notice, err
+}
+
 func (h *handle) layout(grant sandbox.Grant) sandbox.Layout {
 	grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: h.tree.Modules(), Writable: true})
 	return sandbox.Layout{
 		Home: h.Home, Data: h.Data, Settings: h.machine.Settings,
-		Worktree: h.record.Path, Checkout: h.visibleCheckout(), GitDir: h.repo.CommonDir, AdminDir: h.tree.Admin(),
+		Worktree: h.record.Path, Checkout: h.visibleCheckout(), GitDir: h.visibleGitDir(), AdminDir: h.tree.Admin(),
 		PrivateGit: h.private().Path(), Branch: h.record.Branch, Private: h.folder.Private(), Cache: h.cache(), Grant: grant,
 	}
 }
@@ -45,12 +75,7 @@ func (h *handle) policy(grant sandbox.Grant) *sandbox.Policy {
 		grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: path, Writable: true})
 	}
 	grant.Mounts = append(grant.Mounts, h.borrowedObjects()...)
-	layout := h.layout(grant)
-	if h.record.Untrusted && sandbox.PrivateGitDir {
-		// The rest of the git directory has its configuration, where tokens can be.
-		layout.GitDir = filepath.Join(layout.GitDir, "objects")
-	}
-	return sandbox.New(layout)
+	return sandbox.New(h.layout(grant))
 }
 
 // gitPolicy is the sandbox of the product's own git calls, on the private git
@@ -62,7 +87,7 @@ func (h *handle) gitPolicy(program string, private bool) *sandbox.Policy {
 		return sandbox.New(h.layout(grant))
 	}
 	grant.Add(toolchain.Programs(h.Home, h.searchPath(), program))
-	grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: h.tree.Scratch()})
+	grant.Mounts = slices.Concat(grant.Mounts, toolchain.Git(h.Home, h.tree.Config, false).Mounts, []sandbox.Mount{{Path: h.tree.Scratch()}})
 	layout := h.layout(grant)
 	layout.PrivateGit = ""
 	return sandbox.New(layout)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -21,6 +22,8 @@ import (
 
 // askLimit bounds the wait for a program such as gh, which delays a launch.
 const askLimit = 10 * time.Second
+
+const macOS = runtime.GOOS == "darwin"
 
 // Variables lists the user's variables that Forward uses.
 func Variables() []string {

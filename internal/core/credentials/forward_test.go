@@ -133,6 +133,18 @@ func TestSSHGetsItsSettingsAndNoPrivateKey(t *testing.T) {
 	}
 }
 
+func TestSSHOwnsWhatTheSystemIncludesAtAnyDepth(t *testing.T) {
+	request := newRequest(t, map[string]string{
+		"etc/ssh_config": "Include d/*.conf\n", "etc/d/a.conf": "Match final all\n\tInclude policy d/a.conf\n", "etc/policy": "Ciphers x\n",
+	})
+	f, etc := forward(t, request), request.Home+"/etc"
+	f.Grant.Mounts = nil
+	f.ownIncludes(etc+"/ssh_config", etc)
+	if m := f.Grant.Mounts; len(m) != 2 || m[1].Path != etc+"/policy" || read(m[1].Source) != "Ciphers x\n" {
+		t.Errorf("mounts = %v", m)
+	}
+}
+
 func TestGPGGetsThePublicKeyAndTheExtraSocket(t *testing.T) {
 	request := newRequest(t, nil)
 	request.Git = settings("commit.gpgsign=true", "user.email=me@example.test")

@@ -2,6 +2,7 @@ package credentials
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,6 +23,9 @@ const HelperArg = "__credential"
 const (
 	socketName  = "git"
 	maxQuestion = 64 << 10
+	// dirVariable names a launch's own socket on macOS, where a session's launches
+	// share one HOME, and git's configuration names that of the latest.
+	dirVariable = "TYBA_HELPER_DIR"
 )
 
 // Helper is the credential helper of git inside a sandbox. Its arguments are
@@ -31,7 +35,7 @@ func Helper(args []string) int {
 		return 0 // git expects a helper to ignore what it does not do
 	}
 	// The folder's path may be longer than a socket's address can be.
-	if os.Chdir(args[0]) != nil || relay(socketName, os.Stdin, os.Stdout) != nil {
+	if os.Chdir(cmp.Or(os.Getenv(dirVariable), args[0])) != nil || relay(socketName, os.Stdin, os.Stdout) != nil {
 		return 1
 	}
 	return 0
@@ -79,7 +83,12 @@ func (f *Forwarded) forwardHelpers() error {
 	f.addMount(f.dir, "")
 	command := fmt.Sprintf("!%s %s %s", shellQuote(sandbox.SelfInside()), HelperArg, shellQuote(f.dir))
 	// The empty value clears the system's helpers, which would run inside.
-	f.addFile(filepath.Join(f.request.Home, ".config/git/config"), "[credential]\n\thelper =\n\thelper = "+git.Quote(command)+"\n")
+	config := "[credential]\n\thelper =\n\thelper = " + git.Quote(command) + "\n"
+	if macOS {
+		f.Env[dirVariable] = f.dir
+		config += "[core]\n\tsshCommand = ssh -o ControlPath=none\n" // ssh reads the real ~/.ssh/config there
+	}
+	f.addFile(filepath.Join(f.request.Home, ".config/git/config"), config)
 	return nil
 }
 

@@ -4,8 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"tyba-sidecar/internal/core/sandbox"
@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	systemIncludes = "/etc/ssh/ssh_config.d"
+	systemConfig = "/etc/ssh/ssh_config"
 	// A mount at the agent's usual place would cost the session its lasting /tmp.
 	agentInside = "/run/tyba-sidecar/ssh-agent"
 )
@@ -22,8 +22,9 @@ const (
 func (f *Forwarded) forwardSSH() {
 	socket := f.request.Picked["SSH_AUTH_SOCK"]
 	inside := socket
-	if runtime.GOOS == "linux" {
+	if !macOS {
 		inside = agentInside
+		f.ownIncludes(systemConfig, filepath.Dir(systemConfig))
 	}
 	if f.addAgent(inside, socket) {
 		f.Env["SSH_AUTH_SOCK"] = inside
@@ -38,7 +39,6 @@ func (f *Forwarded) forwardSSH() {
 			f.addCopy(filepath.Join(dir, name))
 		}
 	}
-	f.ownSystemIncludes()
 }
 
 // addAgent shows an agent's socket, and reports whether there is one.
@@ -60,6 +60,9 @@ func (f *Forwarded) addCopy(path string) string {
 		return ""
 	}
 	f.addFile(path, content)
+	if macOS {
+		f.addMount(path, "") // ssh asks the system for the user's home, and so misses the copy
+	}
 	return content
 }
 
@@ -106,17 +109,25 @@ func sshWords(line string) []string {
 	})
 }
 
-// ownSystemIncludes covers the files that the system's configuration includes
-// with the user's own copies. In a user namespace root's files belong to
+// ownIncludes covers the files that a configuration in dir includes, at any
+// depth, with the user's own copies. In a user namespace root's files belong to
 // nobody, and ssh then stops with "Bad owner or permissions".
-func (f *Forwarded) ownSystemIncludes() {
-	names, _ := store.Names(systemIncludes)
-	copies := filepath.Join(f.dir, "ssh_config.d")
-	if len(names) == 0 || store.MakeDir(copies) != nil {
-		return
+func (f *Forwarded) ownIncludes(config, dir string) {
+	for line := range strings.Lines(read(config)) {
+		words := sshWords(line)
+		if len(words) == 0 || !strings.EqualFold(words[0], "include") {
+			continue
+		}
+		for _, pattern := range words[1:] {
+			matches, _ := filepath.Glob(f.expand(dir, pattern))
+			for _, match := range matches {
+				copied := slices.ContainsFunc(f.Grant.Mounts, func(mount sandbox.Mount) bool { return mount.Path == match })
+				own := filepath.Join(f.dir, "ssh_config."+strconv.Itoa(len(f.Grant.Mounts)))
+				if !copied && os.WriteFile(own, []byte(read(match)), 0o600) == nil {
+					f.addMount(match, own)
+					f.ownIncludes(match, dir)
+				}
+			}
+		}
 	}
-	for _, name := range names {
-		_ = os.WriteFile(filepath.Join(copies, name), []byte(read(filepath.Join(systemIncludes, name))), 0o600)
-	}
-	f.addMount(systemIncludes, copies)
 }

@@ -90,6 +90,7 @@ func TestLooksDenied(t *testing.T) {
 		"git@example.com: Permission denied (publickey).":                    true,
 		"Cannot connect to the Docker daemon at unix:///var/run/docker.sock": true,
 		"fatal: could not read Username for 'https://example.com'":           true,
+		"Bad owner or permissions on /etc/ssh/ssh_config.d/a.conf":           true,
 		"npm error code E401":                           true,
 		"FAIL: TestLogin (0.01s)":                       false,
 		"app.py:1:1: E401 multiple imports on one line": false,
@@ -98,5 +99,16 @@ func TestLooksDenied(t *testing.T) {
 		if LooksDenied(tail) != want {
 			t.Errorf("%q: want %v", tail, want)
 		}
+	}
+}
+
+func TestSSHFindsNoIncludeOfRoots(t *testing.T) {
+	w := newWorld(t, "/tmp")
+	defer func(usual string) { sshIncludes = usual }(sshIncludes)
+	sshIncludes = w.Home + "/etc/ssh_config.d"
+	w.write(sshIncludes+"/roots.conf", sshIncludes+"/granted.conf", w.Private+"/copy")
+	w.grant(Mount{Path: w.Home + "/etc"}, Mount{Path: sshIncludes + "/granted.conf", Source: w.Private + "/copy"})
+	if got, _ := w.run(New(w.Layout), "cat "+sshIncludes+"/*"); got != w.Private+"/copy" {
+		t.Errorf("ssh would include %q", got)
 	}
 }

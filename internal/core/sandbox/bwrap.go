@@ -9,6 +9,7 @@ import (
 
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/process"
+	"tyba-sidecar/internal/core/store"
 )
 
 // linuxSystem is what of the machine every command can read. A read-only mount
@@ -26,6 +27,9 @@ var linuxSystem = []string{
 // socketDir holds the database sockets that belong in /tmp, where links lead to them.
 const socketDir = "/run/tyba-sidecar/sockets"
 
+// sshIncludes is a variable so that tests can choose their own.
+var sshIncludes = "/etc/ssh/ssh_config.d"
+
 // isolation uses no option newer than bubblewrap 0.6.1. Under root, bwrap keeps
 // its capabilities unless told otherwise.
 var isolation = []string{"--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
@@ -34,6 +38,11 @@ func (p *Policy) bwrapView() *view {
 	system := append(readable(linuxSystem...), rule{path: "/run", access: hidden}, rule{path: "/tmp", access: scratch})
 	if l := p.layout; l.PrivateGit != "" {
 		system = append(system, rule{l.AdminDir, l.PrivateGit, write})
+	}
+	// In a user namespace root's files belong to nobody, and ssh stops at one
+	// that it includes with "Bad owner or permissions".
+	if names, _ := store.Names(sshIncludes); len(names) > 0 {
+		system = append(system, rule{path: sshIncludes, access: scratch})
 	}
 	v := p.newView(system)
 	// bwrap follows links while it makes a mount point, so /tmp outlasts the

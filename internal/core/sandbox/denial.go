@@ -15,7 +15,8 @@ var denialSigns = []string{
 	"docker.sock", "docker daemon", "podman.sock", "authentication agent", "failed to connect to bus",
 	"dbus_session_bus_address", "cannot open display", "keychain", "keyring",
 	// Credentials.
-	"(publickey", "host key verification failed", "could not read username", "could not read password",
+	"(publickey", "host key verification failed", "bad owner or permissions",
+	"could not read username", "could not read password",
 	"authentication failed for", "terminal prompts disabled", "failed to sign", "gh auth login",
 	"code e401", "code e403", "eneedauth", "err_pnpm_fetch_401", "401 unauthorized", "403 forbidden", "unable to locate credentials",
 }

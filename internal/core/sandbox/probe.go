@@ -42,7 +42,11 @@ func Probe(ctx context.Context, scratchDir string) error {
 	}
 
 	allowed, denied := l.Worktree+"/allowed", l.Checkout+"/denied"
-	running, err := New(l).start(process.Command{Argv: []string{"/bin/sh", "-c", `echo >"$2"; echo >"$1"`, "probe", allowed, denied}})
+	policy := New(l)
+	if seatbelt {
+		defer os.Remove(policy.shortTmp())
+	}
+	running, err := policy.start(process.Command{Argv: []string{"/bin/sh", "-c", `echo >"$2"; echo >"$1"`, "probe", allowed, denied}})
 	if err != nil {
 		return err
 	}

@@ -48,6 +48,7 @@ func (f *profile) argv() []string {
 	return append(argv, "--")
 }
 
+// profile is for a launch if online, and otherwise for the sidecar's own reading.
 func (p *Policy) profile(v *view, online bool) *profile {
 	f := &profile{}
 	f.text.WriteString(baseProfile)
@@ -59,6 +60,8 @@ func (p *Policy) profile(v *view, online bool) *profile {
 	}
 	if v.shows(v.machine.follow(filepath.Join(p.layout.Home, "Library/Keychains")).end) {
 		f.text.WriteString(keychainProfile)
+		// Its dirhelper sends mktemp here, and no longer to TMPDIR.
+		f.add(`(allow file-read* file-write* file-link (regex #"^/private/var/folders/[^/]+/[^/]+/[TC0]/` + p.tag() + `(/|$)"))`)
 	}
 
 	// There are no mounts, so each rule applies where its source really is.
@@ -79,8 +82,8 @@ func (p *Policy) profile(v *view, online bool) *profile {
 	}
 	// Some tools list each folder above them, looking for a project's root.
 	f.add(`(allow file-read-data (path-ancestors %s))`, store.Real(p.layout.Worktree))
-	if l := p.layout; l.Branch != "" {
-		f.addGit(store.Real(l.GitDir), store.Real(l.AdminDir), "refs/heads/"+strings.TrimPrefix(l.Branch, "refs/heads/"))
+	if l := p.layout; online && l.AdminDir != "" {
+		f.addGit(store.Real(l.GitDir), store.Real(l.AdminDir), l.Branch)
 	}
 	return f
 }
@@ -106,20 +109,26 @@ func (f *profile) addRule(r rule, online bool) {
 }
 
 // addGit opens as little of the real git directory as a commit needs.
-func (f *profile) addGit(gitDir, adminDir, ref string) {
+func (f *profile) addGit(gitDir, adminDir, branch string) {
 	in := func(path string) string { return filepath.Join(gitDir, path) }
 
-	// Git writes an object under a temporary name, then links it into place.
-	f.add(`(allow file-write-create file-link (subpath %s))`, in("objects"))
-	f.add(`(allow file-write* (require-all (subpath %s) (regex #"/tmp_[^/]*$")))`, in("objects"))
-	f.add(`(deny file-write-create (subpath %s))`, in("objects/info"))
+	// Git writes an object under a temporary name, then links it into place, or
+	// dates one that is there. Without maintenance.lock it quietly starts no gc.
+	f.add(`(allow file-write-create file-write-times (require-all (subpath %s) (regex #"/objects/([0-9a-f][0-9a-f]|pack)(/[^/]+)?$")))`, in("objects"))
+	f.add(`(allow file-write* file-link (require-all (subpath %s) (regex #"/(tmp_[^/]*|pack-[0-9a-f]+[.](keep|promisor))$")))`, in("objects"))
+	// git-lfs does the same, even to answer a status.
+	f.add(`(allow file-write-create (subpath %s))`, in("lfs"))
+	f.add(`(allow file-write* (subpath %s) (subpath %s))`, in("lfs/tmp"), in("lfs/incomplete"))
 
-	for _, path := range []string{ref, ref + ".lock", "logs/" + ref, "packed-refs.lock"} {
-		f.add(`(allow file-write* (literal %s))`, in(path))
-	}
-	// Packing the refs removes the folders of a name such as tyba/fix.
-	for dir := filepath.Dir(ref); dir != "refs/heads" && dir != "."; dir = filepath.Dir(dir) {
-		f.add(`(allow file-write-create (require-all (vnode-type DIRECTORY) (require-any (literal %s) (literal %s))))`, in(dir), in("logs/"+dir))
+	// Deleting any ref, even CHERRY_PICK_HEAD, takes this lock.
+	f.add(`(allow file-write* (literal %s))`, in("packed-refs.lock"))
+	if branch != "" { // a spare has none
+		ref := "refs/heads/" + branch
+		f.add(`(allow file-write* (literal %s) (literal %s) (literal %s))`, in(ref), in(ref+".lock"), in("logs/"+ref))
+		// Packing the refs removes the folders of a name such as tyba/fix.
+		for dir := filepath.Dir(ref); strings.HasPrefix(dir, "refs/heads/"); dir = filepath.Dir(dir) {
+			f.add(`(allow file-write-create (require-all (vnode-type DIRECTORY) (require-any (literal %s) (literal %s))))`, in(dir), in("logs/"+dir))
+		}
 	}
 
 	// These would point the user's own git at a configuration of the command's.

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,7 +35,7 @@ func (p *Policy) privateHome() string { return filepath.Join(p.layout.Private, "
 // seatbeltEnclosure stands in for mounts with a private HOME, in which each
 // thing that a rule places under the real one is a link.
 func (p *Policy) seatbeltEnclosure() (within process.Enclosure, env []string, err error) {
-	if err := store.MakeDir(p.privateHome()); err != nil {
+	if err := errors.Join(store.MakeDir(p.privateHome()), p.linkTmp()); err != nil {
 		return within, nil, err
 	}
 	v, l := p.seatbeltView(), p.layout
@@ -59,7 +61,31 @@ func (p *Policy) seatbeltEnclosure() (within process.Enclosure, env []string, er
 		within.Files = append(within.Files, File{Path: inHome(file.Path), Content: file.Content})
 	}
 	within.Argv = append(p.profile(v, true).argv(), SelfInside())
-	return within, []string{"HOME=" + p.privateHome(), "TMPDIR=" + p.tmp()}, nil
+	return within, p.seatbeltEnv(), p.dropOldCopies(within.Files)
+}
+
+// dropOldCopies deletes the files that the last launch put in the private HOME
+// and this one does not, such as the tokens of a grant that was withdrawn.
+func (p *Policy) dropOldCopies(files []File) error {
+	home, err := os.OpenRoot(p.privateHome())
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	var before, now []string
+	for _, file := range files {
+		if name, ok := strings.CutPrefix(file.Path, p.privateHome()+"/"); ok {
+			now = append(now, name)
+		}
+	}
+	record := filepath.Join(p.layout.Private, "copies.json")
+	_ = store.Read(record, &before) // the first launch has none
+	for _, name := range before {
+		if !slices.Contains(now, name) {
+			_ = home.Remove(name) // a command may have moved it
+		}
+	}
+	return store.Write(record, now)
 }
 
 // mountLinks returns a link for each granted mount under HOME, parents first.
@@ -83,5 +109,7 @@ func (p *Policy) mountLinks(v *view, inHome func(string) string) (links []Link) 
 }
 
 func (p *Policy) seatbeltOffline() ([]string, error) {
-	return p.profile(p.seatbeltView(), false).argv(), nil
+	argv := p.profile(p.seatbeltView(), false).argv()
+	// Git passes over a ~/.gitconfig that is missing, but dies of one that is denied.
+	return slices.Concat(argv, []string{"/usr/bin/env", "GIT_CONFIG_GLOBAL=/dev/null"}, tmpEnv(p.tmp())), nil
 }

@@ -99,6 +99,7 @@ func (p parsedProfile) allows(operation, target string) bool {
 func (w *world) seatbelt() (parsedProfile, process.Enclosure, []string) {
 	policy := New(w.Layout)
 	must(w.t, policy.prepare())
+	w.t.Cleanup(func() { _ = os.Remove(policy.shortTmp()) })
 	within, env, err := policy.seatbeltEnclosure()
 	must(w.t, err)
 	return parseProfile(w.t, within.Argv), within, env
@@ -127,7 +128,9 @@ func TestSeatbeltProfile(t *testing.T) {
 
 		{create, w.GitDir + "/objects/ab/cdef", true}, {write, w.GitDir + "/objects/ab/tmp_obj_1", true},
 		{write, w.GitDir + "/objects/ab/cdef", false}, {unlink, w.GitDir + "/objects/ab/cdef", false},
-		{create, w.GitDir + "/objects/info/alternates", false},
+		{create, w.GitDir + "/objects/info/alternates", false}, {"file-link", w.GitDir + "/objects/ab/cdef", false},
+		{create, w.GitDir + "/objects/maintenance.lock", false}, {unlink, w.GitDir + "/objects/pack/pack-ab.keep", true},
+		{write, w.GitDir + "/lfs/tmp/1", true}, {create, w.GitDir + "/lfs/objects/ab", true}, {unlink, w.GitDir + "/lfs/objects/ab", false},
 		{create, w.GitDir + "/refs/heads/tyba/fix.lock", true}, {write, w.GitDir + "/logs/refs/heads/tyba/fix", true},
 		{write, w.GitDir + "/refs/heads/main", false}, {write, w.GitDir + "/config", false}, {create, w.GitDir + "/hooks/pre-commit", false},
 		{write, w.AdminDir + "/index", true}, {write, w.AdminDir + "/commondir", false}, {create, w.AdminDir + "/config.worktree", false},
@@ -137,6 +140,7 @@ func TestSeatbeltProfile(t *testing.T) {
 		{connect, w.Home + "/.docker/run/docker.sock", false}, {connect, "/private/tmp/com.apple.launchd.x/Listeners", false},
 		{"mach-lookup", "com.apple.trustd.agent", true}, {"mach-lookup", "com.apple.SecurityServer", false},
 		{"mach-lookup", "com.apple.pasteboard.1", false}, {read, "/dev/ttys001", false},
+		{"mach-lookup", "com.apple.bsd.dirhelper", false}, {"mach-lookup", "com.apple.system.opendirectoryd.membership", false},
 	} {
 		if got := profile.allows(c.operation, c.target); got != c.want {
 			t.Errorf("%s %s: allowed is %v", c.operation, c.target, got)
@@ -145,13 +149,34 @@ func TestSeatbeltProfile(t *testing.T) {
 
 	offline, err := New(w.Layout).seatbeltOffline()
 	must(t, err)
-	if parseProfile(t, offline).allows(connect, "ip") {
-		t.Error("the sidecar's own commands have a network")
+	if own := parseProfile(t, offline); own.allows(connect, "ip") || own.allows(write, w.AdminDir+"/index") {
+		t.Error("the sidecar's own commands have a network, or can write the index")
+	}
+	w.Branch = ""
+	if spare, _, _ := w.seatbelt(); !spare.allows(write, w.AdminDir+"/index") || spare.allows(write, w.GitDir+"/refs/heads/tyba/fix") {
+		t.Error("a spare needs its index, and no branch")
 	}
 	w.write(w.Home + "/Library/Keychains/login.keychain-db")
 	w.grant(Mount{Path: w.Home + "/Library/Keychains"})
 	if profile, _, _ = w.seatbelt(); !profile.allows("mach-lookup", "com.apple.SecurityServer") {
 		t.Error("the Keychain is closed although it was granted")
+	}
+	const shared = "/private/var/folders/ab/cd/T/"
+	if !profile.allows(create, shared+New(w.Layout).tag()+"/tmp.1") || profile.allows(read, shared+"tmp.1") {
+		t.Error("with the Keychain, mktemp needs a folder of the session's own, and not the user's")
+	}
+}
+
+func TestSeatbeltHomeLosesWithdrawnCopies(t *testing.T) {
+	w := newWorld(t, "/tmp")
+	w.Grant.Files = []File{{Path: w.Home + "/.npmrc"}, {Path: w.Home + "/.netrc"}}
+	w.seatbelt()
+	home := New(w.Layout).privateHome()
+	w.write(home+"/.npmrc", home+"/.netrc", home+"/own")
+	w.Grant.Files = w.Grant.Files[:1]
+	w.seatbelt()
+	if store.Exists(home+"/.netrc") || !store.Exists(home+"/.npmrc") || !store.Exists(home+"/own") {
+		t.Error("exactly the copy that is no longer granted must go")
 	}
 }
 

@@ -20,6 +20,9 @@ var gitPaths = []string{
 func Git(home string, entries []git.Entry, tokens bool) sandbox.Grant {
 	v := newView(home)
 	var config strings.Builder
+	if !tokens {
+		config.WriteString("[credential]\n\thelper =\n") // clears the system's, which on macOS asks the Keychain
+	}
 	for _, entry := range entries {
 		section, rest, _ := strings.Cut(entry.Key, ".")
 		name := rest[strings.LastIndexByte(rest, '.')+1:]
@@ -31,15 +34,7 @@ func Git(home string, entries []git.Entry, tokens bool) sandbox.Grant {
 		if slices.Contains(gitPaths, entry.Key) || name == "sslcainfo" || name == "sslcapath" {
 			v.showNamed(entry.Value)
 		}
-		config.WriteString("[" + section)
-		if subsection, ok := strings.CutSuffix(rest, "."+name); ok {
-			config.WriteString(" " + git.Quote(subsection))
-		}
-		config.WriteString("]\n\t" + name)
-		if !entry.Bare {
-			config.WriteString(" = " + git.Quote(entry.Value))
-		}
-		config.WriteString("\n")
+		config.WriteString(entry.String())
 	}
 	for _, name := range []string{"ignore", "attributes"} {
 		v.mounts = append(v.mounts, sandbox.Mount{Path: filepath.Join(home, ".config/git", name), Source: git.UserFile(name)})

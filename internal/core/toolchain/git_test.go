@@ -40,7 +40,7 @@ func TestGitKeepsSigningAndDropsLogins(t *testing.T) {
 		global("include.path", "~/more"), global("includeif.gitdir:~/work/.path", "~/work.inc"),
 		global("credential.helper", "store"), global("credential.https://example.helper", "store"), global("github.token", "x"),
 	}
-	if got := gitList(t, home, entries, false); got != "commit.gpgsign\x00" {
+	if got := gitList(t, home, entries, false); got != "credential.helper\n\x00commit.gpgsign\x00" {
 		t.Errorf("git read %q", got)
 	}
 	if got := gitList(t, home, entries, true); got != "commit.gpgsign\x00github.token\nx\x00" {

@@ -33,12 +33,13 @@ var settingsFiles = []settingsFile{
 	{".gradle/init.gradle", scrubScript}, {".gradle/init.gradle.kts", scrubScript}, {".gradle/init.d/", scrubScript},
 	{".gemrc", scrubLines}, {".bundle/config", scrubLines},
 	{".tool-versions", scrubLines}, {".asdfrc", scrubLines}, {".config/mise/config.toml", scrubTOML},
-	{"Library/Preferences/pnpm/rc", scrubLines},
+	{"Library/Preferences/pnpm/rc", scrubLines}, {"Library/Preferences/pnpm/config.yaml", scrubLines},
+	{"Library/Application Support/pypoetry/config.toml", scrubTOML},
 	{"Library/Application Support/pip/pip.conf", scrubLines}, {"Library/Application Support/go/env", scrubLines},
 
 	{path: ".netrc"}, {path: ".cargo/credentials.toml"}, {path: ".cargo/credentials"}, {path: ".config/pnpm/auth.ini"},
 	{path: ".config/pypoetry/auth.toml"}, {path: ".local/share/uv/credentials/"}, {path: ".m2/settings-security.xml"},
-	{path: ".pgpass"},
+	{path: ".pgpass"}, {path: "Library/Preferences/pnpm/auth.ini"}, {path: "Library/Application Support/pypoetry/auth.toml"},
 }
 
 // moves lists the variables that move settings from their default place, the
