@@ -4,6 +4,7 @@ import (
 	"context"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
@@ -123,7 +124,7 @@ func (h *handle) sync(ctx context.Context) error {
 func (h *handle) noteSync(result privategit.Result, err error) (privategit.Result, error) {
 	notices := result.Notices
 	if err != nil {
-		err = fault.New(fault.From(err).Code, "commits could not pass between the sandbox and the repository: %v", err).
+		err = fault.New(fault.From(err).Code, "commits could not pass between the sandbox and the repository: %s", strings.Join(strings.Fields(err.Error()), " ")).
 			WithHint("none is lost; the next command on this session tries again")
 		notices = append(notices, fault.Sentence(err))
 	}

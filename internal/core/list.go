@@ -81,10 +81,8 @@ func (m *machine) list(ctx context.Context, p api.ListParams, stores []session.S
 			repos[record.Repo] = m.open(record.Repo)
 		}
 		r := repos[record.Repo]
-		group.Go(func() (err error) {
-			if listed[i].Status, err = r.status(ctx, record); err != nil {
-				listed[i].Notices = append(listed[i].Notices, fault.Sentence(err))
-			}
+		group.Go(func() error {
+			listed[i] = r.withStatus(ctx, record)
 			return ctx.Err()
 		})
 	}
@@ -92,21 +90,31 @@ func (m *machine) list(ctx context.Context, p api.ListParams, stores []session.S
 	return append(listed, broken...), err
 }
 
-func (r *Repo) status(ctx context.Context, record session.Record) (*api.Status, error) {
+// withStatus reads the record again, since publishing changes its notices.
+func (r *Repo) withStatus(ctx context.Context, record session.Record) api.Session {
+	var status *api.Status
 	h, err := r.handle(record)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		_, _ = h.publish(ctx) // a failure becomes a notice
+		_, _ = h.current()    // it may have been removed meanwhile
+		record = h.record
+		status, err = h.status(ctx)
 	}
-	if _, err := h.publish(ctx); err != nil {
-		return nil, err
+	s := r.present(record)
+	if s.Status = status; err != nil {
+		s.Notices = append(s.Notices, fault.Sentence(err))
 	}
+	return s
+}
+
+func (h *handle) status(ctx context.Context) (*api.Status, error) {
 	changed, err := h.tree.Uncommitted(ctx)
 	if err != nil {
 		return nil, err
 	}
 	status := api.Status{Changed: len(changed)}
-	if status.Ahead, status.Behind, err = h.tree.Distance(ctx, git.Heads+record.Into); err != nil {
-		status.Ahead, status.Behind, err = h.tree.Distance(ctx, record.Base) // it came from no branch, or that is gone
+	if status.Ahead, status.Behind, err = h.tree.Distance(ctx, git.Heads+h.record.Into); err != nil {
+		status.Ahead, status.Behind, err = h.tree.Distance(ctx, h.record.Base) // it came from no branch, or that is gone
 	}
 	return &status, err
 }

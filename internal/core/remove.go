@@ -37,6 +37,7 @@ type survey struct {
 	head        git.Head
 	stashes     []string
 	mergedTip   string // of the session's branch, if that holds nothing of its own
+	unmerged    bool   // that branch is there, and stays
 }
 
 func (h *handle) remove(ctx context.Context, p api.RemoveParams) error {
@@ -134,9 +135,7 @@ func (h *handle) survey(ctx context.Context, force, hollow bool) (work survey, e
 		if work.head, err = h.tree.Head(ctx); err != nil {
 			return err
 		}
-		if h.record.OwnBranch {
-			work.mergedTip, err = h.mergedTip(ctx, work.head)
-		}
+		work.mergedTip, work.unmerged, err = h.judgeBranch(ctx, work.head)
 		return errors.Join(err, h.tree.Pin(ctx, work.head, work.mergedTip, force || hollow))
 	})
 	if err := group.Wait(); err != nil || len(work.uncommitted) == 0 {
@@ -146,18 +145,18 @@ func (h *handle) survey(ctx context.Context, force, hollow bool) (work survey, e
 		WithHint("commit it, or run `tyba-sidecar remove %s --force`; `restore` undoes that for 7 days", h.record.Name)
 }
 
-func (h *handle) mergedTip(ctx context.Context, head git.Head) (string, error) {
+func (h *handle) judgeBranch(ctx context.Context, head git.Head) (mergedTip string, unmerged bool, err error) {
 	tip := head.Commit
 	if head.Branch() != h.record.Branch {
 		branch, err := worktree.LookUp(ctx, h.repo, h.record.Branch)
 		if tip = branch.Commit; err != nil || tip == "" {
-			return "", err
+			return "", false, err
 		}
 	}
-	if tip == h.record.Base && h.record.BaseIsKept || h.tree.Merged(ctx, tip, h.record.Into) {
-		return tip, nil
+	if h.record.OwnBranch && (tip == h.record.Base && h.record.BaseIsKept || h.tree.Merged(ctx, tip, h.record.Into)) {
+		return tip, false, nil
 	}
-	return "", nil
+	return "", true, nil
 }
 
 // keep gives a branch to work that has none, and says what stays.
@@ -170,11 +169,11 @@ func (h *handle) keep(ctx context.Context, work survey) (notices []string, err e
 		loose[fmt.Sprint("stash", i)] = stash
 	}
 	kept, err := h.tree.Rescue(ctx, loose)
-	if work.mergedTip == "" {
+	if work.unmerged {
 		kept = append([]string{h.record.Branch}, kept...)
 	}
 	if len(kept) > 0 {
-		notices = append(notices, "its unmerged work stays on "+strings.Join(kept, ", "))
+		notices = append(notices, "its work stays on "+strings.Join(kept, ", "))
 	}
 	if _, loadErr := h.current(); loadErr == nil {
 		notices = append(notices, h.record.Notices[session.AboutGit]...)

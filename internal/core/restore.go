@@ -85,13 +85,15 @@ func (h *handle) restore(ctx context.Context) error {
 func (h *handle) finishRestore(ctx context.Context) error {
 	removal := h.record.Removal
 	attached, err := h.tree.BringBack(ctx, removal.Head, removal.DeleteBranch)
-	if err == nil && removal.Hollow {
-		err = h.tree.FillFromIndex(ctx)
-	}
 	if err != nil {
 		return err
 	}
 	var notices []string
+	if removal.Hollow {
+		if err := h.tree.FillFromIndex(ctx); err != nil {
+			notices = append(notices, fmt.Sprintf("not all files could be checked out: %v; `git restore .` in the session tries again", err))
+		}
+	}
 	if !attached {
 		notices = append(notices, fmt.Sprintf("%s has moved or is in use, so the worktree is detached at the commit that it had", removal.Head.Branch()))
 	}

@@ -91,7 +91,8 @@ func (c Config) Filters() []string {
 
 // ReadConfig asks git for the configuration, secrets included.
 func (g Git) ReadConfig(ctx context.Context) (Config, error) {
-	fields, err := g.Fields(ctx, "config", "--list", "-z", "--show-scope", "--show-origin")
+	// With hooks, or our own core.hooksPath would hide the user's. This runs none.
+	fields, err := g.WithHooks().Fields(ctx, "config", "--list", "-z", "--show-scope", "--show-origin")
 	var config Config
 	for ; len(fields) >= 3; fields = fields[3:] {
 		key, value, valued := strings.Cut(fields[2], "\n")

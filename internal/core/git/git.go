@@ -100,6 +100,8 @@ func (g Git) Command(args ...string) (*exec.Cmd, error) {
 		return nil, fault.New(fault.Failed, "git is not on PATH").WithHint("install git 2.39 or later")
 	}
 	argv := []string{program, "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}
+	// Many sessions write refs at once, and git alone would give up after 100 ms.
+	argv = append(argv, "-c", "core.filesRefLockTimeout=2000", "-c", "core.packedRefsTimeout=10000", "-c", "reftable.lockTimeout=10000")
 	if !g.hooks {
 		argv = append(argv, "-c", "core.hooksPath=/dev/null")
 	}

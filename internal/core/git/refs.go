@@ -104,7 +104,7 @@ func (g Git) UpdateRefs(ctx context.Context, reason string, updates ...Update) e
 		return nil
 	}
 	// Between start and commit, so that input cut short by a kill changes nothing.
-	return g.Apart().Input("start\x00"+script.String()+"commit\x00").Config("core.filesRefLockTimeout=2000", "core.packedRefsTimeout=5000").
+	return g.Apart().Input("start\x00"+script.String()+"commit\x00").
 		Run(ctx, "update-ref", "--no-deref", "-m", "tyba-sidecar: "+reason, "-z", "--stdin")
 }
 

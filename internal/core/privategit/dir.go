@@ -33,8 +33,8 @@ type Dir struct {
 // Path is where the directory lies outside the sandbox.
 func (d Dir) Path() string { return d.file("git") }
 
-// Seeded reports whether the directory exists.
-func (d Dir) Seeded() bool { return store.Exists(d.Path()) }
+// Seeded reports whether the directory exists, and the agent has not emptied it.
+func (d Dir) Seeded() bool { return store.Exists(filepath.Join(d.Path(), "HEAD")) }
 
 func (d Dir) file(name string) string { return filepath.Join(d.Tree.Dir, name) }
 

@@ -2,6 +2,7 @@ package privategit
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"maps"
 	"os"
@@ -16,20 +17,23 @@ import (
 
 // Seed makes the directory if it is missing: a repository of its own that
 // starts from the real refs and index, and borrows the real objects. One that
-// exists is brought up to date with the real configuration.
+// exists is brought up to date with the real configuration and submodules.
 func (d Dir) Seed(ctx context.Context) error {
 	if d.Seeded() {
-		return writeIn(d.Path(), d.inheritConfig)
+		return errors.Join(writeIn(d.Path(), d.inheritConfig), d.Tree.LinkModules())
 	}
 	return store.Locked(d.file("sync.lock"), func() error {
 		if d.Seeded() {
 			return nil
 		}
 		draft := d.file("git.draft")
-		if err := errors.Join(store.RemoveAll(draft), store.MakeDir(draft), store.MakeDir(d.Tree.Modules())); err != nil {
+		if err := errors.Join(store.RemoveAll(draft), store.MakeDir(draft), store.MakeDir(d.Tree.Modules()), d.Tree.LinkModules()); err != nil {
 			return err
 		}
 		if err := d.fill(ctx, draft, true); err != nil {
+			return err
+		}
+		if err := store.IgnoreMissing(os.Rename(d.Path(), d.file("git.broken-"+rand.Text()))); err != nil {
 			return err
 		}
 		return os.Rename(draft, d.Path())

@@ -89,7 +89,8 @@ func (w Worktree) receiver(ctx context.Context, checkout string, changes []git.F
 	g = git.At(checkout).Env("PATH=" + w.SearchPath())
 	hooks := strings.TrimPrefix(filepath.Clean(git.ExpandHome(w.Config.Get("core.hookspath"))), checkout+"/")
 	top, _, _ := strings.Cut(hooks, "/") // husky's hooks call scripts in the folder above theirs
-	if slices.ContainsFunc(changes, func(change git.File) bool { return store.Within(top, change.Path) }) {
+	// The file systems of macOS ignore case.
+	if slices.ContainsFunc(changes, func(change git.File) bool { return store.Within(strings.ToLower(top), strings.ToLower(change.Path)) }) {
 		return g, []string{"the post-merge hook did not run, because the merge changed " + top}, nil
 	}
 	return g.WithHooks(), nil, nil

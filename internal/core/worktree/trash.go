@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -147,22 +146,3 @@ func move(from, to string) error {
 	return store.RemoveAll(from)
 }
 
-// HasSubmoduleCommits reports whether a commit was made in a submodule of a
-// worktree that was put away. The repository has no copy of such a commit.
-func (w Worktree) HasSubmoduleCommits() (found bool) {
-	for _, top := range []string{w.Modules(), filepath.Join(w.trash("admin"), "modules")} {
-		_ = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Name() == "objects" {
-				return fs.SkipDir
-			}
-			// No git may run on these, and a reftable's log cannot be read without one.
-			found = found || strings.HasSuffix(name, "/COMMIT_EDITMSG") || strings.HasSuffix(name, "/refs/stash")
-			if strings.HasSuffix(name, "/logs/HEAD") {
-				reflog, _ := store.ReadRegular(os.OpenFile, name, 16<<20)
-				found = found || strings.Contains(string(reflog), "\tcommit") || strings.Contains(string(reflog), "\tcherry-pick")
-			}
-			return nil
-		})
-	}
-	return found
-}

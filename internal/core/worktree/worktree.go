@@ -5,7 +5,6 @@ package worktree
 import (
 	"context"
 	"errors"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -39,10 +38,6 @@ type Worktree struct {
 func (w Worktree) Admin() string {
 	return filepath.Join(w.Repo.CommonDir, "worktrees", filepath.Base(w.Path))
 }
-
-// Modules holds the git directories of submodules, at a path that is the same
-// inside the sandbox and outside.
-func (w Worktree) Modules() string { return filepath.Join(w.Dir, "modules") }
 
 // Scratch is a folder that a confined git can read.
 func (w Worktree) Scratch() string { return filepath.Join(w.Dir, "scratch") }
@@ -98,7 +93,9 @@ func (w Worktree) reader() git.Git {
 			g = g.Config(entry.Key + "=" + w.Config.Get(entry.Key))
 		}
 	}
-	return g.Config("lfs.storage=/tmp/lfs") // git-lfs writes even to answer a status
+	// git-lfs writes even to answer a status.
+	_ = store.MakeDir(w.Modules()) // if it is missing, git-lfs says so
+	return g.Config("lfs.storage=" + filepath.Join(w.Modules(), ".lfs"))
 }
 
 // ignoreSubmodules keeps an unconfined git out of nested repositories.
@@ -111,18 +108,6 @@ func (w Worktree) ignoreSubmodules(reader git.Git) string {
 
 func (w Worktree) customFilters() []string {
 	return slices.DeleteFunc(w.Config.Filters(), func(name string) bool { return name == "lfs" })
-}
-
-func (w Worktree) hasSubmodules() bool { return store.Exists(filepath.Join(w.Path, ".gitmodules")) }
-
-// LinkModules lets git outside the sandbox share the submodules' git
-// directories. Without submodules the link would only upset `git worktree remove`.
-func (w Worktree) LinkModules() error {
-	link := filepath.Join(w.Admin(), "modules")
-	if !w.hasSubmodules() || store.Exists(link) {
-		return nil
-	}
-	return errors.Join(store.MakeDir(w.Modules()), os.Symlink(w.Modules(), link))
 }
 
 // Head is what the worktree has checked out.
