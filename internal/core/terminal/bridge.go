@@ -41,7 +41,7 @@ func newBridge(user *os.File, device *device) *bridge {
 		settings = settingsOf(device.tty)
 	}
 	if b.shared {
-		settings.Lflag |= unix.EXTPROC // input arrives edited and echoed
+		processExternally(device.tty, &settings) // input arrives edited and echoed
 		settings.Oflag &^= unix.OPOST
 	}
 	apply(device.tty, settings)

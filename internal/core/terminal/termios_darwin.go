@@ -1,5 +1,14 @@
 package terminal
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
+
+// processExternally sets EXTPROC, which is read-only among the settings here.
+func processExternally(tty *os.File, _ *unix.Termios) {
+	_ = unix.IoctlSetPointerInt(int(tty.Fd()), unix.TIOCEXT, 1) // without it, input is only echoed twice
+}
