@@ -37,7 +37,7 @@ func setUpScript(env *testscript.Env) error {
 	environ := testenv.Environ(home)
 	env.Vars, env.Cd = append(env.Vars, environ...), filepath.Join(env.WorkDir, "repo")
 	env.Defer(func() { testenv.StopSessions(environ) })
-	return errors.Join(os.MkdirAll(env.Cd, 0o700), os.MkdirAll(home, 0o700), os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(testenv.GitConfig), 0o600))
+	return errors.Join(os.MkdirAll(env.Cd, 0o700), testenv.Furnish(home))
 }
 
 func expect(ts *testscript.TestScript, neg bool, err error) {

@@ -3,6 +3,8 @@ package testenv
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +13,8 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/text"
 )
 
 // User is somebody with a home folder of their own, and one repository in it.
@@ -25,19 +29,33 @@ type User struct {
 func NewUser(t testing.TB) *User {
 	// Not t.TempDir, which fails the test if a detached process is still tidying up.
 	home, err := os.MkdirTemp(Scratch, "home")
+	if err == nil {
+		err = Furnish(home)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	u := &User{T: t, Home: home, Repo: filepath.Join(home, "my app"), Env: Environ(home)}
-	u.Write("../.gitconfig", GitConfig)
 	u.Write(".gitignore", ".env\n")
 	u.Sh("git init -q")
 	t.Cleanup(func() { StopSessions(u.Env) })
 	return u
 }
 
-// GitConfig is the least that a user's git needs.
-const GitConfig = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+// gitConfig is the least that a user's git needs.
+const gitConfig = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+
+// Furnish configures git in a home folder. A login shell resets PATH, so a git
+// other than the system's is put back on it, for sandboxes to use the same one.
+func Furnish(home string) error {
+	git, err := exec.LookPath("git")
+	if err = errors.Join(err, store.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitConfig))); err != nil || git == "/usr/bin/git" {
+		return err
+	}
+	profile := filepath.Join(home, ".profile")
+	given, _ := os.ReadFile(profile) // a test may bring its own
+	return store.WriteFile(profile, fmt.Appendf(nil, "PATH=%s:$PATH\n%s", text.Quote(filepath.Dir(git)), given))
+}
 
 // Environ is the environment of a user with that home.
 func Environ(home string) []string {
