@@ -21,4 +21,4 @@ bench:
 	env nvim --clean -l tests/bench.lua
 
 binary:
-	cd ../.. && go build -o bin/tyba-sidecar ./cmd/tyba-sidecar
+	$(MAKE) -C ../.. build

@@ -31,10 +31,15 @@ T["the menu offers what the sidecar allows"] = function(world)
   expect.lacks(labels, "terminal")
   expect.lacks(labels, "Cancel setup")
   editor:wait(("vim.fn.getcwd() == %q"):format(session.path))
+end
 
-  editor:command("edit README.md")
+T["a file in a worktree stands for its session"] = function(world)
+  world:session("other")
+  local session = world:session("mine")
+  local editor = world:editor()
+  editor:command("edit " .. session.path .. "/README.md")
   editor:command("Tyba info")
-  editor:sees("tyba/quiet")
+  editor:sees("tyba/mine")
 end
 
 T["with a bang it covers every repository"] = function(world)

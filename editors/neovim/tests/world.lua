@@ -100,7 +100,8 @@ function World:destroy()
   end
   -- The sidecar deletes removed worktrees in the background.
   expect.eventually("the scratch folder to go", function()
-    return vim.fn.delete(self.root, "rf") == 0
+    vim.fn.delete(self.root, "rf")
+    return not vim.uv.fs_stat(self.root)
   end)
 end
 

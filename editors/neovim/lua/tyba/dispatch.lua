@@ -88,6 +88,7 @@ function M.run(line, bang)
   task.run(function()
     local command = named[word or "list"] or task.fail("%q is not a command; see :help :Tyba", word)
     sessions.follow(here.repo)
+    here = sessions.narrow(here)
     local name, rest = shift(text)
     if command.session and (name or here.session or not command.repo) then
       command.session(find_session(command, here, name), rest, bang)

@@ -28,17 +28,24 @@ function M.follow(dir)
 end
 
 --- What a command acts on when it names nothing: the subject of a view, else the
---- current file's repository and session, else the working directory.
+--- current file's repository, else the working directory.
 ---@return tyba.Target
 function M.here()
   if vim.b.tyba_target then
     return vim.b.tyba_target()
   end
-  local root = vim.bo.buftype == "" and vim.fs.root(0, ".git") or vim.fn.getcwd()
-  local within = vim.iter(vim.tbl_values(M.known)):find(function(session)
-    return vim.startswith(root .. "/", session.path .. "/")
-  end)
-  return within and M.target(within) or { repo = root }
+  return { repo = vim.bo.buftype == "" and vim.fs.root(0, ".git") or vim.fn.getcwd() }
+end
+
+--- A folder in a followed session's worktree stands for that session.
+---@param target tyba.Target
+---@return tyba.Target
+function M.narrow(target)
+  local within = not target.session
+    and vim.iter(vim.tbl_values(M.known)):find(function(session)
+      return vim.startswith(target.repo .. "/", session.path .. "/")
+    end)
+  return within and M.target(within) or target
 end
 
 --- The params that name a session, with any more.
