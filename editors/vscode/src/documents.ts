@@ -63,9 +63,9 @@ export class Documents implements vscode.TextDocumentContentProvider {
   }
 
   async showLog(session: SessionParams, agent: boolean): Promise<void> {
-    // VS Code keeps a document for a while after its tab has closed.
-    this.logChanged(session, agent);
     revealEnd(await vscode.window.showTextDocument(logUri(session, agent)));
+    // VS Code ignores a change to a document that it is still opening.
+    this.logChanged(session, agent);
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {

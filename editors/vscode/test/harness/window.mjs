@@ -159,7 +159,7 @@ export class Window {
   }
 
   async typeInTerminal(line) {
-    await this.page.locator(".terminal-wrapper.active .xterm-screen").click();
+    await this.page.locator(".terminal-wrapper.active .xterm-screen").click({ position: { x: 10, y: 10 } });
     await this.page.keyboard.type(`${line}\n`);
   }
 
