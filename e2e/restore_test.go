@@ -67,7 +67,11 @@ func TestRestoreBringsEveryByteBack(t *testing.T) {
 			side := rapid.SampledFrom([]string{inside, outside}).Draw(rt, "side")
 			work := rapid.SampledFrom(piecesOfWork).Draw(rt, "work")
 			file := rapid.SampledFrom([]string{"tracked", "dir/ç d", "new/file", ".env"}).Draw(rt, "file")
-			commits[side] = append(commits[side], u.Sh(side, "("+work+") >&2 || true; git rev-parse HEAD", "sh", file, fmt.Sprint(n)))
+			head, notices, err := u.Try(side, "("+work+") > /dev/null 2>&1 || true; git rev-parse HEAD", "sh", file, fmt.Sprint(n))
+			if err != nil || strings.Contains(notices, "could not pass") {
+				rt.Fatalf("%v: %s", err, notices)
+			}
+			commits[side] = append(commits[side], head)
 		}
 		before := sessionState(u, commits)
 		u.Sh(`tyba-sidecar remove a --force`)

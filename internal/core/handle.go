@@ -79,6 +79,10 @@ func (r *Repo) handle(record session.Record) (*handle, error) {
 	return h, nil
 }
 
+func (h *handle) set(record session.Record) {
+	h.record, h.tree.Branch, h.tree.Untrusted = record, record.Branch, record.Untrusted
+}
+
 func (h *handle) update(change func(*session.Record)) error {
 	return h.updateIf(func(record *session.Record) error { change(record); return nil })
 }
@@ -86,7 +90,7 @@ func (h *handle) update(change func(*session.Record)) error {
 func (h *handle) updateIf(change func(*session.Record) error) error {
 	record, err := h.sessions.Update(h.record.ID, change)
 	if err == nil {
-		h.record, h.tree.Branch, h.tree.Untrusted = record, record.Branch, record.Untrusted
+		h.set(record)
 	}
 	return err
 }
@@ -97,7 +101,7 @@ func (h *handle) current() (api.Session, error) {
 	if err != nil {
 		return api.Session{}, err
 	}
-	h.record = record
+	h.set(record)
 	return h.present(record), nil
 }
 

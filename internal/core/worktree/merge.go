@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,6 +27,8 @@ func (w Worktree) Merge(ctx context.Context, tip, into string, squash bool) (api
 		return merged, err
 	} else if target.Commit == "" {
 		return merged, fault.New(fault.NotFound, "the branch %q, which the session came from, is gone", into).WithHint("merge %s with git", w.Branch)
+	} else if w.beingRebased(into) {
+		return merged, fault.New(fault.Busy, "nothing was merged, because %s is being rebased", into).WithHint("finish or abort the rebase, then merge again")
 	}
 	// Hooks, merge drivers and signing programs run only in the user's own checkouts.
 	g := w.Repo.Git()
@@ -54,6 +57,18 @@ func (w Worktree) Merge(ctx context.Context, tip, into string, squash bool) (api
 		return merged, g.UpdateRefs(ctx, "merge "+w.Branch, git.Update{Ref: git.Heads + into, Old: target.Commit, New: merged.Commit})
 	}
 	return merged, receiver.Apart().Run(context.WithoutCancel(ctx), "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", merged.Commit)
+}
+
+// beingRebased finds the branch that a rebase will move when it ends, and which
+// until then counts as checked out nowhere.
+func (w Worktree) beingRebased(branch string) bool {
+	common := os.DirFS(w.Repo.CommonDir)
+	main, _ := fs.Glob(common, "rebase-*/head-name")
+	linked, _ := fs.Glob(common, "worktrees/*/rebase-*/head-name")
+	return slices.ContainsFunc(append(main, linked...), func(file string) bool {
+		ref, _ := fs.ReadFile(common, file)
+		return strings.TrimSpace(string(ref)) == git.Heads+branch
+	})
 }
 
 // plan returns the merged tree, and how it differs from ours.

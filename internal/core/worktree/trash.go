@@ -145,4 +145,3 @@ func move(from, to string) error {
 	}
 	return store.RemoveAll(from)
 }
-

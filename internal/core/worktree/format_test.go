@@ -1,0 +1,11 @@
+package worktree
+
+import (
+	"testing"
+
+	"tyba-sidecar/internal/testenv"
+)
+
+func TestStoredFormatsStillOpen(t *testing.T) {
+	testenv.OpenSample[[]dropped](t, "dropped.json")
+}
