@@ -113,6 +113,21 @@ func TestAnInteractiveStartAsksNothingAndResumes(t *testing.T) {
 	})
 }
 
+func TestInteractiveCodexCommitsAndStillAsks(t *testing.T) {
+	u := newUser(t)
+	installCodex(u)
+	u.provider.order(`echo made > file && git add file && git commit -m "By the agent"`)
+	u.watch(answer, "start", "work", "--agent", "codex", "--prompt=commit")
+	u.expect("the branch", u.Sh("git show tyba/work"), "By the agent")
+
+	u.write(".codex/rules/mine.rules", `prefix_rule(pattern = ["git", "rm"], decision = "prompt")`)
+	for _, command := range []string{"git rm file", "rm -rf file"} { // by the user's rule, and by codex's own
+		u.provider.order(command)
+		u.watch("Would you like to run", "start", "work", "--agent", "codex", "--prompt=remove")
+		u.expect("the file", u.read(u.worktree+"/file"), "made")
+	}
+}
+
 func TestAnMCPServerGetsItsKeyFromDotenv(t *testing.T) {
 	u := newUser(t)
 	installClaude(u)

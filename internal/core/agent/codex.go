@@ -17,7 +17,7 @@ var codex = builtin{
 		return []folder{{
 			home:   ".codex",
 			user:   user,
-			edits:  []edit{{"config.toml", filepath.Join(user, "config.toml"), trustOneProject}},
+			edits:  []edit{{"config.toml", filepath.Join(user, "config.toml"), configureCodex}},
 			copies: []string{"*.config.toml", "*.md", ".env", "hooks.json", "version.json", ".credentials.json", "rules/*.rules"},
 			shares: []string{"agents", "hooks", "plugins/cache", "prompts", "skills"},
 			login:  "auth.json",
@@ -32,8 +32,17 @@ var codex = builtin{
 	command: commandCodex,
 }
 
-func trustOneProject(r Request, user, own object) object {
+// unconfined turns codex's own sandbox off, and leaves its approval policy alone.
+const unconfined = "danger-full-access"
+
+// configureCodex lets our sandbox stand in for codex's default one, which
+// forbids commits and the network. One that the user chose stays, since its
+// limits decide when codex asks.
+func configureCodex(r Request, user, own object) object {
 	user["projects"] = thisProject(r, user, own)
+	if user["sandbox_mode"] == nil && user["default_permissions"] == nil {
+		user["sandbox_mode"] = unconfined
+	}
 	return user
 }
 
@@ -68,7 +77,7 @@ func commandCodex(r Request, plan *Plan) {
 	if r.unattended() {
 		plan.add("--dangerously-bypass-approvals-and-sandbox")
 	} else if r.cannotNest() {
-		plan.add("--sandbox", "danger-full-access")
+		plan.add("--sandbox", unconfined)
 	}
 	if plan.Resumed {
 		plan.add(plan.Conversation)

@@ -117,6 +117,20 @@ func TestCodexTrustsTheWorktreeOnlyLikeTheCheckout(t *testing.T) {
 	expect(t, "with it", read(private("codex", r)+"/config.toml"), r.Worktree, "trusted", "!"+r.Checkout)
 }
 
+func TestCodexKeepsOnlyASandboxThatTheUserChose(t *testing.T) {
+	for settings, want := range map[string][]string{
+		"":                               {unconfined, "!approval_policy"},
+		`approval_policy = "on-request"`: {unconfined, "on-request"},
+		`sandbox_mode = "read-only"`:     {"!" + unconfined, "read-only"},
+		`default_permissions = "mine"`:   {"!" + unconfined, "mine"},
+	} {
+		r := session(t, t.TempDir())
+		write(t, r.Home+"/.codex/config.toml", settings)
+		plan(t, named("codex"), r)
+		expect(t, settings, read(private("codex", r)+"/config.toml"), want...)
+	}
+}
+
 func TestAMovedFolderIsFoundAndReplaced(t *testing.T) {
 	r := session(t, t.TempDir())
 	r.Login = map[string]string{"CLAUDE_CONFIG_DIR": r.Home + "/work"}
