@@ -1,5 +1,5 @@
 // Package agent turns a kind of launch into an agent's command line and its
-// private state. It never starts a program, and nothing that a sandboxed agent
+// private state. It never starts an agent, and nothing that a sandboxed one
 // wrote reaches the user's own folders except the tokens of a refreshed login.
 package agent
 

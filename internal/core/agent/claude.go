@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"path/filepath"
@@ -23,7 +22,7 @@ var claude = builtin{
 	},
 	owned: []string{"ANTHROPIC_*", "CLAUDE_*"},
 	redirects: []string{
-		"CLAUDE_CONFIG_DIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR", "ANTHROPIC_CONFIG_DIR",
+		"CLAUDE_CONFIG_DIR", claudeStorage, "ANTHROPIC_CONFIG_DIR",
 		"ANTHROPIC_BASE_URL", "ANTHROPIC_AWS_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL",
 		"ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_GOOGLE_CLOUD_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL",
 		"ANTHROPIC_UNIX_SOCKET", "CLAUDE_CODE_API_BASE_URL", "CLAUDE_CODE_CUSTOM_OAUTH_URL",
@@ -38,11 +37,18 @@ var claude = builtin{
 // and trusted. It lies in HOME, unless CLAUDE_CONFIG_DIR is set.
 const claudeState = ".claude.json"
 
+// claudeStorage moves the login alone. Even when empty, it outranks CLAUDE_CONFIG_DIR.
+const claudeStorage = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
+
 func claudeFolder(r Request) folder {
 	user := r.userFolder("CLAUDE_CONFIG_DIR", ".claude")
 	state := filepath.Join(r.userFolder("CLAUDE_CONFIG_DIR", ""), claudeState)
 	if legacy := filepath.Join(user, ".config.json"); store.Exists(legacy) {
 		state = legacy
+	}
+	storage := claudeStorage
+	if _, set := r.Login[storage]; !set {
+		storage = "CLAUDE_CONFIG_DIR"
 	}
 	return folder{
 		home:   ".claude",
@@ -50,7 +56,9 @@ func claudeFolder(r Request) folder {
 		copies: []string{"settings*.json", "keybindings.json", "*.md", "*.sh", "*.py", "*.js", "plugins/*.json"},
 		edits:  []edit{{claudeState, state, keepOneProject}},
 		shares: []string{"agents", "commands", "hooks", "output-styles", "plugins/cache", "plugins/marketplaces", "rules", "scripts", "skills", "themes"},
-		login:  ".credentials.json",
+		login:  ".credentials.json", // on macOS, what claude falls back on without the Keychain
+		logins: r.userFolder(storage, ".claude"),
+		item:   claudeItem(r.Login[storage]),
 	}
 }
 
@@ -75,15 +83,9 @@ func prepareClaude(r Request, plan *Plan) error {
 	})
 	plan.Env["IS_SANDBOX"] = "1"          // or root may not bypass permissions
 	plan.Env["DISABLE_AUTOUPDATER"] = "1" // its installation is read-only
-	moved := r.Login["CLAUDE_CONFIG_DIR"]
-	if moved != "" {
-		plan.Env["CLAUDE_CONFIG_DIR"] = inside
-	}
-	if macOS {
-		plan.Grant.Mounts = append(plan.Grant.Mounts, sandbox.Mount{Path: filepath.Join(r.Home, "Library", "Keychains"), Writable: true})
-		if moved != "" {
-			// The Keychain item is named after the user's folder.
-			plan.Env["CLAUDE_SECURESTORAGE_CONFIG_DIR"] = cmp.Or(r.Login["CLAUDE_SECURESTORAGE_CONFIG_DIR"], moved)
+	for _, variable := range []string{"CLAUDE_CONFIG_DIR", claudeStorage} {
+		if r.Login[variable] != "" {
+			plan.Env[variable] = inside
 		}
 	}
 	return nil

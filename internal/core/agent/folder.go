@@ -15,12 +15,14 @@ import (
 // in its place, furnished from the user's with only the names listed here, so
 // that neither other projects' history comes in nor anything new goes out.
 type folder struct {
-	home   string   // its usual place, relative to HOME
-	user   string   // where the user's own is
-	copies []string // patterns of files that the agent may change for itself
-	edits  []edit   // copies that differ from the original
-	shares []string // folders that it can only read
-	login  string   // the JSON file whose tokens are kept valid on both sides
+	home   string        // its usual place, relative to HOME
+	user   string        // where the user's own is
+	copies []string      // patterns of files that the agent may change for itself
+	edits  []edit        // copies that differ from the original
+	shares []string      // folders that it can only read
+	login  string        // the JSON file whose tokens are kept valid on both sides
+	logins string        // where the user's is, if not in their folder
+	item   *keychainItem // outranks the user's login file
 }
 
 // userFolder is the value of an agent's folder variable, or else its default.
@@ -102,7 +104,7 @@ func (f folder) furnish(r Request, plan *Plan) error {
 	}
 	if f.login != "" {
 		if err := f.syncLogin(r, true); err != nil {
-			plan.notice("the login in %s was not carried over: %v", filepath.Join(f.user, f.login), err)
+			plan.notice("the login for %s was not carried over: %v", f.user, err)
 		}
 	}
 	return f.copySettings(r, root, plan)

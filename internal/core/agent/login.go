@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -51,6 +52,8 @@ func (f folder) keepLogin(r Request, quit <-chan struct{}) {
 	}
 	if err != nil || watcher.Add(f.private(r)) != nil || store.IgnoreMissing(watcher.Add(filepath.Dir(userFile))) != nil {
 		ticks = time.Tick(pollLogin)
+	} else if f.item != nil {
+		ticks = time.Tick(pollKeychain)
 	}
 	update() // either file may have changed before the watch began
 	for {
@@ -69,13 +72,28 @@ func (f folder) keepLogin(r Request, quit <-chan struct{}) {
 	}
 }
 
-func (f folder) userLogin() string { return store.Real(filepath.Join(f.user, f.login)) }
+func (f folder) userLogin() string {
+	return store.Real(filepath.Join(cmp.Or(f.logins, f.user), f.login))
+}
+
+// readLogin returns the user's login, and the way to replace it where it was found.
+func (f folder) readLogin() (login object, save func(object) error, err error) {
+	if f.item != nil {
+		if login, err = f.item.read(); login != nil || err != nil {
+			return login, f.item.write, err
+		}
+	}
+	file := f.userLogin()
+	login, err = readObject(os.OpenFile, file)
+	return login, func(renewed object) error {
+		return renameio.WriteFile(file, renewed.encode(), 0o600, renameio.WithTempDir(filepath.Dir(file)))
+	}, err
+}
 
 // syncLogin merges the user's login and the session's, against the version
 // that they last shared. A launch also restores one that the session lost.
 func (f folder) syncLogin(r Request, launch bool) error {
-	userFile := f.userLogin()
-	lock, err := lockFolder(filepath.Dir(userFile))
+	lock, err := lockFolder(filepath.Dir(f.userLogin()))
 	if err != nil {
 		return store.IgnoreMissing(err) // the user has never run this agent
 	}
@@ -86,7 +104,7 @@ func (f folder) syncLogin(r Request, launch bool) error {
 	}
 	defer root.Close()
 
-	user, err := readObject(os.OpenFile, userFile)
+	user, save, err := f.readLogin()
 	if err != nil {
 		return err
 	}
@@ -97,7 +115,7 @@ func (f folder) syncLogin(r Request, launch bool) error {
 	shared, _ := readObject(os.OpenFile, f.record(r, "login")) // without it, the user's wins
 
 	if takeRefresh(user, shared, own) {
-		if err := renameio.WriteFile(userFile, user.encode(), 0o600, renameio.WithTempDir(filepath.Dir(userFile))); err != nil {
+		if err := save(user); err != nil {
 			return err
 		}
 	}

@@ -72,10 +72,12 @@ func succeeds(old, next any) bool {
 	return false
 }
 
+const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
 // isToken admits the alphabet of a bearer token (RFC 6750) and of a timestamp,
 // so no space, quote or substitution.
 func isToken(s string) bool {
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~+/=:"
+	const alphabet = alphanumerics + "-._~+/=:"
 	const longest = 16 << 10
 	return s != "" && len(s) <= longest && strings.Trim(s, alphabet) == ""
 }

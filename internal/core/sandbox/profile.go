@@ -16,8 +16,6 @@ var (
 	baseProfile string
 	//go:embed seatbelt/network.sb
 	networkProfile string
-	//go:embed seatbelt/keychain.sb
-	keychainProfile string
 )
 
 // profile is a Seatbelt profile, in which the last rule that matches decides,
@@ -57,11 +55,6 @@ func (p *Policy) profile(v *view, online bool) *profile {
 		for _, socket := range tmpSockets() {
 			f.add(`(allow network-outbound (remote unix-socket (literal %s)))`, store.Real(socket))
 		}
-	}
-	if v.shows(v.machine.follow(filepath.Join(p.layout.Home, "Library/Keychains")).end) {
-		f.text.WriteString(keychainProfile)
-		// Its dirhelper sends mktemp here, and no longer to TMPDIR.
-		f.add(`(allow file-read* file-write* file-link (regex #"^/private/var/folders/[^/]+/[^/]+/[TC0]/` + p.tag() + `(/|$)"))`)
 	}
 
 	// There are no mounts, so each rule applies where its source really is.

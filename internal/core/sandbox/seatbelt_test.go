@@ -158,12 +158,8 @@ func TestSeatbeltProfile(t *testing.T) {
 	}
 	w.write(w.Home + "/Library/Keychains/login.keychain-db")
 	w.grant(Mount{Path: w.Home + "/Library/Keychains"})
-	if profile, _, _ = w.seatbelt(); !profile.allows("mach-lookup", "com.apple.SecurityServer") {
-		t.Error("the Keychain is closed although it was granted")
-	}
-	const shared = "/private/var/folders/ab/cd/T/"
-	if !profile.allows(create, shared+New(w.Layout).tag()+"/tmp.1") || profile.allows(read, shared+"tmp.1") {
-		t.Error("with the Keychain, mktemp needs a folder of the session's own, and not the user's")
+	if profile, _, _ = w.seatbelt(); profile.allows("mach-lookup", "com.apple.SecurityServer") {
+		t.Error("a readable folder opened the Keychain")
 	}
 }
 
