@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,11 +15,11 @@ import (
 	"tyba-sidecar/internal/testenv"
 )
 
-// TestScripts runs each folder of testdata. A script starts in $WORK/repo, with
+// TestScripts runs the scripts in testdata. One starts in $WORK/repo, with
 // $WORK/home as HOME.
 func TestScripts(t *testing.T) {
 	topics, _ := filepath.Glob("testdata/*")
-	for _, topic := range topics {
+	for _, topic := range slices.DeleteFunc(topics, func(topic string) bool { return len(matches(topic+"/*.txtar")) == 0 }) {
 		t.Run(filepath.Base(topic), func(t *testing.T) {
 			t.Parallel()
 			root, err := os.MkdirTemp(testenv.Scratch, "scripts")
@@ -36,6 +37,10 @@ func setUpScript(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, "home")
 	environ := testenv.Environ(home)
 	env.Vars, env.Cd = append(env.Vars, environ...), filepath.Join(env.WorkDir, "repo")
+	env.Setenv("MEMORY", "250000") // a cap for ulimit -d, in KiB
+	if testenv.Race {
+		env.Setenv("MEMORY", "unlimited") // the detector maps far more than it uses
+	}
 	env.Defer(func() { testenv.StopSessions(environ) })
 	return errors.Join(os.MkdirAll(env.Cd, 0o700), testenv.Furnish(home))
 }

@@ -16,6 +16,7 @@ import (
 var (
 	Binary  string // the real program
 	Scratch string // a folder that lasts as long as the tests
+	Race    bool   // it has the race detector
 )
 
 // Main runs the tests of a package that drives the real program. It is built
@@ -29,8 +30,8 @@ func Main(m *testing.M) {
 	defer func() { _ = store.RemoveAll(Scratch) }()
 	Binary = filepath.Join(Scratch, "bin", "tyba-sidecar")
 	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", Binary, "tyba-sidecar/cmd/tyba-sidecar")
+	Race = slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	build := exec.Command("go", "build", fmt.Sprint("-race=", Race), "-o", Binary, "tyba-sidecar/cmd/tyba-sidecar")
 	if out, err := build.CombinedOutput(); err != nil {
 		panic(string(out))
 	}

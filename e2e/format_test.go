@@ -1,0 +1,18 @@
+package e2e
+
+import (
+	"testing"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/schedule"
+	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/testenv"
+)
+
+func TestStoredFormatsStillOpen(t *testing.T) {
+	testenv.OpenSample[session.Record](t, "session.json")
+	testenv.OpenSample[session.Record](t, "session-removed.json")
+	testenv.OpenSample[api.RepoSettings](t, "settings.json")
+	testenv.OpenSample[schedule.Entry](t, "schedule.json")
+	testenv.OpenSample[map[string]string](t, "agent-copies.json")
+}

@@ -1,0 +1,11 @@
+package spare
+
+import (
+	"testing"
+
+	"tyba-sidecar/internal/testenv"
+)
+
+func TestStoredFormatsStillOpen(t *testing.T) {
+	testenv.OpenSample[record](t, "spare.json")
+}

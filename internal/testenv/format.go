@@ -1,0 +1,57 @@
+package testenv
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"testing"
+
+	"tyba-sidecar/internal/core/store"
+)
+
+// OpenSample reads a record of e2e/testdata/formats as a T, and fails unless
+// all of it is still there once that is stored again. T may have gained fields.
+func OpenSample[T any](t *testing.T, name string) {
+	t.Helper()
+	_, source, _, _ := runtime.Caller(0)
+	sample, copied := filepath.Join(source, "../../../e2e/testdata/formats", name), filepath.Join(t.TempDir(), name)
+	var record T
+	var before, after any
+	check := func(err error) {
+		if t.Helper(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	check(store.Read(sample, &record))
+	check(store.Write(copied, record))
+	check(store.Read(sample, &before))
+	check(store.Read(copied, &after))
+	if !holds(after, before) {
+		stored, _ := os.ReadFile(copied)
+		t.Errorf("%s has become %s", name, stored)
+	}
+}
+
+// holds reports whether one JSON value has all that another has.
+func holds(whole, part any) bool {
+	switch part := part.(type) {
+	case map[string]any:
+		members, _ := whole.(map[string]any)
+		for key := range part {
+			if !holds(members[key], part[key]) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		items, _ := whole.([]any)
+		for i := range part {
+			if len(items) != len(part) || !holds(items[i], part[i]) {
+				return false
+			}
+		}
+		return true
+	}
+	return reflect.DeepEqual(whole, part)
+}
