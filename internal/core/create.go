@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"tyba-sidecar/internal/core/api"
@@ -115,6 +116,9 @@ func (h *handle) checkOut(ctx context.Context, step *session.Step) (wantsSpares 
 		err = h.tree.Adopt(claimed.Tree(), claimed.Index())
 	} else {
 		err = worktree.Populate(ctx, h.tree.Filtered().Holding(step.Lock), base)
+	}
+	if err != nil && store.HasLessRoom(h.Data, 1<<20) {
+		err = errors.Join(err, syscall.ENOSPC) // git says only that it cannot write
 	}
 	err = errors.Join(err, store.RemoveAll(string(claimed)), h.tree.LinkModules())
 	return fromSpare || h.tree.FileCount() >= manyFiles || time.Since(began) > slowCheckout, err

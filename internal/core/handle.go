@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"slices"
@@ -129,7 +130,7 @@ func (h *handle) noteSync(result privategit.Result, err error) (privategit.Resul
 	notices := result.Notices
 	if err != nil {
 		err = fault.New(fault.From(err).Code, "commits could not pass between the sandbox and the repository: %s", strings.Join(strings.Fields(err.Error()), " ")).
-			WithHint("none is lost; the next command on this session tries again")
+			WithHint("none is lost; %s", cmp.Or(fault.From(err).Hint, "the next command on this session tries again"))
 		notices = append(notices, fault.Sentence(err))
 	}
 	if record, loadErr := h.sessions.Load(h.record.ID); loadErr == nil && !slices.Equal(record.Notices[session.AboutGit], notices) {

@@ -60,11 +60,11 @@ func (m *machine) list(ctx context.Context, p api.ListParams, stores []session.S
 			})
 		}
 	}
-	phase := session.Ready
+	hidden := func(record session.Record) bool { return record.Phase != session.Ready }
 	if p.Removed {
-		phase, broken = session.Removed, nil
+		hidden, broken = func(record session.Record) bool { return !record.SetAside() }, nil
 	}
-	records = slices.DeleteFunc(records, func(record session.Record) bool { return record.Phase != phase })
+	records = slices.DeleteFunc(records, hidden)
 	slices.SortFunc(records, func(a, b session.Record) int {
 		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Name, b.Name))
 	})

@@ -43,13 +43,6 @@ func runLock(folder session.Folder, agent bool) string {
 func (r *Repo) findOrRemoved(name string) (*handle, error) {
 	h, err := r.find(name)
 	if fault.Is(err, fault.NotFound) {
-		records, _, _ := r.sessions.All()
-		for _, record := range records {
-			// A scheduled run removes itself, so this can happen at any moment.
-			if record.Phase == session.Removing && record.Name == session.Slug(name) {
-				return r.handle(record)
-			}
-		}
 		if record, ok := r.lastRemoved(name); ok {
 			return r.handle(record)
 		}

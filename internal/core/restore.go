@@ -14,30 +14,33 @@ import (
 func (r *Repo) lastRemoved(name string) (last session.Record, ok bool) {
 	records, _, _ := r.sessions.All()
 	for _, record := range records {
-		if record.Phase == session.Removed && (record.Name == session.Slug(name) || record.ID == name) && (!ok || record.Removal.At.After(last.Removal.At)) {
+		if record.SetAside() && (record.Name == session.Slug(name) || record.ID == name) && (!ok || record.Removal.At.After(last.Removal.At)) {
 			last, ok = record, true
 		}
 	}
 	return last, ok
 }
 
-// Restore brings a removed session back, at its old path.
+// Restore brings a removed session back, at its old path, or one whose record is damaged.
 func (r *Repo) Restore(ctx context.Context, p api.SessionParams) (api.Session, error) {
-	r.recoverSteps(ctx)
-	missing := fault.New(fault.NotFound, "no removed session is named %.80q", p.Session).WithHint("`tyba-sidecar list --removed` shows those of the last 7 days")
+	if id, ok := r.sessions.Damaged(session.Slug(p.Session)); ok {
+		return r.rebuild(ctx, id, session.Slug(p.Session))
+	}
 	record, ok := r.lastRemoved(p.Session)
 	if !ok {
-		return api.Session{}, missing
+		return api.Session{}, fault.New(fault.NotFound, "no removed session is named %.80q", p.Session).WithHint("`tyba-sidecar list --removed` shows those of the last 7 days")
 	}
+	r.recoverSteps(ctx)
 	step, err := r.sessions.Begin(record.ID)
 	if err != nil {
 		return api.Session{}, err
 	}
-	h, err := r.load(record.ID)
-	if err == nil && h.record.Phase != session.Removed {
-		err = missing
+	// An earlier step may have failed, or its git may have been running until now.
+	var h *handle
+	if err = r.settle(context.WithoutCancel(ctx), record.ID); err == nil {
+		h, err = r.load(record.ID)
 	}
-	if err == nil {
+	if err == nil && h.record.Phase == session.Removed {
 		err = h.restore(context.WithoutCancel(ctx))
 	}
 	if step.End(err == nil); err != nil {

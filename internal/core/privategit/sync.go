@@ -2,6 +2,7 @@ package privategit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -119,7 +120,9 @@ type pass struct {
 func (p *pass) run(ctx context.Context) (err error) {
 	innerQuiet := p.InnerStamp.Fresh() && !p.Diverged
 	innerStamp, outerStamp := store.NewStamp(p.innerPaths()...), store.NewStamp(p.outerPaths()...)
-	_ = store.Read(p.file("mirror.json"), &p.mirror) // see load
+	if err := store.Read(p.file("mirror.json"), &p.mirror); errors.Is(err, store.ErrNewer) { // see load
+		return err
+	}
 	if p.out, err = p.readOuter(ctx); err != nil {
 		return err
 	}

@@ -49,18 +49,30 @@ func (p Ports) Lease(owner Folder, preferred int) (int, error) {
 }
 
 // Release ends a session's lease. Pass 0 if its port is not known.
-func (p Ports) Release(owner Folder, port int) (err error) {
-	names := []string{strconv.Itoa(port)}
+func (p Ports) Release(owner Folder, port int) error {
 	if port == 0 {
-		names, err = store.Names(p.Dir)
+		port = p.Of(owner)
 	}
+	if !p.holds(owner, port) {
+		return nil
+	}
+	return os.Remove(p.link(port))
+}
+
+// Of finds a session's lease without its record. It is 0 if there is none.
+func (p Ports) Of(owner Folder) int {
+	names, _ := store.Names(p.Dir)
 	for _, name := range names {
-		link := filepath.Join(p.Dir, name)
-		if holder, _ := os.Readlink(link); holder == string(owner) {
-			err = errors.Join(err, os.Remove(link))
+		if port, _ := strconv.Atoi(name); p.holds(owner, port) {
+			return port
 		}
 	}
-	return err
+	return 0
+}
+
+func (p Ports) holds(owner Folder, port int) bool {
+	holder, _ := os.Readlink(p.link(port))
+	return holder == string(owner)
 }
 
 // blockInUse binds each port without listening, so nothing can connect meanwhile.

@@ -124,6 +124,9 @@ func (r Record) AllNotices() []string {
 	return all
 }
 
+// SetAside reports whether the session is removed, or between that and ready.
+func (r Record) SetAside() bool { return r.Removal != nil }
+
 // AgentActive reports whether an agent runs or is about to.
 func (r Record) AgentActive() bool {
 	return r.Agent.State == api.AgentWaiting || r.Agent.State == api.AgentRunning

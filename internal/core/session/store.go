@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
@@ -54,12 +55,26 @@ func (s Store) Load(id string) (Record, error) {
 		s.markInterrupted(&record)
 		return err
 	})
+	if errors.Is(err, syscall.EROFS) {
+		err = nil // nor can one where nothing can be written
+	}
 	return record, err
 }
 
 func (s Store) read(id string) (record Record, err error) {
-	err = store.Read(s.record(id), &record)
+	if err = store.Read(s.record(id), &record); errors.Is(err, store.ErrDamaged) {
+		err = fault.New(fault.Failed, "%v", err).WithHint("`tyba-sidecar restore %s` rebuilds it", s.nameOf(id))
+	}
 	return record, err
+}
+
+// Damaged finds the session that All lists under name, if its record is damaged.
+func (s Store) Damaged(name string) (id string, ok bool) {
+	id, err := os.Readlink(s.nameLink(name))
+	if err != nil {
+		id = name
+	}
+	return id, errors.Is(store.Read(s.record(id), &Record{}), store.ErrDamaged)
 }
 
 func (s Store) markInterrupted(record *Record) (marked bool) {

@@ -207,10 +207,7 @@ func (p Pool) checkFilters(ctx context.Context, spare Spare) error {
 
 // HasRoom fails if the disk that holds dir is too full for a spare.
 func HasRoom(dir string) error {
-	var disk syscall.Statfs_t
-	if err := syscall.Statfs(dir, &disk); err != nil {
-		return err
-	} else if disk.Bavail*uint64(disk.Bsize) < minFree {
+	if store.HasLessRoom(dir, minFree) {
 		return fmt.Errorf("less than %d GiB of the disk is free", minFree>>30)
 	}
 	return nil

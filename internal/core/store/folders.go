@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"tyba-sidecar/internal/core/fault"
 )
@@ -61,6 +62,12 @@ func Within(dir, path string) bool {
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// HasLessRoom reports whether the disk that holds dir has fewer bytes free.
+func HasLessRoom(dir string, bytes uint64) bool {
+	var disk syscall.Statfs_t
+	return syscall.Statfs(dir, &disk) == nil && disk.Bavail*uint64(disk.Bsize) < bytes
 }
 
 // MakeDir creates a folder, and its parents, for the user alone.

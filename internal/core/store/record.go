@@ -22,6 +22,9 @@ type envelope struct {
 // ErrNewer marks a record that a later release wrote. It must be left alone.
 var ErrNewer = fault.New(fault.Failed, "it was written by a newer tyba-sidecar").WithHint("upgrade tyba-sidecar to use it")
 
+// ErrDamaged marks a record that is cut short, or is no record at all.
+var ErrDamaged = fault.New(fault.Failed, "the record is damaged").WithHint("restore it from a backup, or delete it")
+
 // Read decodes the record at path. A missing one is fs.ErrNotExist.
 func Read(path string, into any) error {
 	data, err := os.ReadFile(path)
@@ -34,7 +37,7 @@ func Read(path string, into any) error {
 	case record.Version > version:
 		return &os.PathError{Op: "read", Path: path, Err: ErrNewer}
 	case err != nil || record.Version != version:
-		return fault.New(fault.Failed, "the record %s is damaged", path).WithHint("restore it from a backup, or delete it")
+		return &os.PathError{Op: "read", Path: path, Err: ErrDamaged}
 	}
 	return nil
 }

@@ -100,7 +100,14 @@ func (w Worktree) deleteBranch(ctx context.Context, tip string) error {
 	if err != nil || branch.Commit != tip || branch.CheckedOutAt != "" {
 		return err
 	}
-	return w.Repo.Common().UpdateRefs(ctx, "remove", git.Update{Ref: git.Heads + w.Branch, Old: tip})
+	// Whoever finishes a killed removal waits for this lock, so the deletion
+	// cannot come late and hit the branch of a session that has been restored.
+	lock, err := store.Lock(w.RegistryLock)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return w.Repo.Common().Holding(lock).UpdateRefs(ctx, "remove", git.Update{Ref: git.Heads + w.Branch, Old: tip})
 }
 
 // Branch is a local branch. Its Commit is empty if there is no such branch.

@@ -150,7 +150,8 @@ func checkClear(ctx context.Context, g git.Git, changes []git.File) error {
 
 // commit records the merged tree, with the user's hooks and signature.
 func (w Worktree) commit(ctx context.Context, g git.Git, tree, ours, theirs string, squash bool) (string, error) {
-	scratch, err := os.MkdirTemp(w.Dir, "merge")
+	scratch := filepath.Join(w.Dir, "merge") // merges take turns, so one that is there was killed
+	err := errors.Join(os.RemoveAll(scratch), store.MakeDir(scratch))
 	if err != nil {
 		return "", err
 	}
