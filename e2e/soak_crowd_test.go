@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"sync"
+	"testing"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/testenv"
+	"tyba-sidecar/internal/testenv/editor"
+)
+
+func TestFiftyAtOnceBesideTheUsersGit(t *testing.T) {
+	u := soakUser(t)
+	u.Sh(withSetup + approveAll + "tyba-sidecar warm")
+	var group sync.WaitGroup
+	run := func(script string) {
+		group.Go(func() {
+			if _, stderr, err := u.Try(script); err != nil {
+				t.Errorf("%s: %v\n%s", script, err, stderr)
+			}
+		})
+	}
+	defer group.Wait()
+	defer u.Write("../enough", "")
+	run(`until [ -e ~/enough ]; do echo more >> file1; git commit -qam more; git gc -q; done`)
+	var windows []*editor.Editor
+	for range 3 {
+		e := editor.Start(t, u.Command(testenv.Binary, "serve"))
+		e.Initialize(u.Repo, nil)
+		windows = append(windows, e)
+	}
+	var requests []int64
+	for n := range 25 {
+		run("tyba-sidecar new same --no-agent --json")
+		requests = append(requests, windows[n%len(windows)].Send("tyba/createSession", editor.Object{"name": "same"}))
+	}
+	for n, id := range requests {
+		if _, failure := windows[n%len(windows)].Answer(id); failure != nil {
+			t.Error(failure.Message)
+		}
+	}
+	testenv.Eventually(t, "all are made", func() bool { return t.Failed() || len(matches(dataOf(u, "sessions/*/logs"))) == 50 })
+	u.Write("../enough", "")
+	group.Wait()
+	for _, e := range windows {
+		e.Quit()
+	}
+	audit(u)
+	sessions := testenv.JSON[[]api.Session](u, "list", "--status")
+	for _, s := range sessions {
+		if s.Setup.State != api.SetupSucceeded || s.Status == nil || s.Status.Changed+s.Status.Ahead+len(s.Notices) > 0 {
+			t.Errorf("%+v, with %+v", s, s.Status)
+		}
+	}
+	if len(sessions) != 50 {
+		t.Errorf("there are %d sessions", len(sessions))
+	}
+}
