@@ -22,7 +22,9 @@ func TestFiftyAtOnceBesideTheUsersGit(t *testing.T) {
 	}
 	defer group.Wait()
 	defer u.Write("../enough", "")
-	run(`until [ -e ~/enough ]; do echo more >> file1; git commit -qam more; git gc -q; done`)
+	// A gc gives up, harmlessly, on the placeholder HEAD that any `git worktree add` writes first.
+	run(`until [ -e ~/enough ]; do echo more >> file1; git commit -qam more
+		git gc -q 2> ~/said || grep -q 'worktrees/same' ~/said || { cat ~/said >&2; false; }; done`)
 	var windows []*editor.Editor
 	for range 3 {
 		e := editor.Start(t, u.Command(testenv.Binary, "serve"))
