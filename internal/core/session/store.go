@@ -55,7 +55,7 @@ func (s Store) Load(id string) (Record, error) {
 		s.markInterrupted(&record)
 		return err
 	})
-	if errors.Is(err, syscall.EROFS) {
+	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) {
 		err = nil // nor can one where nothing can be written
 	}
 	return record, err
