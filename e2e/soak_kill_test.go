@@ -49,7 +49,7 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 				u := soakUser(t)
 				u.Sh(soak.given)
 				random := rand.New(rand.NewPCG(20270101, uint64(seed)))
-				landed, rounds := 0, 0
+				landed, midStep, rounds := 0, 0, 0
 				for _, victim := range soak.victims {
 					// The first round is timed. After that the span follows the machine's load.
 					span := testenv.Patience
@@ -60,11 +60,12 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 						r, check := soak.operation(u, fmt.Sprint("round", rounds))
 						if killWithin(&span, random, u, victim, r) {
 							landed++
+							midStep += min(1, len(matches(dataOf(u, "repos/*/pending/*"))))
 						}
 						check()
 					}
 				}
-				t.Logf("%d kills landed inside the operation, in %d rounds", landed, rounds)
+				t.Logf("%d kills landed inside the operation, %d with a step pending, in %d rounds", landed, midStep, rounds)
 				audit(u)
 			})
 		})
