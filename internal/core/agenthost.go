@@ -114,7 +114,7 @@ func (h *handle) runInteractive(ctx context.Context, j job, server *terminal.Ser
 
 // showSetup returns when setup has ended, or the user will not wait for it.
 func (h *handle) showSetup(ctx context.Context, server *terminal.Server) error {
-	say(server, "the agent starts when setup has ended. Enter starts it now, Ctrl-C never; Ctrl-\\ detaches.")
+	say(server, "the agent starts when setup has ended. Enter starts it now, Ctrl-C cancels it, Ctrl-\\ detaches.")
 	following, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	errStartNow := errors.New("start now")

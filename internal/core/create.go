@@ -101,12 +101,13 @@ func (r *Repo) register(record session.Record) (h *handle, err error) {
 	return r.handle(record)
 }
 
-// checkOut makes the worktree, from a spare if there is one that suits.
+// checkOut makes the worktree, from a spare if there is one that suits. A
+// spare is advanced with the user's filters, so never to a stranger's code.
 func (h *handle) checkOut(ctx context.Context, step *session.Step) (wantsSpares bool, err error) {
 	began, base := time.Now(), h.record.Base
 	claimed := spare.Spare(filepath.Join(string(h.folder), "spare"))
 	ready := make(chan bool, 1)
-	go func() { ready <- h.spareCount() > 0 && h.pool().Claim(ctx, claimed, base) }()
+	go func() { ready <- !h.record.Untrusted && h.spareCount() > 0 && h.pool().Claim(ctx, claimed, base) }()
 	err = h.tree.Register(ctx, step.Lock, base, h.record.OwnBranch)
 	fromSpare := <-ready
 	if err != nil {

@@ -156,12 +156,15 @@ func (r *Repo) Path() string { return r.repo.Checkout }
 // Key is the same for all checkouts of one repository.
 func (r *Repo) Key() string { return r.repo.Key() }
 
-// filterPath is the PATH for a git that checks files out. It asks the login
-// shell only where there are filters to find. A relative entry, such as
+// filterPath is the PATH for a git that checks files out. It waits for the login
+// shell only where a filter may need that. A relative entry, such as
 // node_modules/.bin, would find the worktree's own git-lfs.
 func (r *Repo) filterPath(config git.Config) string {
 	path := os.Getenv("PATH")
-	if len(config.Filters()) > 0 {
+	if slices.ContainsFunc(config.Filters(), func(name string) bool {
+		_, found := env.LookPath("git-lfs", path)
+		return name != "lfs" || !found
+	}) {
 		path = r.searchPath()
 	}
 	return strings.Join(slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return !filepath.IsAbs(dir) }), ":")
