@@ -1,5 +1,10 @@
 // Command tyba-sidecar runs coding agents in git worktrees. It only translates:
 // arguments into calls of package core, and results into text.
+//
+// The runtime would otherwise read the mount table, and start a thread, on each start.
+//
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
 package main
 
 import (

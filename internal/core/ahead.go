@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"sync"
 	"time"
 
 	"tyba-sidecar/internal/core/api"
@@ -12,6 +13,7 @@ import (
 	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/spare"
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/worktree"
 )
 
 // A spare that is set up ahead is a session with no name and no branch yet.
@@ -44,11 +46,15 @@ func (r *Repo) claimAhead(ctx context.Context, from origin) *handle {
 			continue
 		}
 		h, err := r.load(id)
-		if err != nil || !h.suits(ctx, inputs, from.record.Base) {
+		advance, ok := worktree.Advance{}, false
+		if err == nil {
+			advance, ok = h.suits(ctx, inputs, from.record.Base)
+		}
+		if !ok {
 			step.End(true)
 			continue
 		}
-		err = h.takeOver(ctx, step, from)
+		err = h.takeOver(ctx, step, from, advance)
 		if step.End(err == nil || r.settle(ctx, id) == nil); err == nil {
 			return h
 		}
@@ -56,18 +62,23 @@ func (r *Repo) claimAhead(ctx context.Context, from origin) *handle {
 	return nil
 }
 
-func (h *handle) suits(ctx context.Context, inputs *spare.Inputs, base string) bool {
+// suits reports whether the spare can become a session at base, and how it gets there.
+func (h *handle) suits(ctx context.Context, inputs *spare.Inputs, base string) (advance worktree.Advance, ok bool) {
 	record := h.record
 	if record.Phase != session.Ahead || record.Setup.State != api.SetupSucceeded || record.AheadKey != inputs.Key || h.tree.Intact("") != nil {
-		return false
+		return advance, false
+	}
+	listed, err := os.Stat(h.file("ahead", record.ID)) // between the checkout and setup
+	if err != nil {
+		return advance, false
 	}
 	changes, err := h.repo.Common().Changes(ctx, record.Base, base)
-	// The files that differ would have to pass through a filter that may be setup's work.
-	return err == nil && !inputs.AffectedBy(changes) && (len(changes) == 0 || !h.tree.UsesCustomFilter(ctx, changes))
+	ok = err == nil && !inputs.AffectedBy(changes) && !h.tree.EditedSince(listed.ModTime(), changes) &&
+		(len(changes) == 0 || !h.tree.UsesCustomFilter(ctx, changes)) // such a filter may be setup's work
+	return worktree.Advance{From: record.Base, To: base, Changes: changes}, ok
 }
 
-func (h *handle) takeOver(ctx context.Context, step *session.Step, from origin) error {
-	builtAt := h.record.Base
+func (h *handle) takeOver(ctx context.Context, step *session.Step, from origin, advance worktree.Advance) error {
 	name, err := h.sessions.ClaimName(h.record.ID, from.stem, from.taken)
 	if err != nil {
 		return err
@@ -80,11 +91,14 @@ func (h *handle) takeOver(ctx context.Context, step *session.Step, from origin) 
 	if err != nil {
 		return err
 	}
-	h.tree.Branch = h.record.Branch
-	if err := h.tree.Reveal(ctx, step.Lock, builtAt, h.record.Base); err != nil {
-		return err
+	advanced := make(chan error, 1)
+	go func() { advanced <- advance.Apply(ctx, h.tree.Git().Holding(step.Lock), h.tree.Config) }()
+	indexReady := sync.OnceValue(func() error { return <-advanced })
+	if err = h.tree.Reveal(ctx, step.Lock, h.record.Base); err == nil {
+		h.spawnChores() // now, while there is only waiting to do
+		err = h.private().Reseed(ctx, indexReady)
 	}
-	if err := h.private().Reseed(ctx); err != nil {
+	if err = cmp.Or(indexReady(), err); err != nil {
 		return err
 	}
 	if err := h.update(func(record *session.Record) { record.Phase, record.AheadKey = session.Ready, "" }); err != nil {
@@ -139,7 +153,12 @@ func (r *Repo) fillAhead(ctx context.Context, count int, asked bool) (ready int,
 		if record.Phase != session.Ahead {
 			continue
 		}
-		if h, openErr := r.handle(record); openErr == nil && ready < count && h.suits(ctx, inputs, from.record.Base) {
+		h, openErr := r.handle(record)
+		keep := false
+		if openErr == nil && ready < count {
+			_, keep = h.suits(ctx, inputs, from.record.Base)
+		}
+		if keep {
 			ready++
 		} else if openErr == nil {
 			err = errors.Join(err, h.discardAhead(ctx))
@@ -189,7 +208,11 @@ func (r *Repo) startAhead(ctx context.Context, step *session.Step, record sessio
 	if _, err := h.checkOut(ctx, step); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(h.tree.Hide(), store.WriteFile(r.file("ahead", record.ID), nil)); err != nil {
+	if err := h.tree.Hide(); err != nil {
+		return nil, err
+	}
+	time.Sleep(store.ClockTick) // so that the checkout's files are older than the listing
+	if err := store.WriteFile(r.file("ahead", record.ID), nil); err != nil {
 		return nil, err
 	}
 	if h.tree.FileCount() >= manyFiles {

@@ -220,7 +220,7 @@ func (l *launch) start(ctx context.Context, command process.Command) (running, e
 	// A spare's refs stay as they were seeded, so that a claim can seed them again.
 	syncs := l.policy != nil && sandbox.PrivateGitDir && h.record.Phase == session.Ready
 	if syncs {
-		_ = h.sync(ctx) // the session's notices say so, and the user may need this launch to put it right
+		_, _ = h.noteSync(h.private().CatchUp(ctx)) // the session's notices say so, and the user may need this launch to put it right
 	}
 	command.Dir, command.Env = cmp.Or(command.Dir, h.record.Path), l.built.Environ
 	started, err := sandbox.Start(l.policy, command)

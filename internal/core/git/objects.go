@@ -64,7 +64,8 @@ func (g Git) Changes(ctx context.Context, from, to string) ([]File, error) {
 	if from == to {
 		return nil, nil
 	}
-	return g.RawDiff(ctx, "diff-tree", "-r", from, to)
+	// Git would read the whole index, of which it needs nothing here.
+	return g.Env("GIT_INDEX_FILE=/nonexistent").RawDiff(ctx, "diff-tree", "-r", from, to)
 }
 
 // RawDiff runs a diff command and returns the new side of each entry.

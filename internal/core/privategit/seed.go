@@ -30,7 +30,7 @@ func (d Dir) Seed(ctx context.Context) error {
 		if err := errors.Join(store.RemoveAll(draft), store.MakeDir(draft), store.MakeDir(d.Tree.Modules()), d.Tree.LinkModules()); err != nil {
 			return err
 		}
-		if err := d.fill(ctx, draft, true); err != nil {
+		if err := d.fill(ctx, draft, d.writeLayout); err != nil {
 			return err
 		}
 		if err := store.IgnoreMissing(os.Rename(d.Path(), d.file("git.broken-"+rand.Text()))); err != nil {
@@ -42,13 +42,14 @@ func (d Dir) Seed(ctx context.Context) error {
 
 // Reseed brings the directory of a spare, in which only setup has run, to the
 // worktree's new HEAD without starting a sandbox. If setup moved a ref, it
-// leaves that to Sync.
-func (d Dir) Reseed(ctx context.Context) error {
+// leaves that to Sync. It reads the refs while the real index is still being
+// written, and calls indexReady before it needs that.
+func (d Dir) Reseed(ctx context.Context, indexReady func() error) error {
 	st, err := d.load()
 	if err != nil || !d.Seeded() || !st.InnerStamp.Fresh() {
 		return err
 	}
-	return d.fill(ctx, d.Path(), false)
+	return d.fill(ctx, d.Path(), func(w *writer, _ side) { w.err = errors.Join(w.err, indexReady()) })
 }
 
 // Relocate points the directory at a repository that has moved.
@@ -64,7 +65,8 @@ func (d Dir) borrow(w *writer) {
 	d.inheritConfig(w)
 }
 
-func (d Dir) fill(ctx context.Context, dir string, first bool) error {
+// fill writes the refs, then whatever between does, then the index.
+func (d Dir) fill(ctx context.Context, dir string, between func(*writer, side)) error {
 	stamp := store.NewStamp(d.outerPaths()...)
 	out, err := d.readOuter(ctx)
 	if err != nil {
@@ -76,10 +78,8 @@ func (d Dir) fill(ctx context.Context, dir string, first bool) error {
 	}
 	defer root.Close()
 	w := &writer{root: root}
-	if first {
-		d.writeLayout(w, out)
-	}
 	w.writeRefs(out)
+	between(w, out)
 	indexes, _ := filepath.Glob(filepath.Join(d.Tree.Admin(), "sharedindex.*"))
 	for _, index := range append(indexes, filepath.Join(d.Tree.Admin(), "index")) {
 		w.copy(index, filepath.Base(index))
@@ -102,7 +102,7 @@ func (d Dir) writeLayout(w *writer, out side) {
 	common := d.Tree.Repo.CommonDir
 	d.borrow(w)
 	w.write("config", d.config(out))
-	w.err = errors.Join(w.err, w.root.MkdirAll("refs/heads", 0o777), w.root.Mkdir("refs/tags", 0o777), w.root.Mkdir("hooks", 0o777), w.root.Symlink(d.Tree.Modules(), "modules"))
+	w.err = errors.Join(w.err, w.root.MkdirAll("refs/heads", 0o777), w.root.MkdirAll("refs/tags", 0o777), w.root.Mkdir("hooks", 0o777), w.root.Symlink(d.Tree.Modules(), "modules"))
 	// Copies, so that tools can install hooks and add to the ignore list.
 	hooks, _ := store.Names(filepath.Join(common, "hooks"))
 	for _, hook := range hooks {

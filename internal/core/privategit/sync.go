@@ -28,6 +28,12 @@ func (d Dir) Sync(ctx context.Context) (Result, error) {
 	return d.syncIf(ctx, func(st state) bool { return !st.InnerStamp.Fresh() || !st.OuterStamp.Fresh() })
 }
 
+// CatchUp is Sync for a launch, which Watch follows. It does not look again at
+// real refs that were read just after they changed, as a new session's are.
+func (d Dir) CatchUp(ctx context.Context) (Result, error) {
+	return d.syncIf(ctx, func(st state) bool { return !st.InnerStamp.Fresh() || !st.OuterStamp.Alike() })
+}
+
 // Publish is Sync for a caller who only looks from outside.
 func (d Dir) Publish(ctx context.Context) (Result, error) {
 	return d.syncIf(ctx, func(st state) bool { return !st.InnerStamp.Fresh() || st.Diverged && !st.OuterStamp.Fresh() })

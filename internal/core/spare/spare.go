@@ -123,7 +123,7 @@ func (p Pool) Claim(ctx context.Context, claimed Spare, commit string) bool {
 		}
 		changes, err := p.Repo.Common().Changes(ctx, built.Commit, commit)
 		if err == nil && !ChangesRules(changes) && os.Rename(string(spare), string(claimed)) == nil {
-			return worktree.Advance(ctx, p.git(claimed), built.Commit, commit) == nil
+			return worktree.Advance{From: built.Commit, To: commit, Changes: changes}.Apply(ctx, p.git(claimed), p.Config) == nil
 		}
 	}
 	return false

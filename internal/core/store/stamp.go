@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -11,17 +12,19 @@ import (
 // out from them can be reused for the price of one stat each.
 type Stamp map[string]string
 
-// clockTick bounds how coarsely a file system dates a change. A file changed
+// ClockTick bounds how coarsely a file system dates a change. A file changed
 // more recently than this could change again and look the same.
-const clockTick = 12 * time.Millisecond
+const ClockTick = 12 * time.Millisecond
+
+const unsettled = "?"
 
 // NewStamp records paths, missing ones too. Take it before reading them.
 func NewStamp(paths ...string) Stamp {
 	stamp := make(Stamp, len(paths))
 	for _, path := range paths {
 		look, changed := lookAt(path)
-		if time.Since(changed).Abs() < clockTick {
-			look = "unsettled"
+		if time.Since(changed).Abs() < ClockTick {
+			look += unsettled
 		}
 		stamp[path] = look
 	}
@@ -29,9 +32,15 @@ func NewStamp(paths ...string) Stamp {
 }
 
 // Fresh reports whether nothing has changed. An empty stamp is never fresh.
-func (s Stamp) Fresh() bool {
+func (s Stamp) Fresh() bool { return s.matches("") }
+
+// Alike is Fresh for a caller that will ask again: it can miss a change that
+// came within a ClockTick of the one before.
+func (s Stamp) Alike() bool { return s.matches(unsettled) }
+
+func (s Stamp) matches(forgiven string) bool {
 	for path, then := range s {
-		if now, _ := lookAt(path); now != then {
+		if now, _ := lookAt(path); now != strings.TrimSuffix(then, forgiven) {
 			return false
 		}
 	}

@@ -2,9 +2,7 @@ package worktree
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,69 +15,74 @@ import (
 // Register makes git know an empty worktree. With newBranch it makes the branch
 // at commit; with no branch at all the worktree is detached there.
 func (w Worktree) Register(ctx context.Context, step *os.File, commit string, newBranch bool) error {
+	if err := store.MakeDir(filepath.Dir(w.Path)); err != nil {
+		return err
+	}
 	args := []string{"worktree", "add", "--quiet", "--no-checkout"}
 	switch {
 	case w.Branch == "":
 		args = append(args, "--detach", "--", w.Path, commit)
-	case newBranch:
-		args = append(args, "--no-track", "-b", w.Branch, "--", w.Path, commit)
-	default:
+	case !newBranch:
 		args = append(args, "--", w.Path, w.Branch)
-	}
-	if err := store.MakeDir(filepath.Dir(w.Path)); err != nil {
-		return err
+	case w.hasPlainLayout():
+		return w.registerPlainly(ctx, step, commit)
+	default:
+		args = append(args, "--no-track", "-b", w.Branch, "--", w.Path, commit)
 	}
 	g := w.Repo.Git().Apart().Holding(step).Config("core.logAllRefUpdates=true", "worktree.useRelativePaths=false")
 	return w.registry(func() error { return g.Run(context.WithoutCancel(ctx), args...) })
 }
 
-// Populate checks a commit out into the empty work tree of g.
-func Populate(ctx context.Context, g git.Git, commit string) error {
-	return g.Config("checkout.workers=0", "core.splitIndex=false").Run(ctx, "read-tree", "--reset", "-u", commit)
+// hasPlainLayout reports whether a worktree's git directory is just the three
+// small files that gitrepository-layout(5) describes.
+func (w Worktree) hasPlainLayout() bool {
+	c := w.Config
+	return c.Get("extensions.refstorage")+c.Get("extensions.worktreeconfig")+c.Get("core.sharedrepository") == "" && !c.Bool("core.sparsecheckout")
 }
 
-// Advance moves the work tree of g between two commits, touching only the files
-// that differ. It fails, changing nothing, if one of those has been edited or
-// the index is damaged.
-func Advance(ctx context.Context, g git.Git, from, to string) error {
-	return g.Config("checkout.workers=0", "core.splitIndex=false").Run(ctx, "read-tree", "-m", "-u", from, to)
+// registerPlainly writes those files itself. `git worktree add` takes three
+// processes to do it, and meanwhile shows a HEAD that makes the user's gc fail.
+func (w Worktree) registerPlainly(ctx context.Context, step *os.File, commit string) error {
+	err := errors.Join(
+		os.MkdirAll(w.Admin(), 0o777), w.writeAdmin("locked", hiddenReason), w.writeAdmin("commondir", "../.."),
+		os.Mkdir(w.Path, 0o777), os.WriteFile(filepath.Join(w.Path, ".git"), []byte("gitdir: "+w.Admin()+"\n"), 0o666),
+	)
+	if err != nil {
+		return err
+	}
+	return w.Reveal(ctx, step, commit)
 }
 
-// Adopt takes over a checked-out folder and its index in place of the empty worktree.
-func (w Worktree) Adopt(tree, index string) error {
-	if err := os.Rename(filepath.Join(w.Path, ".git"), filepath.Join(tree, ".git")); err != nil {
-		return err
-	}
-	if err := errors.Join(os.Remove(w.Path), os.Rename(tree, w.Path)); err != nil {
-		return err
-	}
-	return move(index, filepath.Join(w.Admin(), "index"))
+func (w Worktree) writeAdmin(name, line string) error {
+	return os.WriteFile(filepath.Join(w.Admin(), name), []byte(line+"\n"), 0o666)
 }
+
+const hiddenReason = "tyba-sidecar is preparing it"
 
 // Hide takes a detached worktree out of `git worktree list`, which passes over
 // one with no gitdir file. The lock keeps git gc from pruning it.
 func (w Worktree) Hide() error {
-	if err := os.WriteFile(filepath.Join(w.Admin(), "locked"), []byte("a spare of tyba-sidecar\n"), 0o600); err != nil {
+	if err := w.writeAdmin("locked", hiddenReason); err != nil {
 		return err
 	}
 	return os.Remove(filepath.Join(w.Admin(), "gitdir"))
 }
 
-// Reveal undoes Hide, and moves the worktree from builtAt to a new branch at commit.
-func (w Worktree) Reveal(ctx context.Context, step *os.File, builtAt, commit string) error {
-	g := w.Git().Holding(step).Config("core.logAllRefUpdates=true")
-	head := git.Head{Commit: commit, Ref: git.Heads + w.Branch}
-	advanced := make(chan error, 1)
-	go func() { advanced <- Advance(ctx, g, builtAt, commit) }()
-	err := g.UpdateRefs(ctx, "create", git.Update{Ref: head.Ref, New: commit})
-	if err == nil {
-		err = g.SetHead(ctx, head)
+// Reveal puts a hidden worktree on a new branch at commit, and shows it to git.
+func (w Worktree) Reveal(ctx context.Context, step *os.File, commit string) (err error) {
+	g, ref := w.Git().Holding(step).Config("core.logAllRefUpdates=true"), git.Heads+w.Branch
+	if w.hasPlainLayout() {
+		err = w.writeAdmin("HEAD", git.Symbolic+ref)
+	} else {
+		err = g.SetHead(ctx, git.Head{Ref: ref})
 	}
-	if err = errors.Join(err, <-advanced); err != nil {
+	if err == nil {
+		err = g.UpdateRefs(context.WithoutCancel(ctx), "create", git.Update{Ref: ref, New: commit})
+	}
+	if err != nil {
 		return err
 	}
-	backlink := []byte(filepath.Join(w.Path, ".git") + "\n")
-	return errors.Join(store.WriteFile(filepath.Join(w.Admin(), "gitdir"), backlink), os.Remove(filepath.Join(w.Admin(), "locked")))
+	return errors.Join(w.writeAdmin("gitdir", filepath.Join(w.Path, ".git")), os.Remove(filepath.Join(w.Admin(), "locked")))
 }
 
 // Discard deletes a worktree in which nobody has worked, however far its
@@ -137,42 +140,4 @@ func (w Worktree) Unlocked() error {
 		return fault.New(fault.Failed, "the worktree is locked").WithHint("run `git worktree unlock %s` first", w.Path)
 	}
 	return nil
-}
-
-// FileCount is the number of tracked files, from the header of the index.
-func (w Worktree) FileCount() int {
-	var header [12]byte
-	if index, err := os.Open(filepath.Join(w.Admin(), "index")); err == nil {
-		_, _ = io.ReadFull(index, header[:]) // a short one counts as empty
-		index.Close()
-	}
-	return int(binary.BigEndian.Uint32(header[8:]))
-}
-
-// Settle refreshes the index of a new checkout. Until then git cannot tell the
-// files of the last second from edited ones, and hashes them at every status.
-// It works on a copy, so that the user's own git never meets a lock for long.
-func (w Worktree) Settle(ctx context.Context) error {
-	index := filepath.Join(w.Admin(), "index")
-	fresh, lock := index+".settling", index+".lock"
-	unchanged := store.NewStamp(index)
-	defer os.Remove(fresh)
-	if err := store.CopyFile(index, fresh); err != nil {
-		return err
-	}
-	if err := Refresh(ctx, w.Git().Env("GIT_INDEX_FILE="+fresh)); err != nil {
-		return err
-	}
-	if err := os.Link(fresh, lock); err != nil {
-		return err
-	}
-	if !unchanged.Fresh() {
-		return os.Remove(lock)
-	}
-	return os.Rename(lock, index)
-}
-
-// Refresh writes the index of g again, with the present state of its files.
-func Refresh(ctx context.Context, g git.Git) error {
-	return g.Run(ctx, "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh", "--force-write-index")
 }

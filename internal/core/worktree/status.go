@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
@@ -110,6 +113,15 @@ func (w Worktree) Distance(ctx context.Context, rev string) (ahead, behind int, 
 		_, err = fmt.Sscan(counts, &ahead, &behind)
 	}
 	return ahead, behind, err
+}
+
+// EditedSince reports whether one of the files was made or changed at or after
+// a time. It goes by the inode's time of change, which no program can set.
+func (w Worktree) EditedSince(since time.Time, files []git.File) bool {
+	return slices.ContainsFunc(files, func(file git.File) bool {
+		var stat unix.Stat_t
+		return unix.Lstat(filepath.Join(w.Path, file.Path), &stat) == nil && stat.Ctim.Nano() >= since.UnixNano()
+	})
 }
 
 // UsesCustomFilter reports whether one of the files has a filter other than git-lfs.
