@@ -18,7 +18,8 @@ import (
 	"tyba-sidecar/internal/testenv/editor"
 )
 
-func (u user) compareExec(what string, rounds, variables int) {
+// withDotenv makes the session "launch", and returns its folder.
+func (u user) withDotenv(variables int) string {
 	var dotenv strings.Builder
 	for i := range variables {
 		fmt.Fprintf(&dotenv, "SETTING_%05d=value-number-%08d\n", i, i*7919)
@@ -26,13 +27,17 @@ func (u user) compareExec(what string, rounds, variables int) {
 	u.tyba("new", "launch", "--no-agent")
 	path := u.path("launch")
 	u.Sh(`cp "$2" "$1/.env"; echo dotenv > "$1/.envrc"; direnv allow "$1"`, path, u.Write(".env", dotenv.String()))
-	times := medians(rounds,
-		func(string) time.Duration { return u.tyba("exec", "launch", "--", "true") },
-		func(string) time.Duration { return u.time("direnv", "exec", path, "true") })
-	compare("`exec -- true`, sandbox and "+what, times[0], "`direnv exec`", times[1])
+	return path
 }
 
-func TestExec(t *testing.T) { withFiles(t, 100).compareExec("a `.env` of 20 lines", 201, 20) }
+func TestExec(t *testing.T) {
+	u := withFiles(t, 100)
+	path := u.withDotenv(20)
+	times := medians(201,
+		func(string) time.Duration { return u.tyba("exec", "launch", "--", "true") },
+		func(string) time.Duration { return u.time("direnv", "exec", path, "true") })
+	compare("`exec -- true`, sandbox and a `.env` of 20 lines", times[0], "`direnv exec`", times[1])
+}
 
 func TestServer(t *testing.T) {
 	u := withFiles(t, 100)

@@ -77,7 +77,12 @@ func TestManySessions(t *testing.T) {
 	u.lifeOfATask("200 sessions")
 }
 
-func TestLargeDotenv(t *testing.T) { withFiles(t, 100).compareExec("a `.env` of 1 MiB", 3, 29_000) }
+// direnv crashes on such a file, so there is no baseline.
+func TestLargeDotenv(t *testing.T) {
+	u := withFiles(t, 100)
+	u.withDotenv(29_000)
+	figure("`exec` with a `.env` of 1 MiB", "%s", ms(medians(5, func(string) time.Duration { return u.tyba("exec", "launch", "--", "true") })[0]))
+}
 
 func TestSlowShell(t *testing.T) {
 	u := withFiles(t, 100)

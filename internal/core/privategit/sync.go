@@ -9,7 +9,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
@@ -123,14 +126,25 @@ type pass struct {
 	inner, outer git.Git
 }
 
-func (p *pass) run(ctx context.Context) (err error) {
+func (p *pass) run(ctx context.Context) error {
 	innerQuiet := p.InnerStamp.Fresh() && !p.Diverged
-	innerStamp, outerStamp := store.NewStamp(p.innerPaths()...), store.NewStamp(p.outerPaths()...)
-	if err := store.Read(p.file("mirror.json"), &p.mirror); errors.Is(err, store.ErrNewer) { // see load
+	var innerStamp store.Stamp
+	readInner := sync.OnceValue(func() (err error) {
+		innerStamp = store.SettledStamp(p.innerPaths()...) // or the next command would read it all again
+		p.in, err = read(ctx, p.inner)
 		return err
+	})
+	outerStamp := store.NewStamp(p.outerPaths()...)
+	var reading errgroup.Group
+	if !innerQuiet {
+		reading.Go(readInner)
 	}
-	if p.out, err = p.readOuter(ctx); err != nil {
+	reading.Go(func() (err error) { p.out, err = p.readOuter(ctx); return err })
+	mirrorErr := store.Read(p.file("mirror.json"), &p.mirror)
+	if err := reading.Wait(); err != nil {
 		return err
+	} else if errors.Is(mirrorErr, store.ErrNewer) { // see load
+		return mirrorErr
 	}
 	p.forgetTakenBranches()
 	if err := p.followShallow(p.Path(), &p.state); err != nil {
@@ -140,7 +154,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 		p.OuterStamp = outerStamp
 		return p.save(p.state, nil)
 	}
-	if p.in, err = read(ctx, p.inner); err != nil {
+	if err := readInner(); err != nil {
 		return err
 	}
 	for _, step := range []func(context.Context) error{p.readStashes, p.copyObjects, p.joinHeads, p.mirrorInward, p.showBranches, p.pin} {

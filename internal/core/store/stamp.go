@@ -31,6 +31,16 @@ func NewStamp(paths ...string) Stamp {
 	return stamp
 }
 
+// SettledStamp is NewStamp that waits out a change which has only just happened.
+func SettledStamp(paths ...string) Stamp {
+	stamp := NewStamp(paths...)
+	if !stamp.Fresh() {
+		time.Sleep(ClockTick)
+		stamp = NewStamp(paths...)
+	}
+	return stamp
+}
+
 // Fresh reports whether nothing has changed. An empty stamp is never fresh.
 func (s Stamp) Fresh() bool { return s.matches("") }
 
