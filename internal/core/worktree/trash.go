@@ -55,16 +55,19 @@ func (w Worktree) Unpin(ctx context.Context) error {
 }
 
 // stagedTree gathers the staged blobs, those of a conflict too, in one flat tree.
-func (w Worktree) stagedTree(ctx context.Context, head git.Head) (_ string, err error) {
+func (w Worktree) stagedTree(ctx context.Context, head git.Head) (string, error) {
 	var staged []git.File
 	var selection []string
 	if head.Commit != "" {
-		if staged, err = w.Git().RawDiff(ctx, "diff-index", "--cached", head.Commit); err != nil {
-			return "", err
-		}
 		selection = []string{"--unmerged"}
 	}
 	rest, err := w.Git().Staged(ctx, selection...)
+	if git.ExitedWith(err, 128) {
+		return "", nil // a damaged index names no blob, and goes to the trash as it is
+	}
+	if err == nil && head.Commit != "" {
+		staged, err = w.Git().RawDiff(ctx, "diff-index", "--cached", head.Commit)
+	}
 	if err != nil {
 		return "", err
 	}
