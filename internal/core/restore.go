@@ -14,7 +14,7 @@ import (
 func (r *Repo) lastRemoved(name string) (last session.Record, ok bool) {
 	records, _, _ := r.sessions.All()
 	for _, record := range records {
-		if record.SetAside() && (record.Name == session.Slug(name) || record.ID == name) && (!ok || record.Removal.At.After(last.Removal.At)) {
+		if record.SetAside() && (record.Name == session.Named(name) || record.ID == name) && (!ok || record.Removal.At.After(last.Removal.At)) {
 			last, ok = record, true
 		}
 	}
@@ -23,8 +23,8 @@ func (r *Repo) lastRemoved(name string) (last session.Record, ok bool) {
 
 // Restore brings a removed session back, at its old path, or one whose record is damaged.
 func (r *Repo) Restore(ctx context.Context, p api.SessionParams) (api.Session, error) {
-	if id, ok := r.sessions.Damaged(session.Slug(p.Session)); ok {
-		return r.rebuild(ctx, id, session.Slug(p.Session))
+	if id, ok := r.sessions.Damaged(session.Named(p.Session)); ok {
+		return r.rebuild(ctx, id, session.Named(p.Session))
 	}
 	record, ok := r.lastRemoved(p.Session)
 	if !ok {

@@ -50,6 +50,16 @@ func shorten(slug string, size int) string {
 // Stem is the name that a session asked for with this text gets, if it is free.
 func Stem(free string) string { return cmp.Or(shorten(Slug(free), maxName), defaultName) }
 
+// Named is the name that a user means by this text: its stem, as when the session
+// was made. One that ends like a suffix is kept whole, or it would find a sibling.
+func Named(free string) string {
+	slug := Slug(free)
+	if strings.HasSuffix(strings.TrimRight(slug, "0123456789"), "-") {
+		return slug
+	}
+	return shorten(slug, maxName)
+}
+
 func (s Store) nameLink(name string) string { return filepath.Join(s.Dir, "names", cmp.Or(name, "-")) }
 
 // FreeName returns stem, or stem with the first suffix that is neither a live

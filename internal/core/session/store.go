@@ -120,7 +120,7 @@ func (s Store) update(id string, change func(*Record) error, write func(string, 
 
 // Find loads the live session with that name.
 func (s Store) Find(name string) (Record, error) {
-	id, err := os.Readlink(s.nameLink(Slug(name)))
+	id, err := os.Readlink(s.nameLink(Named(name)))
 	if err == nil {
 		var record Record
 		if record, err = s.Load(id); err == nil && record.Phase == Ready {
