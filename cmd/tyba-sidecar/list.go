@@ -91,6 +91,8 @@ func agentState(agent api.Agent) string {
 		state += ", NEEDS ATTENTION"
 	case agent.Activity != "":
 		state += ", " + string(agent.Activity)
+	case agent.ExitCode != nil && *agent.ExitCode == core.ExitStopped:
+		state = "stopped"
 	case agent.ExitCode != nil && *agent.ExitCode != 0:
 		state += fmt.Sprint(" ", *agent.ExitCode)
 	}

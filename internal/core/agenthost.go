@@ -21,11 +21,11 @@ import (
 	"tyba-sidecar/internal/core/text"
 )
 
-// The statuses of an agent that never started, as a shell would give them.
-const (
-	exitFailed  = 1
-	exitStopped = 128 + int(syscall.SIGTERM)
-)
+// ExitStopped is the status of a command that Stop ended, as a shell would give it.
+const ExitStopped = 128 + int(syscall.SIGTERM)
+
+// exitFailed is that of one which could not start.
+const exitFailed = 1
 
 // hostAgent is the host's side of an interactive launch. It holds lock until the result is stored.
 func (h *handle) hostAgent(ctx context.Context, j job, lock *os.File) error {
@@ -55,7 +55,7 @@ func (h *handle) hostAgent(ctx context.Context, j job, lock *os.File) error {
 func exitStatus(code int, err error) (int, error) {
 	switch {
 	case errors.Is(err, context.Canceled) && code == 0:
-		return exitStopped, nil
+		return ExitStopped, nil
 	case errors.Is(err, context.Canceled):
 		return code, nil
 	case err != nil:

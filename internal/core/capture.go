@@ -60,7 +60,7 @@ func (h *handle) hostCapture(ctx context.Context, request api.Launch, reply *os.
 
 func (h *handle) capture(ctx context.Context, request api.Launch) (result api.ExecResult, err error) {
 	if !request.NoWait && store.Await(ctx, h.folder.SetupLock()) != nil {
-		return api.ExecResult{ExitCode: exitStopped, Notices: []string{}}, nil
+		return api.ExecResult{ExitCode: ExitStopped, Notices: []string{}}, nil
 	}
 	dir, err := os.MkdirTemp(string(h.folder), "exec")
 	if err != nil {
