@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -115,7 +116,10 @@ func (w *Watcher) watch(dir string) {
 }
 
 func (w *Watcher) run() {
-	var saved, poll <-chan time.Time
+	var saved, poll, missed <-chan time.Time
+	if runtime.GOOS == "darwin" {
+		missed = time.Tick(pollInterval)
+	}
 	for {
 		var events <-chan fsnotify.Event
 		var overflows <-chan error
@@ -140,6 +144,8 @@ func (w *Watcher) run() {
 		case <-saved:
 			saved = nil
 			w.lookAtConsents()
+		case <-missed:
+			w.lookForNewFolders()
 		case <-overflows:
 			w.lookAtAll()
 		case <-poll:
@@ -166,6 +172,17 @@ func (w *Watcher) lookAtConsents() {
 	for _, watched := range slices.SortedFunc(maps.Values(w.consents), bySession) {
 		if !watched.look(w, true) {
 			delete(w.consents, watched.top)
+		}
+	}
+}
+
+// lookForNewFolders makes up for kqueue: fsnotify reports no new entry that sorts
+// after a broken link, as .tyba does after .env.
+func (w *Watcher) lookForNewFolders() {
+	for _, watched := range w.consents {
+		if !watched.hadFolder && store.Exists(watched.folder()) {
+			w.lookAtConsents()
+			return
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/consent"
 	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/core/store"
 )
 
 // consentWatch follows the review of a checkout, or of one session.
@@ -15,14 +16,19 @@ type consentWatch struct {
 	top     string
 	session string
 	last    string
+
+	hadFolder bool // at the last look
 }
+
+func (c *consentWatch) folder() string { return filepath.Join(c.top, consent.Folder) }
 
 // look reports a change, and returns false once its session is gone.
 func (c *consentWatch) look(w *Watcher, report bool) bool {
 	// A checkout of another branch can delete the folder, and its watch with it.
 	// A file may have been written before the new watch began, so read after.
+	c.hadFolder = store.Exists(c.folder())
 	w.watch(c.top)
-	w.watch(filepath.Join(c.top, consent.Folder))
+	w.watch(c.folder())
 	m, err := locate()
 	if err != nil {
 		return true
