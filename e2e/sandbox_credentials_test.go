@@ -37,7 +37,7 @@ func TestPushNeedsTheCredentialsGrant(t *testing.T) {
 		t.Errorf("a private fetch = %+v, want a denial", s.Setup)
 	}
 	const push = "git commit -q --allow-empty -m work; git push -q -u origin HEAD"
-	d.mentions(d.refused("one", push), "could not read Username")
+	testenv.Contains(d.T, d.refused("one", push), "could not read Username")
 
 	d.Sh(grantCredentials + "; tyba-sidecar setup one")
 	d.inside("one", push)
@@ -80,7 +80,7 @@ func (d developer) signsOnlyWithTheGrant() {
 	const commit = "git commit -q --allow-empty -m signed"
 	d.Sh("git config --global commit.gpgsign true")
 	s := testenv.JSON[api.Session](d.User, "new", "one", "--no-agent")
-	d.mentions(d.refused("one", commit), "you sign your commits", grantCredentials)
+	testenv.Contains(d.T, d.refused("one", commit), "you sign your commits", grantCredentials)
 	d.want(d.Sh("git rev-parse tyba/one"), s.Base)
 
 	d.Sh(grantCredentials)

@@ -117,7 +117,7 @@ func TestSandboxedSetupBringsDotenv(t *testing.T) {
 	}
 	d.Write("../hidden.env", "GREETING=hidden\n")
 	d.succeeds("hidden", "ln -s ~/hidden.env .env")
-	d.mentions(d.refused("hidden", "printenv GREETING"), ".env was not loaded")
+	testenv.Contains(d.T, d.refused("hidden", "printenv GREETING"), ".env was not loaded")
 }
 
 // startPostgres runs a server with peer authentication and no TCP port. It has
@@ -208,6 +208,6 @@ func TestLinkMadeInsideDoesNotWidenTheNextLaunch(t *testing.T) {
 	d.settings("[sandbox]\nwrite = ['~/results']\n")
 	s := d.succeeds("one", "ln -s ~/private bin; ln -s ~/private ~/results/bin")
 	d.Sh(`echo "PATH='$1/bin':$HOME/results/bin:\$PATH" >>~/.profile`, s.Path)
-	d.mentions(d.inside("one", "echo $PATH"), "/results/bin")
+	testenv.Contains(d.T, d.inside("one", "echo $PATH"), "/results/bin")
 	d.refused("one", "cat bin/notes || cat ~/results/bin/notes || cat ~/private/notes")
 }

@@ -76,21 +76,7 @@ func (d developer) refused(name, script string) string {
 	return stderr
 }
 
-func (d developer) want(got, want string) {
-	d.T.Helper()
-	if got != want {
-		d.T.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func (d developer) mentions(got string, parts ...string) {
-	d.T.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			d.T.Errorf("want %q in:\n%s", part, got)
-		}
-	}
-}
+func (d developer) want(got, want string) { d.T.Helper(); testenv.Equal(d.T, "the output", got, want) }
 
 func (d developer) settings(toml string) { d.Write("../.config/tyba-sidecar/config.toml", toml) }
 
@@ -223,7 +209,7 @@ func TestFullAccessIsForOneHash(t *testing.T) {
 		t.Fatalf("setup = %+v, want a denial", s.Setup)
 	}
 	_, stderr, _ := d.Try("tyba-sidecar setup one")
-	d.mentions(stderr, "--full-access", "--credentials")
+	testenv.Contains(d.T, stderr, "--full-access", "--credentials")
 
 	d.Approve("--full-access")
 	d.Sh("tyba-sidecar setup one; rm .git/reached")

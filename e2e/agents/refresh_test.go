@@ -18,6 +18,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"tyba-sidecar/internal/testenv"
 )
 
 // renew is a token endpoint.
@@ -67,13 +69,13 @@ func TestClaudeRefreshesTheUsersLogin(t *testing.T) {
 // certificate that the user trusts.
 func (u *user) proxy(name string, handler http.Handler) string {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	u.must(err)
+	testenv.Must(u.T, err)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, DNSNames: []string{name}, NotAfter: time.Now().Add(time.Hour),
 		IsCA: true, BasicConstraintsValid: true,
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	u.must(err)
+	testenv.Must(u.T, err)
 	u.write("certs/proxy.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
 	u.export("NODE_EXTRA_CA_CERTS=$HOME/certs/proxy.pem")
 

@@ -41,20 +41,13 @@ func newUser(t *testing.T) *user {
 			t.Fatalf("%s is not installed: run `npm ci` in e2e/agents", name)
 		}
 		program, err := filepath.Abs(found[0])
-		u.must(err)
+		testenv.Must(u.T, err)
 		u.Sh(`mkdir -p ~/bin; ln -s "$1" ~/bin/"$2"`, program, name)
 	}
 	u.Commit()
 	u.tyba("new", "work", "--no-agent")
 	u.worktree = strings.TrimPrefix(u.Sh("tyba-sidecar path work"), u.Home)
 	return u
-}
-
-func (u *user) must(err error) {
-	u.T.Helper()
-	if err != nil {
-		u.T.Fatal(err)
-	}
 }
 
 // expand fills in $HOME, the $CHECKOUT and the provider's $URL.

@@ -7,6 +7,7 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/testenv"
 	"tyba-sidecar/internal/testenv/editor"
 )
 
@@ -42,7 +43,7 @@ func TestApprovalReachesEveryWindow(t *testing.T) {
 	p := newProject(t, "true\n")
 	here, there := p.window(), p.window()
 	here.Open(p.script, "true\n")
-	contains(t, here.AwaitDiagnostics(p.script, true)[0].Message, "approv")
+	testenv.Contains(t, here.AwaitDiagnostics(p.script, true)[0].Message, "approv")
 	there.AwaitDiagnostics(p.script, true) // though it is not open there
 
 	editor.Click[api.Review](here, p.script, "Approve")
@@ -69,24 +70,24 @@ func titles(commands []editor.Command) string {
 func TestApprovalIsOfferedOnlyForTheBytesOnDisk(t *testing.T) {
 	p := newProject(t, "true\n")
 	e := p.window()
-	equal(t, "not open", titles(e.Lenses(p.script)), "")
+	testenv.Equal(t, "not open", titles(e.Lenses(p.script)), "")
 	e.Open(p.script, "true\n")
 	offered := e.Lenses(p.script)
-	equal(t, "open", titles(offered), "Approve setup.sh; Approve setup.sh with full access, outside the sandbox; New session")
+	testenv.Equal(t, "open", titles(offered), "Approve setup.sh; Approve setup.sh with full access, outside the sandbox; New session")
 
 	for _, unsaved := range []string{"true\n# more\n", ""} {
 		e.Edit(p.script, unsaved)
-		equal(t, "unsaved", titles(e.Lenses(p.script)), "")
+		testenv.Equal(t, "unsaved", titles(e.Lenses(p.script)), "")
 	}
 	e.Edit(p.script, "true\n")
 	p.Write(api.SetupPath, "rm -r ~\n")
-	equal(t, "changed behind the buffer", titles(e.Lenses(p.script)), "")
+	testenv.Equal(t, "changed behind the buffer", titles(e.Lenses(p.script)), "")
 	wantFault(t, e, "workspace/executeCommand", offered[0], fault.Changed)
 	e.AwaitMessage(api.SetupPath)
 
 	e.Save(p.script, "false\n")
-	equal(t, "full access", editor.Click[api.Review](e, p.script, "full access").Files[0].FullAccess, true)
-	equal(t, "approved", titles(e.Lenses(p.script)), "Revoke approval of setup.sh; New session")
+	testenv.Equal(t, "full access", editor.Click[api.Review](e, p.script, "full access").Files[0].FullAccess, true)
+	testenv.Equal(t, "approved", titles(e.Lenses(p.script)), "Revoke approval of setup.sh; New session")
 }
 
 func TestApprovalIsOfferedHoweverTheEditorLoadsWindowsText(t *testing.T) {
@@ -94,10 +95,10 @@ func TestApprovalIsOfferedHoweverTheEditorLoadsWindowsText(t *testing.T) {
 	e := p.window()
 	for _, buffer := range []string{"\ufeffecho a\r\necho b\r\n", "echo a\r\necho b\r\n", "echo a\necho b\n"} {
 		e.Open(p.script, buffer)
-		contains(t, titles(e.Lenses(p.script)), "Approve")
+		testenv.Contains(t, titles(e.Lenses(p.script)), "Approve")
 	}
 	e.Edit(p.script, "echo a\necho c\n")
-	equal(t, "other text", titles(e.Lenses(p.script)), "")
+	testenv.Equal(t, "other text", titles(e.Lenses(p.script)), "")
 }
 
 func TestCodeActionsFitTheEditor(t *testing.T) {
@@ -113,15 +114,15 @@ func TestCodeActionsFitTheEditor(t *testing.T) {
 
 	e := p.window()
 	e.Open(config, "[setup]\ntimeout = \"1m\"\n")
-	equal(t, "on save", len(editor.Call[[]action](e, method, asking(object{"only": []string{"quickfix"}, "triggerKind": automatic}))), 0)
-	equal(t, "another kind", len(editor.Call[[]action](e, method, asking(object{"only": []string{"source.fixAll"}}))), 0)
+	testenv.Equal(t, "on save", len(editor.Call[[]action](e, method, asking(object{"only": []string{"quickfix"}, "triggerKind": automatic}))), 0)
+	testenv.Equal(t, "another kind", len(editor.Call[[]action](e, method, asking(object{"only": []string{"source.fixAll"}}))), 0)
 	approve := editor.Call[[]action](e, method, asking(object{"only": []string{"quickfix"}}))[0].Command
-	equal(t, "state", editor.Call[api.Review](e, "workspace/executeCommand", approve).Files[0].State, api.FileApproved)
+	testenv.Equal(t, "state", editor.Call[api.Review](e, "workspace/executeCommand", approve).Files[0].State, api.FileApproved)
 
 	old := p.start()
 	old.Initialize(p.Repo, object{"capabilities": object{}})
 	old.Open(config, "[setup]\ntimeout = \"1m\"\n")
-	equal(t, "bare commands", titles(editor.Call[[]editor.Command](old, method, asking(object{}))), "Revoke approval of config.toml; New session")
+	testenv.Equal(t, "bare commands", titles(editor.Call[[]editor.Command](old, method, asking(object{}))), "Revoke approval of config.toml; New session")
 }
 
 func TestASessionsOwnScriptIsReviewedAndRun(t *testing.T) {
@@ -146,7 +147,7 @@ func TestASessionsOwnScriptIsReviewedAndRun(t *testing.T) {
 	p.Write(api.SetupPath, "echo third\n")
 	awaitScript(e, "echo third\n", api.FileChanged)
 	e.Quit()
-	lacks(t, e.Transcript(), "cannot be watched")
+	testenv.Lacks(t, e.Transcript(), "cannot be watched")
 }
 
 func TestSettingsAndDotenvAreDiagnosedAsTyped(t *testing.T) {
@@ -157,21 +158,21 @@ func TestSettingsAndDotenvAreDiagnosedAsTyped(t *testing.T) {
 	e.AwaitDiagnostics(dotenv, false)
 	e.Edit(dotenv, "A=1\nNODE_OPTIONS=--hush-hush\n")
 	found := e.AwaitDiagnostics(dotenv, true)[0]
-	equal(t, "line", found.Range.Start.Line, 1)
-	contains(t, found.Message, "withheld")
+	testenv.Equal(t, "line", found.Range.Start.Line, 1)
+	testenv.Contains(t, found.Message, "withheld")
 
 	settings := p.Write("../.config/tyba-sidecar/config.toml", "")
 	e.Open(settings, "[dotenv]\nallow = 7 7\n")
 	found = e.AwaitDiagnostics(settings, true)[0]
-	equal(t, "line and severity", [2]int{found.Range.Start.Line, found.Severity}, [2]int{1, 1})
+	testenv.Equal(t, "line and severity", [2]int{found.Range.Start.Line, found.Severity}, [2]int{1, 1})
 	e.Save(settings, "[dotenv]\nallow = [\"NODE_OPTIONS\"]\n")
 	e.AwaitDiagnostics(dotenv, false)
 
 	e.Edit(dotenv, "hush-hush\nB=hush-hush # note\n")
-	equal(t, "remarks", len(e.AwaitDiagnostics(dotenv, true)), 2)
+	testenv.Equal(t, "remarks", len(e.AwaitDiagnostics(dotenv, true)), 2)
 	e.Notify("textDocument/didClose", editor.Document(dotenv))
 	e.AwaitDiagnostics(dotenv, false)
-	lacks(t, e.Transcript(), "hush")
+	testenv.Lacks(t, e.Transcript(), "hush")
 }
 
 func TestASessionsCopyThatWouldNotRunAsksForNothing(t *testing.T) {
@@ -181,6 +182,6 @@ func TestASessionsCopyThatWouldNotRunAsksForNothing(t *testing.T) {
 	e := p.window()
 	script := filepath.Join(create(e, "s").Path, api.SetupPath)
 	e.Open(script, "echo committed\n")
-	contains(t, e.AwaitDiagnostics(script, true)[0].Message, "the checkout's")
-	equal(t, "lenses", titles(e.Lenses(script)), "")
+	testenv.Contains(t, e.AwaitDiagnostics(script, true)[0].Message, "the checkout's")
+	testenv.Equal(t, "lenses", titles(e.Lenses(script)), "")
 }

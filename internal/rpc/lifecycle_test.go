@@ -13,6 +13,7 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/testenv"
 	"tyba-sidecar/internal/testenv/editor"
 )
 
@@ -20,25 +21,25 @@ func TestLifecycle(t *testing.T) {
 	p := newProject(t, "true\n")
 	e := p.start()
 	e.Open(p.script, "dropped, as it comes before initialize")
-	equal(t, "too early", e.Fail("tyba/showScript", nil).Code, jsonrpc2.ServerNotInitialized)
-	equal(t, "wrong params", e.Fail("initialize", object{"rootUri": 1}).Code, jsonrpc2.InvalidParams)
+	testenv.Equal(t, "too early", e.Fail("tyba/showScript", nil).Code, jsonrpc2.ServerNotInitialized)
+	testenv.Equal(t, "wrong params", e.Fail("initialize", object{"rootUri": 1}).Code, jsonrpc2.InvalidParams)
 
 	hello := editor.Call[struct {
 		Capabilities struct{ ExecuteCommandProvider struct{ Commands []string } }
 	}](e, "initialize", object{"rootUri": nil, "rootPath": p.Repo, "initializationOptions": []int{}, "capabilities": object{"window": []int{}}})
-	contains(t, strings.Join(hello.Capabilities.ExecuteCommandProvider.Commands, " "), "tyba.showScript")
-	equal(t, "root", review(e).Repo, p.Repo)
-	equal(t, "twice", e.Fail("initialize", object{}).Code, jsonrpc2.InvalidRequest)
+	testenv.Contains(t, strings.Join(hello.Capabilities.ExecuteCommandProvider.Commands, " "), "tyba.showScript")
+	testenv.Equal(t, "root", review(e).Repo, p.Repo)
+	testenv.Equal(t, "twice", e.Fail("initialize", object{}).Code, jsonrpc2.InvalidRequest)
 
 	editor.Call[any](e, "shutdown", nil)
-	equal(t, "too late", e.Fail("tyba/showScript", nil).Code, jsonrpc2.InvalidRequest)
-	equal(t, "exit code", e.Quit(), 0)
+	testenv.Equal(t, "too late", e.Fail("tyba/showScript", nil).Code, jsonrpc2.InvalidRequest)
+	testenv.Equal(t, "exit code", e.Quit(), 0)
 }
 
 func TestExitWithoutShutdownFails(t *testing.T) {
 	e := newProject(t, "").window()
 	e.Notify("exit", nil)
-	equal(t, "exit code", e.ExitCode(), 1)
+	testenv.Equal(t, "exit code", e.ExitCode(), 1)
 }
 
 func TestMistakesAreAnsweredAndServingGoesOn(t *testing.T) {
@@ -54,7 +55,7 @@ func TestMistakesAreAnsweredAndServingGoesOn(t *testing.T) {
 	} {
 		e.Write(raw)
 		_, failure := e.Answer(0)
-		equal(t, fmt.Sprintf("%.60q", raw), failure.Code, want)
+		testenv.Equal(t, fmt.Sprintf("%.60q", raw), failure.Code, want)
 		review(e)
 	}
 	for _, c := range []struct {
@@ -71,7 +72,7 @@ func TestMistakesAreAnsweredAndServingGoesOn(t *testing.T) {
 		{"workspace/executeCommand", object{"command": "showScript"}, jsonrpc2.InvalidParams},
 		{"workspace/executeCommand", object{"command": "tyba.showScript", "arguments": []object{{}, {}}}, jsonrpc2.InvalidParams},
 	} {
-		equal(t, fmt.Sprint(c.method, c.params), e.Fail(c.method, c.params).Code, c.want)
+		testenv.Equal(t, fmt.Sprint(c.method, c.params), e.Fail(c.method, c.params).Code, c.want)
 	}
 	wantFault(t, e, "tyba/showScript", object{"repo": p.Home}, fault.NotRepository)
 	wantFault(t, e, "tyba/getSession", object{"session": "nobody"}, fault.NotFound)
@@ -81,10 +82,10 @@ func TestMistakesAreAnsweredAndServingGoesOn(t *testing.T) {
 	e.Notify("textDocument/didOpen", object{"textDocument": 1})
 	e.Notify("$/cancelRequest", object{"id": "unknown"})
 	emptyLuaTable := []int{}
-	equal(t, "sessions", len(editor.Call[[]api.Session](e, "tyba/listSessions", emptyLuaTable)), 0)
+	testenv.Equal(t, "sessions", len(editor.Call[[]api.Session](e, "tyba/listSessions", emptyLuaTable)), 0)
 	command := object{"command": "tyba.showScript", "arguments": []any{emptyLuaTable}}
-	equal(t, "files", len(editor.Call[api.Review](e, "workspace/executeCommand", command).Files), 1)
-	equal(t, "exit code", e.Quit(), 0)
+	testenv.Equal(t, "files", len(editor.Call[api.Review](e, "workspace/executeCommand", command).Files), 1)
+	testenv.Equal(t, "exit code", e.Quit(), 0)
 }
 
 func TestRequestsJustBeforeTheEndAreAnswered(t *testing.T) {
@@ -96,7 +97,7 @@ func TestRequestsJustBeforeTheEndAreAnswered(t *testing.T) {
 	}
 	ids = append(ids, e.Send("tyba/createSession", nil))
 	e.Hangup()
-	equal(t, "exit code", e.ExitCode(), 0)
+	testenv.Equal(t, "exit code", e.ExitCode(), 0)
 	for _, id := range ids {
 		if _, failure := e.Answer(id); failure != nil {
 			t.Errorf("request %d: %v", id, failure)
@@ -110,7 +111,7 @@ func TestTheExchangeOnTheProtocolPageWorks(t *testing.T) {
 		t.Fatal(err)
 	}
 	example := regexp.MustCompile("(?s)```sh\n(.*?)```").FindSubmatch(page)[1]
-	contains(t, newProject(t, "echo hi\n").Sh(string(example)), `"content":"echo hi\n"`)
+	testenv.Contains(t, newProject(t, "echo hi\n").Sh(string(example)), `"content":"echo hi\n"`)
 }
 
 func TestAWaitEndsOnCancellationShutdownAndHangup(t *testing.T) {
@@ -125,14 +126,14 @@ func TestAWaitEndsOnCancellationShutdownAndHangup(t *testing.T) {
 	} {
 		e := p.window()
 		id := e.Send("tyba/waitSession", object{"session": "slow"})
-		equal(t, "meanwhile", do(e, "getSession", "slow").Setup.State, api.SetupRunning)
+		testenv.Equal(t, "meanwhile", do(e, "getSession", "slow").Setup.State, api.SetupRunning)
 		end(e, id)
 		if _, failure := e.Answer(id); failure == nil || failure.Code != protocol.CodeRequestCancelled {
 			t.Errorf("%s: got %v", how, failure)
 		}
 	}
 	p.openGate(session)
-	equal(t, "afterwards", do(first, "waitSession", "slow").Setup.State, api.SetupSucceeded)
+	testenv.Equal(t, "afterwards", do(first, "waitSession", "slow").Setup.State, api.SetupSucceeded)
 }
 
 func TestWorkspaceFolders(t *testing.T) {
@@ -142,14 +143,14 @@ func TestWorkspaceFolders(t *testing.T) {
 	folder := func(path string) []object { return []object{{"uri": uri.File(path), "name": "x"}} }
 	e.Initialize("", object{"rootUri": nil, "workspaceFolders": folder(p.Repo)})
 	e.AwaitDiagnostics(p.script, true)
-	equal(t, "relative", editor.Call[api.Review](e, "tyba/showScript", object{"repo": ".tyba"}).Repo, p.Repo)
+	testenv.Equal(t, "relative", editor.Call[api.Review](e, "tyba/showScript", object{"repo": ".tyba"}).Repo, p.Repo)
 
 	e.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{"added": folder(other), "removed": folder(p.Repo)}})
 	e.AwaitDiagnostics(p.script, false)
 	e.AwaitDiagnostics(other+"/"+api.SetupPath, true)
 	p.Write("../other/"+api.SetupPath, "false\n")
 	awaitScript(e, "false\n", api.FileNew)
-	equal(t, "root", review(e).Repo, other)
+	testenv.Equal(t, "root", review(e).Repo, other)
 }
 
 func TestARepositoryOutsideTheWorkspaceIsWatchedOnceNamed(t *testing.T) {
@@ -157,8 +158,8 @@ func TestARepositoryOutsideTheWorkspaceIsWatchedOnceNamed(t *testing.T) {
 	e := p.start()
 	e.Initialize(p.Home, nil)
 	editor.Call[api.Session](e, "tyba/createSession", object{"repo": p.Repo, "name": "far"})
-	equal(t, "session", awaitSetup(e, api.SetupNeedsApproval).Name, "far")
-	equal(t, "all", len(editor.Call[[]api.Session](e, "tyba/listSessions", object{"all": true})), 1)
+	testenv.Equal(t, "session", awaitSetup(e, api.SetupNeedsApproval).Name, "far")
+	testenv.Equal(t, "all", len(editor.Call[[]api.Session](e, "tyba/listSessions", object{"all": true})), 1)
 	wantFault(t, e, "tyba/listSessions", nil, fault.NotRepository)
 }
 
@@ -172,5 +173,5 @@ func TestAnEditorThatStopsReadingHoldsNothingUp(t *testing.T) {
 	thaw()
 	awaitSetup(e, api.SetupSucceeded)
 	awaitScript(e, "true\n", api.FileChanged)
-	equal(t, "exit code", e.Quit(), 0)
+	testenv.Equal(t, "exit code", e.Quit(), 0)
 }

@@ -6,24 +6,25 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/testenv"
 	"tyba-sidecar/internal/testenv/editor"
 )
 
 func TestATaskFromCreationToRestoration(t *testing.T) {
 	p := newProject(t, "")
 	e := p.window()
-	equal(t, "head", editor.Call[api.Choices](e, "tyba/listChoices", nil).Head, "main")
+	testenv.Equal(t, "head", editor.Call[api.Choices](e, "tyba/listChoices", nil).Head, "main")
 	task := object{"session": create(e, "task").Name}
 	run := func(command string) {
 		result := editor.Call[api.ExecResult](e, "tyba/exec", object{"session": "task", "command": []string{"sh", "-ec", command}})
-		equal(t, result.Output, result.ExitCode, 0)
+		testenv.Equal(t, result.Output, result.ExitCode, 0)
 	}
 
 	run("echo more >> .gitignore")
-	equal(t, "diff", editor.Call[api.Diff](e, "tyba/diff", task).Files[0], api.DiffFile{Path: ".gitignore", Status: "modified"})
-	equal(t, "base", editor.Call[api.BaseFile](e, "tyba/readBase", object{"session": "task", "path": ".gitignore"}).Content, ".env\n")
-	equal(t, "status", editor.Call[[]api.Session](e, "tyba/listSessions", object{"status": true})[0].Status.Changed, 1)
-	equal(t, "at fault", wantFault(t, e, "tyba/removeSession", task, fault.Uncommitted).Files[0], ".gitignore")
+	testenv.Equal(t, "diff", editor.Call[api.Diff](e, "tyba/diff", task).Files[0], api.DiffFile{Path: ".gitignore", Status: "modified"})
+	testenv.Equal(t, "base", editor.Call[api.BaseFile](e, "tyba/readBase", object{"session": "task", "path": ".gitignore"}).Content, ".env\n")
+	testenv.Equal(t, "status", editor.Call[[]api.Session](e, "tyba/listSessions", object{"status": true})[0].Status.Changed, 1)
+	testenv.Equal(t, "at fault", wantFault(t, e, "tyba/removeSession", task, fault.Uncommitted).Files[0], ".gitignore")
 
 	editor.Call[api.Session](e, "tyba/removeSession", object{"session": "task", "force": true})
 	editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Removed })
@@ -31,9 +32,9 @@ func TestATaskFromCreationToRestoration(t *testing.T) {
 	editor.Await(e, sessionChanged, func(s api.Session) bool { return !s.Removed })
 
 	run("git commit -qam more")
-	equal(t, "merged into", editor.Call[api.Merge](e, "tyba/merge", task).Into, "main")
-	equal(t, "checkout", p.Sh("tail -n 1 .gitignore"), "more")
-	equal(t, "pruned", editor.Call[api.Prune](e, "tyba/prune", nil).Removed[0].Name, "task")
+	testenv.Equal(t, "merged into", editor.Call[api.Merge](e, "tyba/merge", task).Into, "main")
+	testenv.Equal(t, "checkout", p.Sh("tail -n 1 .gitignore"), "more")
+	testenv.Equal(t, "pruned", editor.Call[api.Prune](e, "tyba/prune", nil).Removed[0].Name, "task")
 }
 
 func TestKillingTheSidecarHarmsNoSession(t *testing.T) {
@@ -42,7 +43,7 @@ func TestKillingTheSidecarHarmsNoSession(t *testing.T) {
 	p.Approve()
 	session := create(e, "work")
 	agent := object{"session": "work", "command": []string{"sleep", "600"}}
-	equal(t, "agent", editor.Call[api.Session](e, "tyba/startAgent", agent).Agent.State, api.AgentWaiting)
+	testenv.Equal(t, "agent", editor.Call[api.Session](e, "tyba/startAgent", agent).Agent.State, api.AgentWaiting)
 	awaitOutput(e, "waiting")
 	e.Kill()
 
@@ -57,7 +58,7 @@ func TestKillingTheSidecarHarmsNoSession(t *testing.T) {
 	wantFault(t, e, "tyba/startAgent", agent, fault.Busy)
 	editor.Call[api.Session](e, "workspace/executeCommand", object{"command": "tyba.startAgent", "arguments": []object{{"session": "work", "resume": true}}})
 	e.AwaitMessage("attach work")
-	equal(t, "stopped", do(e, "stopSession", "work").Agent.State, api.AgentExited)
+	testenv.Equal(t, "stopped", do(e, "stopSession", "work").Agent.State, api.AgentExited)
 }
 
 func TestAPullRequestWaitsForTrust(t *testing.T) {
@@ -67,7 +68,7 @@ func TestAPullRequestWaitsForTrust(t *testing.T) {
 	p.Approve()
 	session := editor.Call[api.Session](e, "tyba/createSession", object{"pr": 7})
 	wantFault(t, e, "tyba/runSetup", object{"session": session.Name}, fault.NeedsTrust)
-	equal(t, "untrusted", do(e, "trustSession", session.Name).Untrusted, false)
+	testenv.Equal(t, "untrusted", do(e, "trustSession", session.Name).Untrusted, false)
 	awaitOutput(e, "ran")
 }
 
@@ -76,24 +77,24 @@ func TestRepair(t *testing.T) {
 	create(e, "broken")
 	editor.Call[api.Session](e, "tyba/repair", object{"session": "broken", "check": "test -e fix", "command": []string{"touch", "fix"}})
 	agent := do(e, "waitSession", "broken").Agent
-	equal(t, "kind", agent.Kind, api.Repair)
-	equal(t, "exit code", *agent.ExitCode, 0)
+	testenv.Equal(t, "kind", agent.Kind, api.Repair)
+	testenv.Equal(t, "exit code", *agent.ExitCode, 0)
 }
 
 func TestTheRepositoryAndTheMachine(t *testing.T) {
 	p := newProject(t, "")
 	e := p.window()
 	editor.Call[api.RepoSettings](e, "tyba/updateRepo", object{"setupScript": "echo my own"})
-	equal(t, "command", editor.Call[api.RepoSettings](e, "tyba/showRepo", nil).SetupScript, "echo my own")
-	equal(t, "spares", editor.Call[api.Warm](e, "tyba/warm", nil).Spares, 1)
+	testenv.Equal(t, "command", editor.Call[api.RepoSettings](e, "tyba/showRepo", nil).SetupScript, "echo my own")
+	testenv.Equal(t, "spares", editor.Call[api.Warm](e, "tyba/warm", nil).Spares, 1)
 	checks := editor.Call[[]api.Check](e, "tyba/doctor", nil)
-	equal(t, "git is fine", slices.ContainsFunc(checks, func(c api.Check) bool { return c.Name == "git" && c.OK }), true)
+	testenv.Equal(t, "git is fine", slices.ContainsFunc(checks, func(c api.Check) bool { return c.Name == "git" && c.OK }), true)
 
 	create(e, "s")
 	awaitOutput(e, "my own")
 	do(e, "waitSession", "s")
 	p.Sh(`mv "$PWD" ../moved`)
-	equal(t, "relinked", editor.Call[[]api.Session](e, "tyba/relink", object{"repo": p.Home + "/moved"})[0].Repo, p.Home+"/moved")
+	testenv.Equal(t, "relinked", editor.Call[[]api.Session](e, "tyba/relink", object{"repo": p.Home + "/moved"})[0].Repo, p.Home+"/moved")
 }
 
 func TestSchedules(t *testing.T) {
@@ -103,12 +104,12 @@ func TestSchedules(t *testing.T) {
 	p.Sh("chmod +x ~/bin/crontab; : > ~/table")
 	e, named := p.window(), object{"name": "yearly"}
 	editor.Call[api.Schedule](e, "tyba/addSchedule", object{"name": "yearly", "cron": "0 0 29 2 *", "prompt": "hello", "command": []string{"tee", "made"}})
-	equal(t, "listed", editor.Call[[]api.Schedule](e, "tyba/listSchedules", nil)[0].Prompt, "hello")
-	equal(t, "due", len(editor.Call[[]api.Schedule](e, "tyba/runDue", nil)), 0)
+	testenv.Equal(t, "listed", editor.Call[[]api.Schedule](e, "tyba/listSchedules", nil)[0].Prompt, "hello")
+	testenv.Equal(t, "due", len(editor.Call[[]api.Schedule](e, "tyba/runDue", nil)), 0)
 	editor.Call[api.Schedule](e, "tyba/runSchedule", named)
 	editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Agent.Kind == api.Scheduled && s.Agent.State == api.AgentExited })
-	equal(t, "removed", editor.Call[api.Schedule](e, "tyba/removeSchedule", named).Name, "yearly")
+	testenv.Equal(t, "removed", editor.Call[api.Schedule](e, "tyba/removeSchedule", named).Name, "yearly")
 
-	equal(t, "crontab", editor.Call[api.Timer](e, "tyba/installTimer", nil).Line, p.Sh("cat ~/table"))
-	equal(t, "installed", editor.Call[api.Timer](e, "tyba/uninstallTimer", nil).Installed, false)
+	testenv.Equal(t, "crontab", editor.Call[api.Timer](e, "tyba/installTimer", nil).Line, p.Sh("cat ~/table"))
+	testenv.Equal(t, "installed", editor.Call[api.Timer](e, "tyba/uninstallTimer", nil).Installed, false)
 }

@@ -94,27 +94,6 @@ func wantFault(t *testing.T, e *editor.Editor, method string, params any, code f
 	return data
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, got, part string) {
-	t.Helper()
-	if !strings.Contains(got, part) {
-		t.Errorf("%q is missing from %q", part, got)
-	}
-}
-
-func lacks(t *testing.T, got, part string) {
-	t.Helper()
-	if i := strings.Index(got, part); i >= 0 {
-		t.Errorf("found %q in %q", part, got[max(0, i-200):min(len(got), i+200)])
-	}
-}
-
 // gated is a script that runs until a file named go is put in its worktree.
 const gated = "echo waiting\nuntil [ -e go ]; do sleep 0.05; done\necho through\n"
 

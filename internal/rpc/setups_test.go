@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/testenv"
 	"tyba-sidecar/internal/testenv/editor"
 )
 
@@ -27,14 +28,14 @@ func TestAPlainEditorIsLedFromScriptToAgent(t *testing.T) {
 	session := editor.Click[api.Session](e, p.script, "New session")
 	message := e.AwaitMessage(session.Path)
 
-	contains(t, awaitProgress(e, "begin").Value.Title, session.Name)
+	testenv.Contains(t, awaitProgress(e, "begin").Value.Title, session.Name)
 	editor.Await(e, "$/progress", func(p progressed) bool { return p.Value.Message == "waiting" })
 	p.openGate(session)
-	equal(t, "end", awaitProgress(e, "end").Value.Message, "succeeded")
+	testenv.Equal(t, "end", awaitProgress(e, "end").Value.Message, "succeeded")
 
 	p.Sh("cd /; " + regexp.MustCompile("`(.*?)`").FindStringSubmatch(message)[1] + " --detach")
 	do(e, "waitSession", session.Name)
-	contains(t, p.Sh(`ls "$1"`, session.Path), "was-here")
+	testenv.Contains(t, p.Sh(`ls "$1"`, session.Path), "was-here")
 }
 
 func TestProgressCancelsSetupFromAWindowOpenedLater(t *testing.T) {
@@ -44,11 +45,11 @@ func TestProgressCancelsSetupFromAWindowOpenedLater(t *testing.T) {
 	create(first, "slow")
 	later := p.window()
 	later.Notify("window/workDoneProgress/cancel", object{"token": awaitProgress(later, "begin").Token})
-	equal(t, "end", awaitProgress(first, "end").Value.Message, "cancelled")
+	testenv.Equal(t, "end", awaitProgress(first, "end").Value.Message, "cancelled")
 
 	do(first, "runSetup", "slow")
 	awaitProgress(first, "begin")
-	equal(t, "state", do(first, "cancelSetup", "slow").Setup.State, api.SetupCancelled)
+	testenv.Equal(t, "state", do(first, "cancelSetup", "slow").Setup.State, api.SetupCancelled)
 }
 
 func TestAFailureIsToldOnceAndAsText(t *testing.T) {
@@ -60,8 +61,8 @@ func TestAFailureIsToldOnceAndAsText(t *testing.T) {
 	review(bare)
 	p.Approve()
 	editor.Call[api.Session](plugin, "workspace/executeCommand", object{"command": "tyba.createSession", "arguments": []object{{"name": "bad"}}})
-	equal(t, "exit code", *awaitSetup(plugin, api.SetupFailed).Setup.ExitCode, 3)
-	contains(t, plain.AwaitMessage("failed"), `"bad" failed (exit 3): [fix it] (command:workbench.action.quit); read the log`)
+	testenv.Equal(t, "exit code", *awaitSetup(plugin, api.SetupFailed).Setup.ExitCode, 3)
+	testenv.Contains(t, plain.AwaitMessage("failed"), `"bad" failed (exit 3): [fix it] (command:workbench.action.quit); read the log`)
 	bare.AwaitMessage("failed")
 
 	later := p.window()
@@ -70,10 +71,10 @@ func TestAFailureIsToldOnceAndAsText(t *testing.T) {
 		editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Agent.State == api.AgentExited })
 		e.Quit()
 	}
-	equal(t, "messages", strings.Count(plain.Transcript(), "window/showMessage"), 1)
-	lacks(t, later.Transcript(), "window/showMessage")
-	lacks(t, plugin.Transcript(), "window/")
-	lacks(t, bare.Transcript(), "rogress")
+	testenv.Equal(t, "messages", strings.Count(plain.Transcript(), "window/showMessage"), 1)
+	testenv.Lacks(t, later.Transcript(), "window/showMessage")
+	testenv.Lacks(t, plugin.Transcript(), "window/")
+	testenv.Lacks(t, bare.Transcript(), "rogress")
 }
 
 func TestNoFrameHoldsASecret(t *testing.T) {
@@ -84,20 +85,20 @@ func TestNoFrameHoldsASecret(t *testing.T) {
 	e.Open(p.Write(".env", dotenv), dotenv)
 	p.Approve()
 	create(e, "s")
-	contains(t, do(e, "waitSession", "s").Setup.Tail, "TOKEN=")
+	testenv.Contains(t, do(e, "waitSession", "s").Setup.Tail, "TOKEN=")
 	e.AwaitMessage("failed")
 
 	leak := []string{"sh", "-c", `printf 'length %s: %.8s' ${#TOKEN} "$TOKEN"; sleep 0.2; echo "${TOKEN#????????} end"`}
-	contains(t, editor.Call[api.ExecResult](e, "tyba/exec", object{"session": "s", "command": leak}).Output, "length 19")
+	testenv.Contains(t, editor.Call[api.ExecResult](e, "tyba/exec", object{"session": "s", "command": leak}).Output, "length 19")
 	editor.Call[api.Session](e, "tyba/startAgent", object{"session": "s", "command": leak, "headless": true, "noWait": true})
-	lacks(t, awaitOutput(e, " end"), secret)
+	testenv.Lacks(t, awaitOutput(e, " end"), secret)
 	do(e, "waitSession", "s")
-	contains(t, editor.Call[api.Log](e, "tyba/readLog", object{"session": "s"}).Text, "TOKEN=")
-	contains(t, editor.Call[api.Log](e, "tyba/readLog", object{"session": "s", "agent": true}).Text, "length 19")
+	testenv.Contains(t, editor.Call[api.Log](e, "tyba/readLog", object{"session": "s"}).Text, "TOKEN=")
+	testenv.Contains(t, editor.Call[api.Log](e, "tyba/readLog", object{"session": "s", "agent": true}).Text, "length 19")
 	editor.Call[api.Environment](e, "tyba/explainEnv", object{"session": "s"})
-	contains(t, e.Transcript(), `{"name":"TOKEN","origin":".env"}`)
-	lacks(t, e.Transcript(), secret[:8])
-	lacks(t, e.Transcript(), secret[8:])
+	testenv.Contains(t, e.Transcript(), `{"name":"TOKEN","origin":".env"}`)
+	testenv.Lacks(t, e.Transcript(), secret[:8])
+	testenv.Lacks(t, e.Transcript(), secret[8:])
 }
 
 func TestSetupEndsThoughItsServerRunsOn(t *testing.T) {
@@ -106,5 +107,5 @@ func TestSetupEndsThoughItsServerRunsOn(t *testing.T) {
 	e := p.window()
 	create(e, "s")
 	awaitSetup(e, api.SetupSucceeded)
-	contains(t, e.Transcript(), `"text":"started`)
+	testenv.Contains(t, e.Transcript(), `"text":"started`)
 }

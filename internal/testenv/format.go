@@ -18,15 +18,11 @@ func OpenSample[T any](t *testing.T, name string) {
 	sample, copied := filepath.Join(source, "../../../e2e/testdata/formats", name), filepath.Join(t.TempDir(), name)
 	var record T
 	var before, after any
-	check := func(err error) {
-		if t.Helper(); err != nil {
-			t.Fatal(err)
-		}
-	}
-	check(store.Read(sample, &record))
-	check(store.Write(copied, record))
-	check(store.Read(sample, &before))
-	check(store.Read(copied, &after))
+
+	Must(t, store.Read(sample, &record))
+	Must(t, store.Write(copied, record))
+	Must(t, store.Read(sample, &before))
+	Must(t, store.Read(copied, &after))
 	if !holds(after, before) {
 		stored, _ := os.ReadFile(copied)
 		t.Errorf("%s has become %s", name, stored)

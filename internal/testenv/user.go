@@ -116,12 +116,8 @@ func (u *User) Sh(script string, args ...string) string {
 func (u *User) Write(name, content string) string {
 	u.T.Helper()
 	path := filepath.Join(u.Repo, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		u.T.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		u.T.Fatal(err)
-	}
+	Must(u.T, os.MkdirAll(filepath.Dir(path), 0o700))
+	Must(u.T, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"tyba-sidecar/internal/core/config"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/testenv"
 )
 
 func installed(t *testing.T, programs ...string) Catalog {
@@ -27,7 +28,7 @@ func TestTheFirstInstalledAgentIsTheDefault(t *testing.T) {
 	} {
 		catalog := installed(t, programs...)
 		profile, err := catalog.Choose("")
-		must(t, err)
+		testenv.Must(t, err)
 		if got := strings.Join(catalog.Installed(), " "); got != want || profile.Name != strings.Fields(want)[0] {
 			t.Errorf("installed %q and chose %q, want %q", got, profile.Name, want)
 		}
@@ -55,7 +56,7 @@ func TestAnOverrideKeepsStateAndVariables(t *testing.T) {
 	catalog := installed(t, "wrapper")
 	catalog.Custom["claude"] = config.Agent{Interactive: []string{"wrapper", "{prompt}"}, Env: []string{"AWS_PROFILE"}}
 	profile, err := catalog.Choose("claude")
-	must(t, err)
+	testenv.Must(t, err)
 	got := plan(t, profile, session(t, t.TempDir()))
 	if !slices.Equal(got.Argv, []string{"wrapper"}) || len(got.Grant.Mounts) == 0 {
 		t.Errorf("got %+v", got)

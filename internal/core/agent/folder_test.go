@@ -10,6 +10,7 @@ import (
 	"tyba-sidecar/internal/core/config"
 	"tyba-sidecar/internal/core/sandbox"
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
 
 func TestOnlyThePrivateFolderIsWritableAndNothingIsMountedInIt(t *testing.T) {
@@ -52,7 +53,7 @@ func TestACopyFollowsTheOriginalOnlyWhenThatChanges(t *testing.T) {
 	plan(t, named("codex"), r)
 	expect(t, "copy", read(copied), "second")
 
-	must(t, os.Remove(original))
+	testenv.Must(t, os.Remove(original))
 	if plan(t, named("codex"), r); store.Exists(copied) {
 		t.Error("the copy outlived its original")
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
 
 // fakeSecurity keeps each item in a file named ACCOUNT/SERVICE beside itself.
@@ -33,7 +34,7 @@ func useKeychain(t *testing.T) (string, Request) {
 	write(t, security, fakeSecurity)
 	t.Setenv("USER", "me")
 	r := session(t, t.TempDir())
-	must(t, os.Mkdir(r.Home+"/.claude", 0o700))
+	testenv.Must(t, os.Mkdir(r.Home+"/.claude", 0o700))
 	return dir, r
 }
 

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
 
 func claudeLogin(version int) string {
@@ -94,7 +95,7 @@ func TestTheNextLaunchMergesBothSides(t *testing.T) {
 
 func TestAFirstLoginStaysInItsSession(t *testing.T) {
 	r := session(t, t.TempDir())
-	must(t, os.Mkdir(r.Home+"/.claude", 0o700))
+	testenv.Must(t, os.Mkdir(r.Home+"/.claude", 0o700))
 	plan(t, named("claude"), r)
 	write(t, private("claude", r)+credentials, claudeLogin(1))
 	named("claude").KeepLogin(r)()

@@ -13,6 +13,7 @@ import (
 	"tyba-sidecar/internal/core/config"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
 
 func custom(agent config.Agent) Profile {
@@ -119,7 +120,7 @@ func record(t *testing.T, name, dir, worktree, id string, age time.Duration) {
 		content = fmt.Sprintf(`{"sessionId":%q,"projectHash":"%x"}`+"\n"+`{"type":"gemini"}`, id, sha256.Sum256([]byte(worktree)))
 	}
 	write(t, dir+path, content)
-	must(t, os.Chtimes(dir+path, time.Time{}, time.Now().Add(-age)))
+	testenv.Must(t, os.Chtimes(dir+path, time.Time{}, time.Now().Add(-age)))
 }
 
 func TestResumeContinuesThisSessionsLastConversation(t *testing.T) {
@@ -164,9 +165,9 @@ func TestAPipeInThePrivateFolderBlocksNothing(t *testing.T) {
 	write(t, r.Home+"/.codex/auth.json", `{"OPENAI_API_KEY":"key"}`)
 	write(t, r.Home+"/.codex/config.toml", "mine")
 	dir := private("codex", r)
-	must(t, store.MakeDir(dir))
+	testenv.Must(t, store.MakeDir(dir))
 	for _, name := range []string{"sessions", "auth.json", "config.toml"} {
-		must(t, syscall.Mkfifo(dir+"/"+name, 0o600))
+		testenv.Must(t, syscall.Mkfifo(dir+"/"+name, 0o600))
 	}
 	plan(t, named("codex"), r)
 	expect(t, "the folder", read(dir+"/auth.json")+read(dir+"/config.toml"), "key", "mine")

@@ -15,25 +15,18 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func write(t *testing.T, path, content string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path+"~", []byte(content), 0o700))
-	must(t, os.Rename(path+"~", path))
+	testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	testenv.Must(t, os.WriteFile(path+"~", []byte(content), 0o700))
+	testenv.Must(t, os.Rename(path+"~", path))
 }
 
 func link(t *testing.T, path, target string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.RemoveAll(path))
-	must(t, os.Symlink(target, path))
+	testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	testenv.Must(t, os.RemoveAll(path))
+	testenv.Must(t, os.Symlink(target, path))
 }
 
 func read(path string) string {
@@ -73,7 +66,7 @@ func named(name string) Profile { return Catalog{}.describe(name) }
 func plan(t *testing.T, p Profile, r Request) Plan {
 	t.Helper()
 	plan, err := p.Plan(r)
-	must(t, err)
+	testenv.Must(t, err)
 	return plan
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
 
 // TestMain lets the test binary stand in for the helper inside.
@@ -20,21 +21,14 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newRequest(t *testing.T, files map[string]string) Request {
 	t.Helper()
 	home, err := os.MkdirTemp("/tmp", "home") // short, for the agents' sockets
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	for name, content := range files {
-		must(t, store.MakeDir(filepath.Dir(filepath.Join(home, name))))
-		must(t, os.WriteFile(filepath.Join(home, name), []byte(content), 0o700))
+		testenv.Must(t, store.MakeDir(filepath.Dir(filepath.Join(home, name))))
+		testenv.Must(t, os.WriteFile(filepath.Join(home, name), []byte(content), 0o700))
 	}
 	return Request{
 		Home: home, Dir: filepath.Join(home, strings.Repeat("it's long ", 20)), Checkout: t.TempDir(), Picked: map[string]string{},
@@ -45,7 +39,7 @@ func newRequest(t *testing.T, files map[string]string) Request {
 func forward(t *testing.T, request Request) *Forwarded {
 	t.Helper()
 	f, err := Forward(t.Context(), request)
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(f.Close)
 	return f
 }

@@ -8,19 +8,13 @@ import (
 	"testing"
 
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func write(t testing.TB, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, []byte(text), 0o755))
+	testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testenv.Must(t, os.WriteFile(path, []byte(text), 0o755))
 }
 
 // places makes a visible and a hidden .env, and returns the path of a third.
@@ -57,7 +51,7 @@ func TestLoad(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dotenv, visible := places(t)
-			must(t, c.make(dotenv))
+			testenv.Must(t, c.make(dotenv))
 			file, err := Load(dotenv, visible)
 			if got := valuesOf(file)["A"]; got != c.value || (err == nil) != (c.reason == "") || err != nil && !strings.Contains(err.Error(), c.reason) {
 				t.Errorf("A = %q, error %v", got, err)
@@ -68,7 +62,7 @@ func TestLoad(t *testing.T) {
 
 func TestLoadFollowsAnyLinkWithoutSandbox(t *testing.T) {
 	dotenv, _ := places(t)
-	must(t, os.Symlink("hidden/.env", dotenv))
+	testenv.Must(t, os.Symlink("hidden/.env", dotenv))
 	if file, err := Load(dotenv, nil); valuesOf(file)["A"] != "hidden" {
 		t.Fatal(err)
 	}
@@ -77,11 +71,11 @@ func TestLoadFollowsAnyLinkWithoutSandbox(t *testing.T) {
 func TestLoadRefusesWhatChangesAfterTheCheck(t *testing.T) {
 	for replaced, target := range map[string]string{"checkout": "hidden", "checkout/.env": "../hidden/.env"} {
 		dotenv, _ := places(t)
-		must(t, os.Symlink("checkout/.env", dotenv))
+		testenv.Must(t, os.Symlink("checkout/.env", dotenv))
 		file, err := Load(dotenv, func(string) bool {
 			path := filepath.Join(filepath.Dir(dotenv), replaced)
-			must(t, os.RemoveAll(path))
-			must(t, os.Symlink(target, path))
+			testenv.Must(t, os.RemoveAll(path))
+			testenv.Must(t, os.Symlink(target, path))
 			return true
 		})
 		if err == nil || len(file.Entries) > 0 {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
 
 // countProbe, in a start-up file, lets probes count how often it was read.
@@ -25,7 +26,7 @@ type scratch struct {
 // newScratch makes a user whose login shell has one start-up file.
 func newScratch(t testing.TB, shell, file, text string) scratch {
 	path, err := exec.LookPath(shell)
-	must(t, err)
+	testenv.Must(t, err)
 	home := t.TempDir()
 	for name, value := range (vars{"HOME": home, "SHELL": path, "ZDOTDIR": home, "XDG_CONFIG_HOME": home + "/.config", "PATH": "/caller:/usr/bin:/bin"}) {
 		t.Setenv(name, value)
@@ -55,7 +56,7 @@ func (s scratch) wantFirstOnPath(user *User, dir string) {
 func (s scratch) ageCache() {
 	cached, _ := readLogin(s.cache)
 	cached.At -= int64(2 * refreshAfter / time.Second)
-	must(s, store.Write(s.cache, cached))
+	testenv.Must(s, store.Write(s.cache, cached))
 }
 
 func TestLoginPath(t *testing.T) {
@@ -70,8 +71,8 @@ func TestLoginPath(t *testing.T) {
 		t.Run(c[0]+" "+filepath.Base(c[1]), func(t *testing.T) {
 			s := newScratch(t, c[0], c[1], c[2])
 			// With this folder present, fish does not generate completions in the background.
-			must(t, os.MkdirAll(s.home+"/.local/share/fish/generated_completions", 0o700))
-			must(t, os.MkdirAll(s.home+"/.cache/fish/generated_completions", 0o700))
+			testenv.Must(t, os.MkdirAll(s.home+"/.local/share/fish/generated_completions", 0o700))
+			testenv.Must(t, os.MkdirAll(s.home+"/.cache/fish/generated_completions", 0o700))
 			user := s.load()
 			s.wantFirstOnPath(user, "/tool")
 			if strings.Count(user.Path(), "/tool") != 1 || strings.Contains(user.Path(), "/caller") || user.Notice() != "" {
@@ -119,14 +120,14 @@ func TestOldCacheIsServedAndRefreshed(t *testing.T) {
 	if asked != 1 {
 		t.Errorf("refresh was called %d times", asked)
 	}
-	must(t, Refresh(t.Context(), s.cache))
-	must(t, Refresh(t.Context(), s.cache))
+	testenv.Must(t, Refresh(t.Context(), s.cache))
+	testenv.Must(t, Refresh(t.Context(), s.cache))
 	s.wantFirstOnPath(s.load(), "/two")
 	s.wantProbes(2)
 
 	write(t, s.home+"/sourced", "exit")
 	s.ageCache()
-	must(t, Refresh(t.Context(), s.cache))
+	testenv.Must(t, Refresh(t.Context(), s.cache))
 	s.wantFirstOnPath(s.load(), "/two")
 }
 
@@ -200,7 +201,7 @@ func TestBaseline(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	name, err := exec.Command("id", "-un").Output()
-	must(t, err)
+	testenv.Must(t, err)
 	plain, terminal := s.load().Baseline(false).Vars, s.load().Baseline(true).Vars
 	for key, want := range (vars{"PATH": "/tool:/bin", "HOME": s.home, "USER": strings.TrimSpace(string(name)), "LANG": defaultLang, "TMPDIR": "/tmp", "LC_TIME": "C", "TOKEN": "", "TERM": ""}) {
 		if plain[key] != want {
@@ -218,7 +219,7 @@ func TestLookPath(t *testing.T) {
 	for _, file := range []string{"tool", "plain/tool", "folder/tool/x", "bin/tool"} {
 		write(t, filepath.Join(dir, file), "")
 	}
-	must(t, os.Chmod("plain/tool", 0o644))
+	testenv.Must(t, os.Chmod("plain/tool", 0o644))
 	path := ".::" + dir + "/plain:" + dir + "/folder:" + dir + "/bin"
 	for name, want := range (vars{"tool": dir + "/bin/tool", dir + "/tool": dir + "/tool", "./tool": "", "absent": "", "": ""}) {
 		if got, ok := LookPath(name, path); got != want || ok != (want != "") {

@@ -10,15 +10,16 @@ import (
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/process"
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
 
 func TestAWorkingSandboxPasses(t *testing.T) {
-	must(t, Available())
-	must(t, Probe(t.Context(), t.TempDir()))
+	testenv.Must(t, Available())
+	testenv.Must(t, Probe(t.Context(), t.TempDir()))
 }
 
 func fakeBwrap(t *testing.T, dir, script string) {
-	must(t, os.WriteFile(dir+"/bwrap", []byte("#!/bin/sh\n"+script), 0o700))
+	testenv.Must(t, os.WriteFile(dir+"/bwrap", []byte("#!/bin/sh\n"+script), 0o700))
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 }
 
@@ -47,7 +48,7 @@ func TestFailsClosed(t *testing.T) {
 
 func TestProbeNoticesASandboxThatConfinesNothing(t *testing.T) {
 	bwrap, err := findBwrap()
-	must(t, err)
+	testenv.Must(t, err)
 	fakeBwrap(t, t.TempDir(), "exec "+bwrap+" --dev-bind / / "+process.Self()+" "+process.StageArg)
 	if err := Probe(t.Context(), t.TempDir()); !fault.Is(err, fault.NoSandbox) || !strings.Contains(err.Error(), "must deny") {
 		t.Errorf("got %v", err)

@@ -44,13 +44,6 @@ func exit(err error) {
 	os.Exit(0)
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // world is a scratch machine: a HOME with a secret, a checkout and two sessions.
 type world struct {
 	Layout
@@ -60,8 +53,8 @@ type world struct {
 
 func newWorld(t testing.TB, under string) *world {
 	root, err := os.MkdirTemp(under, "sandbox")
-	must(t, err)
-	t.Cleanup(func() { must(t, store.RemoveAll(root)) })
+	testenv.Must(t, err)
+	t.Cleanup(func() { testenv.Must(t, store.RemoveAll(root)) })
 	home := root + "/home"
 	data, checkout := home+"/.local/share/tyba", home+"/code/my app"
 	w := &world{t: t, root: root, Layout: Layout{
@@ -77,21 +70,21 @@ func newWorld(t testing.TB, under string) *world {
 // write makes files that hold their own paths.
 func (w *world) write(paths ...string) {
 	for _, path := range paths {
-		must(w.t, store.MakeDir(filepath.Dir(path)))
-		must(w.t, os.WriteFile(path, []byte(path), 0o600))
+		testenv.Must(w.t, store.MakeDir(filepath.Dir(path)))
+		testenv.Must(w.t, os.WriteFile(path, []byte(path), 0o600))
 	}
 }
 
 func (w *world) link(path, target string) {
-	must(w.t, store.MakeDir(filepath.Dir(path)))
-	must(w.t, os.Symlink(target, path))
+	testenv.Must(w.t, store.MakeDir(filepath.Dir(path)))
+	testenv.Must(w.t, os.Symlink(target, path))
 }
 
 func (w *world) grant(mounts ...Mount) { w.Grant.Add(Grant{Mounts: mounts}) }
 
 func (w *world) listen(network, address string) string {
 	listener, err := net.Listen(network, address)
-	must(w.t, err)
+	testenv.Must(w.t, err)
 	w.t.Cleanup(func() { listener.Close() })
 	return listener.Addr().String()
 }
@@ -103,7 +96,7 @@ func (w *world) run(policy *Policy, script string) (output string, code int) {
 		self = SelfInside()
 	}
 	reader, writer, err := os.Pipe()
-	must(w.t, err)
+	testenv.Must(w.t, err)
 	defer reader.Close()
 	running, err := Start(policy, process.Command{
 		Argv: []string{"sh", "-ec", script}, Dir: w.Worktree, Stdout: writer, Stderr: writer,
@@ -113,10 +106,10 @@ func (w *world) run(policy *Policy, script string) (output string, code int) {
 		},
 	})
 	writer.Close()
-	must(w.t, err)
+	testenv.Must(w.t, err)
 	said, _ := io.ReadAll(reader)
 	code, err = running.Wait()
-	must(w.t, err)
+	testenv.Must(w.t, err)
 	return string(said), code
 }
 
@@ -261,13 +254,13 @@ func TestWrap(t *testing.T) {
 	w.grant(Mount{Path: process.Self()})
 	run := func(argv ...string) error {
 		cmd, err := New(w.Layout).Wrap(argv)
-		must(t, err)
+		testenv.Must(t, err)
 		cmd.Env = []string{"PATH=/usr/bin:/bin"}
 		return cmd.Run()
 	}
-	must(t, run("sh", "-c", "printf here >note"))
+	testenv.Must(t, run("sh", "-c", "printf here >note"))
 	w.holds(w.Worktree+"/note", "here")
-	must(t, run(process.Self(), "dial", "unix", w.listen("unix", w.Worktree+"/s")))
+	testenv.Must(t, run(process.Self(), "dial", "unix", w.listen("unix", w.Worktree+"/s")))
 	if run(process.Self(), "dial", "tcp", w.listen("tcp", "127.0.0.1:0")) == nil {
 		t.Error("it has a network")
 	}
@@ -290,7 +283,7 @@ func unlinkAndProbe() error {
 
 func TestLaunchSurvivesAnUpgrade(t *testing.T) {
 	binary := t.TempDir() + "/sidecar"
-	must(t, exec.Command("cp", process.Self(), binary).Run())
+	testenv.Must(t, exec.Command("cp", process.Self(), binary).Run())
 	if output, err := exec.Command(binary, "unlink-and-probe").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -302,7 +295,7 @@ func BenchmarkLaunch(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				running, err := Start(policy, process.Command{Argv: []string{"/bin/true"}, Dir: w.Worktree})
-				must(b, err)
+				testenv.Must(b, err)
 				<-running.Gone()
 			}
 		})

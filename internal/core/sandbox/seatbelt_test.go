@@ -11,6 +11,7 @@ import (
 
 	"tyba-sidecar/internal/core/process"
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
 
 // Seatbelt cannot run here. These tests read the generated profile by the rules
@@ -98,10 +99,10 @@ func (p parsedProfile) allows(operation, target string) bool {
 
 func (w *world) seatbelt() (parsedProfile, process.Enclosure, []string) {
 	policy := New(w.Layout)
-	must(w.t, policy.prepare())
+	testenv.Must(w.t, policy.prepare())
 	w.t.Cleanup(func() { _ = os.Remove(policy.shortTmp()) })
 	within, env, err := policy.seatbeltEnclosure()
-	must(w.t, err)
+	testenv.Must(w.t, err)
 	return parseProfile(w.t, within.Argv), within, env
 }
 
@@ -148,7 +149,7 @@ func TestSeatbeltProfile(t *testing.T) {
 	}
 
 	offline, err := New(w.Layout).seatbeltOffline()
-	must(t, err)
+	testenv.Must(t, err)
 	if own := parseProfile(t, offline); own.allows(connect, "ip") || own.allows(write, w.AdminDir+"/index") {
 		t.Error("the sidecar's own commands have a network, or can write the index")
 	}
@@ -191,7 +192,7 @@ func TestSeatbeltHome(t *testing.T) {
 		running, err := process.Start(process.Command{Env: env, Stderr: os.Stderr, Argv: []string{"/bin/sh", "-ec", `cd
 			ls -L .nvm/bin/node .agent/login .agent/plugins/code .agent/settings .alias
 			touch .npm/x .cache/y Library/Caches/z "$TMPDIR/t"; test ! -e .ssh`}}, within)
-		must(t, err)
+		testenv.Must(t, err)
 		if code, err := running.Wait(); code != 0 {
 			t.Fatalf("exit %d, %v", code, err)
 		}

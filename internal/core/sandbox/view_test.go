@@ -13,6 +13,7 @@ import (
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/process"
 	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/testenv"
 )
 
 func TestGrants(t *testing.T) {
@@ -123,7 +124,7 @@ func TestStandInFolder(t *testing.T) {
 	w.allows(`grep fresh ~/.agent/settings`)
 	w.denies(`mv ~/.agent/plugins ~/.agent/aside && mv ~/.agent/aside ~/.agent/plugins`)
 
-	must(t, store.RemoveAll(state+"/plugins"))
+	testenv.Must(t, store.RemoveAll(state+"/plugins"))
 	w.link(state+"/plugins", w.Home+"/.ssh")
 	if _, err := Start(New(w.Layout), process.Command{Argv: []string{"true"}}); err == nil || !strings.Contains(err.Error(), state+"/plugins") {
 		t.Errorf("a link at a mount point gave %v", err)
@@ -142,7 +143,7 @@ func TestAPlantedLinkGrantsNothing(t *testing.T) {
 
 func TestGitFileMustBeOrdinary(t *testing.T) {
 	w := newWorld(t, "/tmp")
-	must(t, os.Remove(w.Worktree+"/.git"))
+	testenv.Must(t, os.Remove(w.Worktree+"/.git"))
 	w.link(w.Worktree+"/.git", w.Home+"/.ssh/key")
 	if _, err := Start(New(w.Layout), process.Command{Argv: []string{"true"}}); !fault.Is(err, fault.Failed) {
 		t.Errorf("got %v", err)

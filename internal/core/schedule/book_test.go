@@ -12,14 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/testenv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestClaim(t *testing.T) {
 	// An hourly schedule, added at 00:30. A + marks the readings of the clock that fire.
@@ -59,7 +53,7 @@ func TestNoFiringRepeatsHoweverTheClockMoves(t *testing.T) {
 
 func newBook(t *testing.T) Book {
 	book := Book{Dir: t.TempDir() + "/schedules"}
-	must(t, book.Add(Entry{Spec: spec("@hourly", "UTC")}))
+	testenv.Must(t, book.Add(Entry{Spec: spec("@hourly", "UTC")}))
 	return book
 }
 
@@ -88,7 +82,7 @@ func TestUpdateWritesOnlyAChangeThatSucceeded(t *testing.T) {
 	book := newBook(t)
 	before, _ := os.Stat(book.path("nightly"))
 	_, err := book.Update("nightly", func(*Entry) error { return nil })
-	must(t, err)
+	testenv.Must(t, err)
 	if _, err := book.Update("nightly", func(e *Entry) error { e.Checkout = "x"; return os.ErrClosed }); !errors.Is(err, os.ErrClosed) {
 		t.Errorf("error = %v", err)
 	}
@@ -107,11 +101,11 @@ func TestBook(t *testing.T) {
 			t.Errorf("removing %s: %v", name, err)
 		}
 	}
-	must(t, os.WriteFile(book.path("damaged"), []byte("{"), 0o600))
+	testenv.Must(t, os.WriteFile(book.path("damaged"), []byte("{"), 0o600))
 	if entries, err := book.List(); len(entries) != 1 || err == nil {
 		t.Errorf("beside a damaged record: %v, %v", entries, err)
 	}
-	must(t, os.Remove(book.path("damaged")))
+	testenv.Must(t, os.Remove(book.path("damaged")))
 	if entry, err := book.Remove("nightly"); err != nil || entry.Spec.Cron != "@hourly" {
 		t.Errorf("removed %+v, %v", entry, err)
 	}

@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/testenv"
 )
 
 // fakeCrontab makes a program of that name the only one on PATH. It runs
 // onList before it lists, and keeps the crontab in the file that is returned.
 func fakeCrontab(t *testing.T, onList string) string {
 	dir := t.TempDir()
-	must(t, os.WriteFile(dir+"/crontab", []byte(`#!/bin/sh
+	testenv.Must(t, os.WriteFile(dir+"/crontab", []byte(`#!/bin/sh
 PATH=/usr/bin:/bin
 [ "$1" = - ] && exec cat >"$0.saved"
 `+onList+`
@@ -36,7 +37,7 @@ func TestInstallLeavesTheRestAsItIs(t *testing.T) {
 	for _, theirs := range []string{"", "MAILTO=me \n\n# caf\xe9\r\n0 * * * * date +\\%s\n#* * * * * old" + marker + "\n"} {
 		saved := fakeCrontab(t, "")
 		if theirs != "" {
-			must(t, os.WriteFile(saved, []byte(theirs), 0o600))
+			testenv.Must(t, os.WriteFile(saved, []byte(theirs), 0o600))
 		}
 		for _, program := range []string{"/old/tyba-sidecar", "/new/tyba-sidecar"} {
 			timer, err := Install(t.Context(), []string{program, "schedule", "run-due"}, nil)
@@ -47,7 +48,7 @@ func TestInstallLeavesTheRestAsItIs(t *testing.T) {
 		}
 		for range 2 {
 			_, err := Uninstall(t.Context())
-			must(t, err)
+			testenv.Must(t, err)
 			wantFile(t, saved, theirs)
 		}
 	}
@@ -55,15 +56,15 @@ func TestInstallLeavesTheRestAsItIs(t *testing.T) {
 
 func TestInstallEndsAnUnfinishedLastLine(t *testing.T) {
 	saved := fakeCrontab(t, "")
-	must(t, os.WriteFile(saved, []byte("@daily backup"), 0o600))
+	testenv.Must(t, os.WriteFile(saved, []byte("@daily backup"), 0o600))
 	timer, err := Install(t.Context(), []string{"x"}, nil)
-	must(t, err)
+	testenv.Must(t, err)
 	wantFile(t, saved, "@daily backup\n"+timer.Line+"\n")
 }
 
 func TestUnreadableCrontabIsNotOverwritten(t *testing.T) {
 	saved := fakeCrontab(t, "echo 'Permission denied' >&2; exit 1")
-	must(t, os.WriteFile(saved, []byte("theirs\n"), 0o600))
+	testenv.Must(t, os.WriteFile(saved, []byte("theirs\n"), 0o600))
 	if _, err := Install(t.Context(), []string{"x"}, nil); err == nil || !strings.Contains(err.Error(), "Permission denied") {
 		t.Errorf("error = %v", err)
 	}
@@ -81,7 +82,7 @@ func TestLineSurvivesCronAndItsShell(t *testing.T) {
 	const odd = `it's 100% \% \\ \' $HOME "é" #`
 	saved := fakeCrontab(t, "")
 	timer, err := Install(t.Context(), []string{"/bin/sh", "-c", `printf '%s|%s' "$A" "$1" >"$0"`, saved, odd}, []string{"A=" + odd})
-	must(t, err)
+	testenv.Must(t, err)
 	command := regexp.MustCompile(`\\.|%.*`).ReplaceAllStringFunc(strings.TrimPrefix(timer.Line, "* * * * * "), func(s string) string {
 		switch {
 		case s[0] == '%':
@@ -91,7 +92,7 @@ func TestLineSurvivesCronAndItsShell(t *testing.T) {
 		}
 		return s
 	})
-	must(t, exec.Command("/bin/sh", "-c", command).Run())
+	testenv.Must(t, exec.Command("/bin/sh", "-c", command).Run())
 	wantFile(t, saved, odd+"|"+odd)
 	if _, err := Install(t.Context(), []string{"/a\nb"}, nil); err == nil {
 		t.Error("a line break was accepted")

@@ -85,7 +85,7 @@ func startHost(t *testing.T, script string) *host {
 	h := &host{dir: t.TempDir()}
 	h.socket = filepath.Join(h.dir, "socket")
 	listener := must(terminal.Listen(h.socket))
-	defer func() { _ = listener.Close() }()
+	defer listener.Close()
 	cmd := exec.Command(self(), "host", "sh", "-c", script)
 	cmd.Dir, cmd.Env = h.dir, append(os.Environ(), "HOME="+h.dir)
 	cmd.ExtraFiles, cmd.Stdout, cmd.Stderr = []*os.File{listener}, &h.activities, os.Stderr

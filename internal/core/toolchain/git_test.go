@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/testenv"
 )
 
 // gitList has git itself read the copy that a sandbox gets.
@@ -16,7 +17,7 @@ func gitList(t *testing.T, home string, entries []git.Entry, tokens bool) string
 	cmd := exec.Command("git", "config", "--file", "-", "--list", "-z")
 	cmd.Dir, cmd.Stdin = home, strings.NewReader(copyOf(Git(home, entries, tokens), home+"/.gitconfig"))
 	out, err := cmd.Output()
-	must(t, err)
+	testenv.Must(t, err)
 	return string(out)
 }
 

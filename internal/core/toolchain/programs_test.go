@@ -30,10 +30,10 @@ func newHome(t testing.TB, entries ...string) string {
 	for _, entry := range entries {
 		name, target, isLink := strings.Cut(entry, " -> ")
 		path := write(t, home, name, "")
-		must(t, os.Chmod(path, 0o755))
+		testenv.Must(t, os.Chmod(path, 0o755))
 		if isLink {
-			must(t, os.Remove(path))
-			must(t, os.Symlink(strings.ReplaceAll(target, "~", home), path))
+			testenv.Must(t, os.Remove(path))
+			testenv.Must(t, os.Symlink(strings.ReplaceAll(target, "~", home), path))
 		}
 	}
 	return home
@@ -42,16 +42,9 @@ func newHome(t testing.TB, entries ...string) string {
 func write(t testing.TB, home, name, content string) string {
 	t.Helper()
 	path := filepath.Join(home, name)
-	must(t, store.MakeDir(filepath.Dir(path)))
-	must(t, os.WriteFile(path, []byte(content), 0o600))
+	testenv.Must(t, store.MakeDir(filepath.Dir(path)))
+	testenv.Must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func wantMounts(t *testing.T, home string, grant sandbox.Grant, want string) {

@@ -160,9 +160,7 @@ func (e *Editor) Kill() {
 
 func (e *Editor) check(err error) {
 	e.t.Helper()
-	if err != nil {
-		e.t.Fatal(err)
-	}
+	testenv.Must(e.t, err)
 }
 
 func (e *Editor) encode(v any) jsonrpc2.RawMessage {
