@@ -113,7 +113,7 @@ func askAbout(ctx context.Context, file api.ReviewFile, fullAccess bool) (params
 		var answer string
 		answer, err = ask(ctx, "Approve "+file.Path+"? [N]o, [y]es in the sandbox, or [full] access outside it:")
 		params.FullAccess = answer == "full"
-		approved = params.FullAccess || answer == "y" || answer == "yes"
+		approved = params.FullAccess || isYes(answer)
 	}
 	return params, approved, err
 }

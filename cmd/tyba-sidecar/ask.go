@@ -31,8 +31,10 @@ func ask(ctx context.Context, question string) (string, error) {
 
 func confirm(ctx context.Context, question string) (bool, error) {
 	answer, err := ask(ctx, question+" [y/N]")
-	return answer == "y" || answer == "yes", err
+	return isYes(answer), err
 }
+
+func isYes(answer string) bool { return answer == "y" || answer == "yes" }
 
 // interruptibly gives up on a read when ctx ends. What was read by then may be
 // cut short, so it does not count.

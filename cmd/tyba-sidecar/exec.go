@@ -20,7 +20,7 @@ func (a *app) exec() *cobra.Command {
 	cmd.Flags().BoolVar(&params.NoWait, "no-wait", false, "start without waiting for setup")
 	return a.onSession(cmd, func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
 		params.SessionParams = session
-		code, err := r.Exec(ctx, params, func(notice string) { notify(notice) })
+		code, err := r.Exec(ctx, params, notify)
 		if err != nil {
 			return err
 		}

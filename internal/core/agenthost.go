@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -70,15 +69,9 @@ func (h *handle) recordExit(code int, err error) error {
 		record.Agent.State, record.Agent.ExitCode, record.Agent.Activity = api.AgentExited, &code, ""
 		record.SetupLast = false
 		if err != nil {
-			addNotice(record, session.AboutLaunch, fault.Sentence(err))
+			record.AddNotice(session.AboutLaunch, fault.Sentence(err))
 		}
 	})
-}
-
-func addNotice(record *session.Record, topic session.Topic, notice string) {
-	if !slices.Contains(record.Notices[topic], notice) {
-		record.Note(topic, append(record.Notices[topic], notice)...)
-	}
 }
 
 func say(out io.Writer, notices ...string) {
@@ -168,9 +161,9 @@ func (h *handle) prepareAgent(ctx context.Context, request api.Launch, isAgent b
 
 func noteLaunch(record *session.Record, profile agent.Profile, request api.Launch, l *launch) {
 	record.Agent.State, record.Agent.Activity = api.AgentRunning, api.Working
-	record.Note(session.AboutLaunch, l.notices...)
+	record.SetNotices(session.AboutLaunch, l.notices...)
 	if setupFellShort(record.Setup.State) {
-		addNotice(record, session.AboutSetup, incomplete(*record)) // the next setup takes it away
+		record.AddNotice(session.AboutSetup, incomplete(*record)) // the next setup takes it away
 	}
 	if len(request.Command) == 0 {
 		if record.Conversations == nil {
@@ -181,5 +174,5 @@ func noteLaunch(record *session.Record, profile agent.Profile, request api.Launc
 }
 
 func incomplete(record session.Record) string {
-	return fmt.Sprintf("%s, so the worktree may be incomplete; `tyba-sidecar setup %s` runs it", setupShortfall(record), record.Name)
+	return fmt.Sprintf("%s, so the worktree may be incomplete; `tyba-sidecar setup %s` runs it", setupShortfall(record.Setup.State), record.Name)
 }

@@ -54,7 +54,7 @@ func (r *Repo) claimAhead(ctx context.Context, from origin) *handle {
 			step.End(true)
 			continue
 		}
-		err = h.takeOver(ctx, step, from, advance)
+		err = h.becomeSession(ctx, step, from, advance)
 		if step.End(err == nil || r.settle(ctx, id) == nil); err == nil {
 			return h
 		}
@@ -78,7 +78,7 @@ func (h *handle) suits(ctx context.Context, inputs *spare.Inputs, base string) (
 	return worktree.Advance{From: record.Base, To: base, Changes: changes}, ok
 }
 
-func (h *handle) takeOver(ctx context.Context, step *session.Step, from origin, advance worktree.Advance) error {
+func (h *handle) becomeSession(ctx context.Context, step *session.Step, from origin, advance worktree.Advance) error {
 	name, err := h.sessions.ClaimName(h.record.ID, from.stem, from.taken)
 	if err != nil {
 		return err
@@ -195,7 +195,7 @@ func (r *Repo) buildAhead(ctx context.Context, record session.Record) error {
 	} else if _, err := h.current(); err != nil || h.record.Phase != session.Ahead {
 		return err
 	} else if result := h.record.Setup; result.State != api.SetupSucceeded {
-		return errors.Join(fault.New(fault.Failed, "%s: %s", setupShortfall(h.record), result.Tail), h.discardAhead(ctx))
+		return errors.Join(fault.New(fault.Failed, "%s: %s", setupShortfall(h.record.Setup.State), result.Tail), h.discardAhead(ctx))
 	}
 	return nil
 }

@@ -57,12 +57,22 @@ func (r *Repo) checkLaunch(record session.Record, request api.Launch) (agent.Pro
 		return agent.Profile{}, fault.New(fault.Invalid, "attempts are made only to pass a check").WithHint("add --check")
 	case request.Attempts < 0:
 		return agent.Profile{}, fault.New(fault.Invalid, "the number of attempts is negative").WithHint("give 1 or more")
-	case slices.ContainsFunc(append([]string{request.Check}, request.Command...), func(arg string) bool { return strings.ContainsRune(arg, 0) }):
-		return agent.Profile{}, fault.New(fault.Invalid, "a command cannot hold a NUL character").WithHint("take it out")
+	}
+	if err := checkCommands(append([]string{request.Check}, request.Command...)...); err != nil {
+		return agent.Profile{}, err
 	}
 	profile, err := r.chooseAgent(record, request)
 	if err != nil {
 		return profile, err
 	}
-	return profile, cmp.Or(profile.Validate(agent.Request{Headless: request.Headless, Resume: request.Resume, Prompt: request.Prompt}), r.checkSandbox())
+	err = profile.Validate(agent.Request{Headless: request.Headless, Resume: request.Resume, Prompt: request.Prompt})
+	return profile, cmp.Or(err, r.checkSandbox())
+}
+
+// checkCommands refuses what no program could be given.
+func checkCommands(words ...string) error {
+	if slices.ContainsFunc(words, func(word string) bool { return strings.ContainsRune(word, 0) }) {
+		return fault.New(fault.Invalid, "a command cannot hold a NUL character").WithHint("take it out")
+	}
+	return nil
 }

@@ -28,7 +28,7 @@ func (r *Repo) Create(ctx context.Context, p api.CreateParams) (api.Session, err
 	if err != nil {
 		return api.Session{}, err
 	}
-	return h.present(h.record), nil
+	return present(h.record), nil
 }
 
 func (r *Repo) create(ctx context.Context, p api.CreateParams) (*handle, error) {

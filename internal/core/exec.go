@@ -37,7 +37,7 @@ func (e ending) Signal(sig syscall.Signal) {
 // Exec runs a command in the foreground of this process, with the agent's
 // environment and sandbox, and returns its exit status. This process is the
 // command's host: stopping the session signals it.
-func (r *Repo) Exec(ctx context.Context, p api.ExecParams, notify func(string)) (int, error) {
+func (r *Repo) Exec(ctx context.Context, p api.ExecParams, notify func(...string)) (int, error) {
 	h, err := r.findForExec(p)
 	if err != nil {
 		return 0, err
@@ -61,9 +61,7 @@ func (r *Repo) Exec(ctx context.Context, p api.ExecParams, notify func(string)) 
 	if err != nil {
 		return 0, err
 	}
-	for _, notice := range l.notices {
-		notify(notice)
-	}
+	notify(l.notices...)
 	var started running
 	code, err := terminal.Foreground(func(stdin, stdout, stderr, tty *os.File) (terminal.Job, error) {
 		started, err = l.start(ctx, process.Command{Argv: l.plan.Argv, Stdin: stdin, Stdout: stdout, Stderr: stderr, Terminal: tty})
@@ -73,9 +71,7 @@ func (r *Repo) Exec(ctx context.Context, p api.ExecParams, notify func(string)) 
 		started.finish()
 	}
 	if _, loadErr := h.current(); loadErr == nil {
-		for _, notice := range h.record.Notices[session.AboutGit] {
-			notify(notice)
-		}
+		notify(h.record.Notices[session.AboutGit]...)
 	}
 	return code, err
 }

@@ -55,7 +55,7 @@ func fireDue(ctx context.Context, book schedule.Book, entry schedule.Entry) api.
 	}
 	if err != nil {
 		entry, _ = noteRun(book, entry, api.ScheduleRun{At: time.Now(), Result: api.RunSkipped, Detail: fault.Sentence(err)})
-		return api.Schedule{ScheduleSpec: entry.Spec, Repo: entry.Checkout, Next: schedule.Next(entry.Spec, time.Now()), Last: entry.Last}
+		return asStored(entry)
 	}
 	entry, _ = r.fire(ctx, entry)
 	return r.presentSchedule(entry)

@@ -103,7 +103,7 @@ func (h *handle) current() (api.Session, error) {
 		return api.Session{}, err
 	}
 	h.set(record)
-	return h.present(record), nil
+	return present(record), nil
 }
 
 func (h *handle) runs() host.Runs { return host.Runs(h.folder.Runs()) }
@@ -135,7 +135,7 @@ func (h *handle) noteSync(result privategit.Result, err error) (privategit.Resul
 	}
 	if record, loadErr := h.sessions.Load(h.record.ID); loadErr == nil && !slices.Equal(record.Notices[session.AboutGit], notices) {
 		_, _ = h.sessions.Update(h.record.ID, func(record *session.Record) error {
-			record.Note(session.AboutGit, notices...)
+			record.SetNotices(session.AboutGit, notices...)
 			return nil
 		})
 	}

@@ -71,14 +71,14 @@ func (h *handle) hostHeadless(ctx context.Context, j job, lock *os.File) error {
 	}
 	code, err := h.runHeadless(ctx, j)
 	stored := h.recordExit(code, err)
-	return cmp.Or(stored, err, Failure(h.present(h.record)))
+	return cmp.Or(stored, err, Failure(present(h.record)))
 }
 
 // giveUp records that an agent which waited for setup never started.
 func (h *handle) giveUp(reason error) error {
 	return errors.Join(reason, h.update(func(record *session.Record) {
 		record.Agent, record.SetupLast = api.Agent{State: api.AgentNone}, true
-		addNotice(record, session.AboutSetup, fault.Sentence(reason))
+		record.AddNotice(session.AboutSetup, fault.Sentence(reason))
 	}))
 }
 

@@ -21,7 +21,7 @@ func (r *Repo) Get(_ context.Context, p api.SessionParams) (api.Session, error) 
 	if err != nil {
 		return api.Session{}, err
 	}
-	return h.present(h.record), nil
+	return present(h.record), nil
 }
 
 // Names lists the names of the sessions, for completion.
@@ -73,7 +73,7 @@ func (m *machine) list(ctx context.Context, p api.ListParams, stores []session.S
 	group.SetLimit(runtime.NumCPU())
 	repos := map[git.Repository]*Repo{}
 	for i, record := range records {
-		listed[i] = m.present(record)
+		listed[i] = present(record)
 		if !p.Status || !slices.Contains(listed[i].Actions, api.ActionDiff) {
 			continue
 		}
@@ -100,7 +100,7 @@ func (r *Repo) withStatus(ctx context.Context, record session.Record) api.Sessio
 		record = h.record
 		status, err = h.status(ctx)
 	}
-	s := r.present(record)
+	s := present(record)
 	if s.Status = status; err != nil {
 		s.Notices = append(s.Notices, fault.Sentence(err))
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // present is a record as the CLI and the editors see it.
-func (*machine) present(record session.Record) api.Session {
+func present(record session.Record) api.Session {
 	s := api.Session{
 		Name: record.Name, ID: record.ID, Repo: record.Repo.Checkout, Path: record.Path, Branch: record.Branch,
 		Base: record.Base, Port: record.Port, CreatedAt: record.CreatedAt, Setup: record.Setup, Agent: record.Agent,

@@ -28,7 +28,7 @@ func (r *Repo) rebuild(ctx context.Context, id, name string) (api.Session, error
 		ID: id, Name: name, Phase: session.Ready, CreatedAt: time.Now().UTC(), Repo: r.repo, Path: r.worktreeOf(id),
 		Included: true, Touched: true, Setup: api.Setup{State: api.SetupNone}, Agent: api.Agent{State: api.AgentNone},
 	}
-	record.Note(session.AboutRemoval, "its record was rebuilt, so setup counts as not run, and its branch is yours to merge and delete with git")
+	record.SetNotices(session.AboutRemoval, "its record was rebuilt, so setup counts as not run, and its branch is yours to merge and delete with git")
 	h, err := r.handle(record)
 	if err != nil {
 		return api.Session{}, err
@@ -51,7 +51,7 @@ func (r *Repo) rebuild(ctx context.Context, id, name string) (api.Session, error
 	if err == nil {
 		err = r.sessions.Create(record)
 	}
-	return r.present(record), err
+	return present(record), err
 }
 
 // worktreeOf finds a session's worktree by the id in its name. If there is none,

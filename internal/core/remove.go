@@ -28,7 +28,7 @@ func (r *Repo) Remove(ctx context.Context, p api.RemoveParams) (api.Session, err
 		return api.Session{}, err
 	}
 	err = h.remove(ctx, p)
-	return h.present(h.record), err
+	return present(h.record), err
 }
 
 // survey is the state of a session's work.
@@ -64,7 +64,7 @@ func (h *handle) remove(ctx context.Context, p api.RemoveParams) error {
 	removal.At = time.Now().UTC()
 	record, err := h.sessions.UpdateDurable(h.record.ID, func(record *session.Record) error {
 		record.Phase, record.Removal = session.Removing, &removal
-		record.Note(session.AboutRemoval, notices...)
+		record.SetNotices(session.AboutRemoval, notices...)
 		return nil
 	})
 	if err != nil {

@@ -36,7 +36,7 @@ func (r *Repo) Repair(_ context.Context, p api.RepairParams) (api.Session, error
 	}
 	request := api.Launch{Agent: p.Agent, Command: p.Command, Headless: true, Prompt: repairPrompt, Check: p.Check, Attempts: p.Attempts}
 	_, err = h.startAgent(job{Launch: request, Kind: api.Repair}, false)
-	return h.present(h.record), err
+	return present(h.record), err
 }
 
 // repair returns the status of the last check.

@@ -46,7 +46,7 @@ func (r *Repo) Restore(ctx context.Context, p api.SessionParams) (api.Session, e
 	if step.End(err == nil); err != nil {
 		return api.Session{}, err
 	}
-	return h.present(h.record), nil
+	return present(h.record), nil
 }
 
 func (h *handle) restore(ctx context.Context) error {
@@ -107,8 +107,8 @@ func (h *handle) finishRestore(ctx context.Context) error {
 		record.Phase, record.Removal = session.Ready, nil
 		if record.ScriptRan || record.CommandRan {
 			record.Setup, record.ScriptRan, record.CommandRan = api.Setup{State: api.SetupNone}, false, false
-			record.Note(session.AboutSetup)
+			record.SetNotices(session.AboutSetup)
 		}
-		record.Note(session.AboutRemoval, notices...)
+		record.SetNotices(session.AboutRemoval, notices...)
 	})
 }

@@ -50,7 +50,7 @@ func (r *Repo) show(ctx context.Context, source reviewed) api.Review {
 	var committed consent.Files
 	for _, g := range source.commits {
 		if len(source.files) > 0 {
-			files, _ := r.committedFiles(ctx, g) // what cannot be read shows as uncommitted
+			files, _ := committedFiles(ctx, g) // what cannot be read shows as uncommitted
 			committed = append(committed, files...)
 		}
 	}
@@ -89,7 +89,7 @@ func (r *Repo) Approve(ctx context.Context, p api.ApproveParams) (api.Review, er
 	}
 	file, exists := source.files.Find(p.Path)
 	if file.Problem != nil {
-		return api.Review{}, fault.New(fault.Changed, "%s", consent.Unusable(p.Path, file.Problem.Error())).WithHint("replace it with an ordinary text file")
+		return api.Review{}, unusable(fault.Changed, p.Path, file.Problem.Error())
 	} else if !exists || !strings.EqualFold(file.SHA256, p.SHA256) {
 		return api.Review{}, fault.New(fault.Changed, "%s has changed since it was shown, so nothing was approved", p.Path).WithHint("review it again")
 	}

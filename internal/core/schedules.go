@@ -18,8 +18,13 @@ func (r *Repo) book() schedule.Book { return schedule.Book{Dir: r.file("schedule
 // activeLock is held from a firing until its run has been concluded.
 func (r *Repo) activeLock(name string) string { return r.file("schedule-runs", name+".lock") }
 
+func asStored(entry schedule.Entry) api.Schedule {
+	return api.Schedule{ScheduleSpec: entry.Spec, Repo: entry.Checkout, Next: schedule.Next(entry.Spec, time.Now()), Last: entry.Last}
+}
+
+// presentSchedule shows a run whose host is gone as interrupted.
 func (r *Repo) presentSchedule(entry schedule.Entry) api.Schedule {
-	shown := api.Schedule{ScheduleSpec: entry.Spec, Repo: entry.Checkout, Next: schedule.Next(entry.Spec, time.Now()), Last: entry.Last}
+	shown := asStored(entry)
 	if last := entry.Last; last != nil && last.Result == api.RunRunning && !store.Held(r.activeLock(entry.Spec.Name)) {
 		// The run may have just been concluded, so only a second look is sure.
 		if again, err := r.book().Get(entry.Spec.Name); err == nil && again.Last != nil {

@@ -2,10 +2,8 @@ package core
 
 import (
 	"context"
-	"strings"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/store"
 )
 
@@ -24,19 +22,19 @@ func (r *Repo) UpdateSettings(_ context.Context, p api.UpdateRepoParams) (own ap
 		if own, err = r.own(); err != nil {
 			return err
 		}
-		set(&own.SetupScript, p.SetupScript)
-		set(&own.TeardownScript, p.TeardownScript)
-		set(&own.FullAccess, p.FullAccess)
-		set(&own.Credentials, p.Credentials)
-		if strings.ContainsRune(own.SetupScript+own.TeardownScript, 0) {
-			return fault.New(fault.Invalid, "a command cannot hold a NUL character").WithHint("take it out")
+		setIfGiven(&own.SetupScript, p.SetupScript)
+		setIfGiven(&own.TeardownScript, p.TeardownScript)
+		setIfGiven(&own.FullAccess, p.FullAccess)
+		setIfGiven(&own.Credentials, p.Credentials)
+		if err := checkCommands(own.SetupScript, own.TeardownScript); err != nil {
+			return err
 		}
 		return store.WriteDurable(r.file("settings.json"), own)
 	})
 	return own, err
 }
 
-func set[T any](field, value *T) {
+func setIfGiven[T any](field, value *T) {
 	if value != nil {
 		*field = *value
 	}

@@ -69,7 +69,7 @@ func (h *handle) startSetup(plan setupPlan, change func(*session.Record)) error 
 			return h.setupBusy()
 		}
 		change(record)
-		record.Note(session.AboutSetup, plan.notices...)
+		record.SetNotices(session.AboutSetup, plan.notices...)
 		record.Setup, record.SetupLast = api.Setup{State: api.SetupNone}, true
 		if plan.skipped != nil {
 			record.Setup.State = api.SetupNeedsApproval
@@ -123,9 +123,9 @@ func (r *Repo) RunSetup(ctx context.Context, p api.SetupParams) (api.Session, er
 	host.Stop(servers) // they hold the ports
 	err = h.startSetup(plan, func(record *session.Record) {
 		record.Versions, record.Confirmed = versions, confirmed
-		record.Note(session.AboutRemoval)
+		record.SetNotices(session.AboutRemoval)
 	})
-	s := h.present(h.record)
+	s := present(h.record)
 	s.Notices = append(s.Notices, passedOver...)
 	return s, err
 }
@@ -148,14 +148,14 @@ func (r *Repo) Trust(_ context.Context, p api.SessionParams) (api.Session, error
 	if err != nil {
 		return api.Session{}, err
 	} else if !h.record.Untrusted {
-		return h.present(h.record), nil
+		return present(h.record), nil
 	}
 	h.record.Untrusted = false
 	plan, err := h.planSetup()
 	if err == nil {
 		err = h.startSetup(plan, func(record *session.Record) { record.Untrusted = false })
 	}
-	return h.present(h.record), err
+	return present(h.record), err
 }
 
 // hostSetup is the host's side. It holds lock until the result is stored, and
@@ -176,7 +176,7 @@ func (h *handle) hostSetup(ctx context.Context, lock *os.File) error {
 	}
 	err = h.update(func(record *session.Record) {
 		record.Setup, record.SetupLast = run.result, !record.AgentActive()
-		record.Note(session.AboutSetup, notices...)
+		record.SetNotices(session.AboutSetup, notices...)
 	})
 	lock.Close()
 	run.linger(ctx)

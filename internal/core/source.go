@@ -35,17 +35,17 @@ func (r *Repo) resolve(ctx context.Context, base string) (git.Head, error) {
 // in a bare repository or outside a sparse cone, they are those of HEAD.
 func (r *Repo) checkoutFiles(ctx context.Context) (consent.Files, error) {
 	if r.repo.Bare() {
-		return r.committedFiles(ctx, r.repo.Git())
+		return committedFiles(ctx, r.repo.Git())
 	}
 	files := consent.ReadWorkingCopy(r.Path())
 	config, err := r.gitConfig()
 	if err != nil || !config.Bool("core.sparsecheckout") {
 		return files, err
 	}
-	return r.fillSparse(ctx, r.repo.Git(), files)
+	return addOutsideCone(ctx, r.repo.Git(), files)
 }
 
-func (r *Repo) committedFiles(ctx context.Context, g git.Git) (consent.Files, error) {
+func committedFiles(ctx context.Context, g git.Git) (consent.Files, error) {
 	head, err := g.Resolve(ctx, "HEAD")
 	if err != nil || head.Commit == "" {
 		return nil, err
@@ -53,12 +53,13 @@ func (r *Repo) committedFiles(ctx context.Context, g git.Git) (consent.Files, er
 	return consent.ReadCommit(ctx, g, head.Commit)
 }
 
-func (r *Repo) fillSparse(ctx context.Context, g git.Git, files consent.Files) (consent.Files, error) {
+// addOutsideCone adds to files those that a sparse checkout leaves out.
+func addOutsideCone(ctx context.Context, g git.Git, files consent.Files) (consent.Files, error) {
 	tags, err := g.Fields(ctx, "ls-files", "-z", "-t", "--", consent.Folder)
 	if err != nil || !slices.ContainsFunc(tags, func(tag string) bool { return strings.HasPrefix(tag, "S ") }) {
 		return files, err
 	}
-	committed, err := r.committedFiles(ctx, g)
+	committed, err := committedFiles(ctx, g)
 	return choose(func(path string) consent.Files {
 		if _, present := files.Find(path); !present && slices.Contains(tags, "S "+path) {
 			return committed
@@ -133,7 +134,7 @@ func (r *Repo) approved(record session.Record, path string) (file consent.Approv
 	if !exists {
 		return file, false, nil
 	} else if version.Problem != "" {
-		return file, true, fault.New(fault.NeedsApproval, "%s", consent.Unusable(path, version.Problem)).WithHint("replace it with an ordinary text file")
+		return file, true, unusable(fault.NeedsApproval, path, version.Problem)
 	}
 	file, ok := r.approvals.Lookup(path, version.SHA256)
 	if !ok {
@@ -141,6 +142,10 @@ func (r *Repo) approved(record session.Record, path string) (file consent.Approv
 			WithHint("read and approve it with `tyba-sidecar approve --session %s`", record.Name)
 	}
 	return file, true, nil
+}
+
+func unusable(code fault.Code, path, problem string) error {
+	return fault.New(code, "%s", consent.Unusable(path, problem)).WithHint("replace it with an ordinary text file")
 }
 
 // repoConfig is a session's approved configuration. The notices say why it, or

@@ -38,7 +38,7 @@ func (r *Repo) launchIn(p api.StartParams, attach bool) (api.Session, *terminal.
 	}
 	client, err := h.startAgent(j, attach)
 	if j.Kind != api.Resumed || !fault.Is(err, fault.Busy) {
-		return h.present(h.record), client, err
+		return present(h.record), client, err
 	}
 	s, err := h.current()
 	if p.Prompt != "" {
@@ -79,7 +79,7 @@ func (h *handle) startAgent(j job, attach bool, extra ...*os.File) (client *term
 		}
 		record.SetupLast = false
 		record.AgentRuns++
-		record.Note(session.AboutLaunch, h.signingNotice())
+		record.SetNotices(session.AboutLaunch, h.signingNotice())
 		if !hasTerminal(j.Kind) {
 			return h.log(true).Reset()
 		}
@@ -115,7 +115,7 @@ func (h *handle) agentBusy() error {
 }
 
 func (h *handle) notSetUp(kind api.Kind) error {
-	refusal := fault.New(fault.Failed, "the agent did not start, because %s", setupShortfall(h.record)).
+	refusal := fault.New(fault.Failed, "the agent did not start, because %s", setupShortfall(h.record.Setup.State)).
 		WithHint("`tyba-sidecar setup %s` runs setup again", h.record.Name)
 	if h.record.Setup.State == api.SetupNeedsApproval {
 		refusal.Code = fault.NeedsApproval

@@ -8,7 +8,6 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/store"
 )
 
@@ -51,7 +50,7 @@ func SetupFailure(s api.Session) error {
 	if !setupFellShort(s.Setup.State) {
 		return nil
 	}
-	failure := fault.New(fault.Failed, "%s in %q", setupShortfall(session.Record{Setup: s.Setup}), s.Name)
+	failure := fault.New(fault.Failed, "%s in %q", setupShortfall(s.Setup.State), s.Name)
 	if s.Setup.State == api.SetupNeedsApproval {
 		return failure.WithHint("at a terminal, `tyba-sidecar setup %s` shows the script, asks, and runs it", s.Name)
 	}
@@ -63,8 +62,8 @@ func setupFellShort(state api.SetupState) bool {
 	return !slices.Contains([]api.SetupState{api.SetupNone, api.SetupRunning, api.SetupSucceeded}, state)
 }
 
-func setupShortfall(record session.Record) string {
-	switch state := record.Setup.State; state {
+func setupShortfall(state api.SetupState) string {
+	switch state {
 	case api.SetupNeedsApproval:
 		return "setup needs approval and has not run"
 	case api.SetupCancelled, api.SetupInterrupted:

@@ -61,7 +61,7 @@ func (s *sessionWatch) look(id string, report bool) {
 	before, known := s.last[id]
 	now := before
 	if now.Removed = true; err == nil {
-		now = s.r.present(record)
+		now = present(record)
 	}
 	if report && (known || !now.Removed) && !reflect.DeepEqual(now, before) {
 		s.w.emit(api.Event{Session: &now})

@@ -6,13 +6,13 @@ package agent
 import (
 	"cmp"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"tyba-sidecar/internal/core/config"
+	"tyba-sidecar/internal/core/env"
 	"tyba-sidecar/internal/core/fault"
 )
 
@@ -116,17 +116,9 @@ func (p Profile) notInstalled() error {
 // find returns where program is, or "". A relative path is taken on trust,
 // since it names a file of a worktree that may not exist yet.
 func find(program, path string) string {
-	folders := filepath.SplitList(path)
-	if filepath.IsAbs(program) {
-		folders = []string{"/"}
-	} else if strings.Contains(program, "/") {
+	if !filepath.IsAbs(program) && strings.Contains(program, "/") {
 		return program
 	}
-	for _, folder := range folders {
-		file := filepath.Join(folder, program)
-		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			return file
-		}
-	}
-	return ""
+	file, _ := env.LookPath(program, path)
+	return file
 }

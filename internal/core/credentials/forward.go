@@ -93,10 +93,7 @@ func (f *Forwarded) expand(dir, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return filepath.Join(f.request.Home, rest)
 	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	return store.Under(dir, path)
 }
 
 // read returns a file's text, or "" if there is none.

@@ -15,6 +15,8 @@ import (
 
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/sandbox"
+	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/text"
 )
 
 // HelperArg is the first argument with which this binary acts as Helper.
@@ -69,7 +71,7 @@ func (s helperServer) Close() error {
 }
 
 func (f *Forwarded) forwardHelpers() error {
-	listener, err := listenIn(f.dir)
+	listener, err := store.Listen(filepath.Join(f.dir, socketName))
 	if err != nil {
 		return err
 	}
@@ -81,7 +83,7 @@ func (f *Forwarded) forwardHelpers() error {
 		}
 	}()
 	f.addMount(f.dir, "")
-	command := fmt.Sprintf("!%s %s %s", shellQuote(sandbox.SelfInside()), HelperArg, shellQuote(f.dir))
+	command := fmt.Sprintf("!%s %s %s", text.Quote(sandbox.SelfInside()), HelperArg, text.Quote(f.dir))
 	// The empty value clears the system's helpers, which would run inside.
 	config := "[credential]\n\thelper =\n\thelper = " + git.Quote(command) + "\n"
 	if macOS {
@@ -90,27 +92,6 @@ func (f *Forwarded) forwardHelpers() error {
 	}
 	f.addFile(filepath.Join(f.request.Home, ".config/git/config"), config)
 	return nil
-}
-
-func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
-
-// listenIn reaches dir through a short link, since a socket's address holds
-// about 100 bytes.
-func listenIn(dir string) (net.Listener, error) {
-	short, err := os.MkdirTemp("/tmp", "tyba-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(short)
-	if err := os.Symlink(dir, filepath.Join(short, "dir")); err != nil {
-		return nil, err
-	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(short, "dir", socketName)})
-	if err != nil {
-		return nil, err
-	}
-	listener.SetUnlinkOnClose(false)
-	return listener, nil
 }
 
 // answer asks the user's helpers, and says nothing if they have no login.

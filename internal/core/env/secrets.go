@@ -57,7 +57,7 @@ func Secrets(data []byte) []string {
 }
 
 func namesSecret(name string) bool {
-	return matchAny(strings.ToUpper(name), "*PASSWORD", "*PASSWD", "*PASS", "*PWD", "*SECRET", "*TOKEN", "*KEY", "*PIN")
+	return Matches(strings.ToUpper(name), "*PASSWORD", "*PASSWD", "*PASS", "*PWD", "*SECRET", "*TOKEN", "*KEY", "*PIN")
 }
 
 // readings lists what one loader or another would make of a value.

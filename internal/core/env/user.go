@@ -72,7 +72,7 @@ func (u *User) Pick(ctx context.Context, patterns ...string) map[string]string {
 	picked := matching(callerVars(), patterns...)
 	lacking := slices.ContainsFunc(u.login.Names, func(name string) bool {
 		_, has := picked[name]
-		return !has && matchAny(name, patterns...)
+		return !has && Matches(name, patterns...)
 	})
 	if !lacking || u.startedByLogin() {
 		return picked
@@ -134,7 +134,7 @@ func toMap(environ []string) map[string]string {
 func matching(vars map[string]string, patterns ...string) map[string]string {
 	matches := map[string]string{}
 	for name, value := range vars {
-		if matchAny(name, patterns...) {
+		if Matches(name, patterns...) {
 			matches[name] = value
 		}
 	}

@@ -62,23 +62,23 @@ func (r Rules) withholds(name string) (reason string, news bool) {
 	switch upper := strings.ToUpper(name); {
 	case r.Disabled:
 		return disabled, false
-	case matchAny(name, r.Skip...):
+	case Matches(name, r.Skip...):
 		return skipped, false
-	case matchAny(name, reserved...):
+	case Matches(name, reserved...):
 		return setByLaunch, true
-	case matchAny(name, r.Allow...):
+	case Matches(name, r.Allow...):
 		return "", false
-	case matchAny(name, loader...), matchAny(name, startup...):
+	case Matches(name, loader...), Matches(name, startup...):
 		return "can load code" + liftHint, true
-	case matchAny(name, gitSettings...):
+	case Matches(name, gitSettings...):
 		return "would change how git works" + liftHint, true
-	case matchAny(name, "XDG_*"):
+	case Matches(name, "XDG_*"):
 		return "would move programs' settings" + liftHint, true
-	case matchAny(upper, proxies...), matchAny(name, certificates...):
+	case Matches(upper, proxies...), Matches(name, certificates...):
 		return "can redirect or expose traffic" + liftHint, true
-	case matchAny(name, r.AgentOwned...):
+	case Matches(name, r.AgentOwned...):
 		return "would change the login or settings of " + r.Agent + liftHint, true
-	case matchAny(name, r.AnyAgentOwned...):
+	case Matches(name, r.AnyAgentOwned...):
 		return "would change an agent's endpoint or settings" + liftHint, true
 	}
 	return "", false
@@ -121,15 +121,16 @@ func Allowable(name string) (reason string, ok bool) {
 	switch {
 	case !isName(name):
 		return "it is not a variable's exact name", false
-	case matchAny(name, reserved...):
+	case Matches(name, reserved...):
 		return "it is " + setByLaunch, false
-	case matchAny(name, loader...), matchAny(name, desktop...):
+	case Matches(name, loader...), Matches(name, desktop...):
 		return "it would open the sandbox", false
 	}
 	return "", true
 }
 
-func matchAny(name string, patterns ...string) bool {
+// Matches reports whether name is one of patterns, in each of which one * stands for any text.
+func Matches(name string, patterns ...string) bool {
 	for _, pattern := range patterns {
 		// Comparing first letters settles most pairs, which counts in a large file.
 		if name == "" || pattern == "" || pattern[0] != name[0] && pattern[0] != '*' {

@@ -146,11 +146,7 @@ func (c Config) sources(repo Repository) []string {
 	for _, entry := range c {
 		files = append(files, entry.Origin)
 		if entry.Include() {
-			included := ExpandHome(entry.Value)
-			if !filepath.IsAbs(included) {
-				included = filepath.Join(filepath.Dir(entry.Origin), included)
-			}
-			files = append(files, included)
+			files = append(files, store.Under(filepath.Dir(entry.Origin), ExpandHome(entry.Value)))
 		}
 		if strings.HasPrefix(entry.Key, "includeif.onbranch:") {
 			files = append(files, filepath.Join(repo.GitDir, "HEAD"))

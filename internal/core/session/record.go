@@ -98,8 +98,8 @@ const (
 	AboutRemoval Topic = "trash"
 )
 
-// Note replaces the notices of a topic.
-func (r *Record) Note(topic Topic, notices ...string) {
+// SetNotices replaces the notices of a topic.
+func (r *Record) SetNotices(topic Topic, notices ...string) {
 	notices = slices.DeleteFunc(slices.Clone(notices), func(notice string) bool { return notice == "" })
 	if len(notices) == 0 {
 		delete(r.Notices, topic)
@@ -109,6 +109,13 @@ func (r *Record) Note(topic Topic, notices ...string) {
 		r.Notices = map[Topic][]string{}
 	}
 	r.Notices[topic] = notices
+}
+
+// AddNotice adds one to a topic, unless it is there.
+func (r *Record) AddNotice(topic Topic, notice string) {
+	if !slices.Contains(r.Notices[topic], notice) {
+		r.SetNotices(topic, append(r.Notices[topic], notice)...)
+	}
 }
 
 // AllNotices lists the notices of every topic, each once.

@@ -52,6 +52,14 @@ func Real(path string) string {
 	return path
 }
 
+// Under makes a path absolute, taking a relative one to start at dir.
+func Under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
 // Within reports whether the clean path is dir or lies beneath it.
 func Within(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, dir)

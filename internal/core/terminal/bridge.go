@@ -137,7 +137,7 @@ func (b *bridge) relayInput() (stop func(), err error) {
 		return nil, err
 	}
 	go func() {
-		defer func() { _ = stopped.Close() }()
+		defer stopped.Close()
 		buffer := make([]byte, bufferSize)
 		for firstReadable(nil, stopped, b.in) == b.in {
 			if input, ours := b.read(buffer); ours {

@@ -13,6 +13,7 @@ import (
 
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/screen"
+	"tyba-sidecar/internal/core/store"
 )
 
 const (
@@ -35,20 +36,18 @@ type Outcome struct {
 
 // Dial connects to a socket that Listen made, whether or not its host serves yet.
 func Dial(socketPath string) (*Client, error) {
-	return withAddress(socketPath, func(address *net.UnixAddr) (*Client, error) {
-		conn, err := net.DialUnix("unix", nil, address)
-		if err != nil {
-			return nil, err
-		}
-		return &Client{conn: conn, farewells: json.NewDecoder(conn)}, nil
-	})
+	conn, err := store.Dial(socketPath)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{conn: conn, farewells: json.NewDecoder(conn)}, nil
 }
 
 // Attach joins in and out to the job until it exits or the user detaches: by
 // Ctrl-\, by a signal, or by ctx ending. It leaves the terminal fit for a
 // shell, and closes the connection.
 func (c *Client) Attach(ctx context.Context, in, out *os.File) (Outcome, error) {
-	defer func() { _ = c.conn.Close() }()
+	defer c.conn.Close()
 	for {
 		f, err := c.lend(ctx, in, out)
 		if err != nil || !f.Suspended {

@@ -93,7 +93,7 @@ func pollable(fd int, name string) *os.File {
 
 // adopt is pollable for a file, which it closes. No child inherits the result.
 func adopt(f *os.File) (*os.File, error) {
-	defer func() { _ = f.Close() }()
+	defer f.Close()
 	fd, err := unix.FcntlInt(f.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return nil, os.NewSyscallError("dup", err)

@@ -69,7 +69,7 @@ func (v *view) showLinked(dir string) {
 			continue
 		}
 		target, err := os.Readlink(filepath.Join(dir, entry.Name()))
-		if target = under(dir, target); err == nil && !v.shown(target) && v.executable(target) {
+		if target = store.Under(dir, target); err == nil && !v.shown(target) && v.executable(target) {
 			v.showInstallation(filepath.Dir(target), target)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tyba-sidecar/internal/core/env"
 	"tyba-sidecar/internal/core/sandbox"
 	"tyba-sidecar/internal/core/store"
 )
@@ -82,9 +83,9 @@ func Settings(home string, picked map[string]string, tokens bool) (sandbox.Grant
 	passed := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(picked)) {
 		switch {
-		case tokens && (listed(wanted, name) || listed(usualTokens, name)):
+		case tokens && (env.Matches(name, wanted...) || env.Matches(name, usualTokens...)):
 			passed[name] = picked[name]
-		case listed(wanted, name) && !secret(name):
+		case env.Matches(name, wanted...) && !secret(name):
 			passed[name] = stripLogins(picked[name])
 		}
 		if slices.Contains(places, name) {

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -47,7 +48,7 @@ func Variables() []string {
 func Referenced(home string) []string {
 	var names []string
 	for _, name := range []string{".npmrc", ".yarnrc.yml"} {
-		content, _ := os.ReadFile(under(home, name)) // most users have neither
+		content, _ := os.ReadFile(filepath.Join(home, name)) // most users have neither
 		names = append(names, references(string(content))...)
 	}
 	return names
@@ -61,12 +62,4 @@ func references(content string) []string {
 		}
 	}
 	return names
-}
-
-// listed reports whether one of the patterns covers name.
-func listed(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		prefix, open := strings.CutSuffix(pattern, "*")
-		return name == pattern || open && strings.HasPrefix(name, prefix)
-	})
 }

@@ -55,20 +55,12 @@ func (v *view) resolve(path string) string {
 		return ""
 	}
 	if target, err := os.Readlink(found); err == nil {
-		found = v.resolve(under(parent, target))
+		found = v.resolve(store.Under(parent, target))
 	} else if !errors.Is(err, syscall.EINVAL) {
 		return ""
 	}
 	v.resolved[path] = found
 	return found
-}
-
-// under makes a path absolute, taking a relative one to start at dir.
-func under(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
 
 // shown reports whether the sandbox already has something at path.

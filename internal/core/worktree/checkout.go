@@ -45,12 +45,18 @@ func (a Advance) Apply(ctx context.Context, g git.Git, config git.Config) error 
 	case len(a.Changes) > few || slices.ContainsFunc(a.Changes, unsafe):
 		return inParallel(g).Run(ctx, "read-tree", "-m", "-u", a.From, a.To)
 	}
+
+	return inParallel(g).Config("core.preloadIndex=false", "index.threads=1").Env("GIT_LITERAL_PATHSPECS=1").Input(pathList(a.Changes)).
+		Run(ctx, "restore", "--quiet", "--source", a.To, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+}
+
+// pathList names files as git reads them with -z.
+func pathList(files []git.File) string {
 	var paths strings.Builder
-	for _, file := range a.Changes {
+	for _, file := range files {
 		paths.WriteString(file.Path + "\x00")
 	}
-	return inParallel(g).Config("core.preloadIndex=false", "index.threads=1").Env("GIT_LITERAL_PATHSPECS=1").Input(paths.String()).
-		Run(ctx, "restore", "--quiet", "--source", a.To, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+	return paths.String()
 }
 
 // reshapes reports whether a file takes the place of a folder on that path, or

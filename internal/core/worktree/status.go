@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -130,11 +129,8 @@ func (w Worktree) UsesCustomFilter(ctx context.Context, files []git.File) bool {
 	if len(filters) == 0 {
 		return false
 	}
-	var paths strings.Builder
-	for _, file := range files {
-		paths.WriteString(file.Path + "\x00")
-	}
-	fields, err := w.Git().Input(paths.String()).Fields(ctx, "check-attr", "-z", "--stdin", "filter")
+
+	fields, err := w.Git().Input(pathList(files)).Fields(ctx, "check-attr", "-z", "--stdin", "filter")
 	return err != nil || slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(filters, field) })
 }
 

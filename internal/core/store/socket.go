@@ -1,0 +1,49 @@
+package store
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+)
+
+// maxSocketPath fits sockaddr_un on Linux and macOS.
+const maxSocketPath = 100
+
+// Listen makes a socket at a path of any length. Closing it leaves the file.
+func Listen(path string) (*net.UnixListener, error) {
+	listener, err := withAddress(path, net.ListenUnix)
+	if err == nil {
+		listener.SetUnlinkOnClose(false)
+	}
+	return listener, err
+}
+
+// Dial connects to a socket at a path of any length.
+func Dial(path string) (*net.UnixConn, error) {
+	return withAddress(path, func(network string, address *net.UnixAddr) (*net.UnixConn, error) {
+		return net.DialUnix(network, nil, address)
+	})
+}
+
+// withAddress calls use with an address for path. A path that is too long is
+// reached through a passing link to its folder, as a process with threads
+// cannot change directory for one call.
+func withAddress[T any](path string, use func(string, *net.UnixAddr) (*T, error)) (*T, error) {
+	if len(path) <= maxSocketPath {
+		return use("unix", &net.UnixAddr{Name: path})
+	}
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	short, err := os.MkdirTemp("/tmp", "tyba") // TMPDIR can be too long itself
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(short)
+	link := filepath.Join(short, "d")
+	if err := os.Symlink(folder, link); err != nil {
+		return nil, err
+	}
+	return use("unix", &net.UnixAddr{Name: filepath.Join(link, filepath.Base(path))})
+}
