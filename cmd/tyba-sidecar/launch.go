@@ -13,7 +13,6 @@ import (
 	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/terminal"
 )
 
 const maxPrompt = 16 << 20
@@ -45,29 +44,6 @@ func (o *launchOptions) readPrompt(ctx context.Context) error {
 	}
 	o.Prompt = string(prompt)
 	return err
-}
-
-func (a *app) start(resume bool) *cobra.Command {
-	options := launchOptions{Launch: api.Launch{Resume: resume}}
-	cmd := &cobra.Command{
-		Use:   "start NAME [-- CMD...]",
-		Short: "Start a new conversation with a session's agent",
-		Example: `  tyba-sidecar start fix-login --agent claude
-  git log -5 | tyba-sidecar start notes --headless
-  tyba-sidecar start fix-login -- npm run dev`,
-		Args: namesThenCommand(1, &options.Command),
-	}
-	if resume {
-		cmd.Use, cmd.Short = "resume NAME [-- CMD...]", "Join a session's agent, or continue its last conversation"
-		cmd.Example = `  tyba-sidecar resume fix-login --prompt "Now add a test"`
-	}
-	options.flags(cmd)
-	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		if err := options.readPrompt(ctx); err != nil {
-			return err
-		}
-		return a.launch(ctx, r, session, options)
-	})
 }
 
 func (a *app) launch(ctx context.Context, r *core.Repo, session api.SessionParams, options launchOptions) error {
@@ -131,37 +107,4 @@ type prefaced struct {
 func (p prefaced) Write(data []byte) (int, error) {
 	p.preface()
 	return p.out.Write(data)
-}
-
-func join(ctx context.Context, client *terminal.Client, name string) error {
-	outcome, err := client.Attach(ctx, os.Stdin, os.Stdout)
-	if err != nil {
-		return err
-	} else if outcome.Detached {
-		notify(fmt.Sprintf("detached; the agent goes on, and `tyba-sidecar attach %s` returns to it", name))
-	}
-	return passOn(outcome.ExitCode)
-}
-
-func (a *app) attach() *cobra.Command {
-	return a.onSession(&cobra.Command{
-		Use:   "attach NAME",
-		Short: `Join a session's terminal; Ctrl-\ detaches`,
-	}, func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		client, err := r.Attach(ctx, session)
-		if err != nil {
-			return err
-		}
-		return join(ctx, client, session.Session)
-	})
-}
-
-func (a *app) stop() *cobra.Command {
-	return a.onSession(a.reporting(&cobra.Command{
-		Use:   "stop NAME",
-		Short: "End all that a session runs",
-	}), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		defer announceIfSlow("waiting for it to end; what is left after 5 seconds is killed…").Stop()
-		return a.showSession(r.Stop(ctx, session))
-	})
 }

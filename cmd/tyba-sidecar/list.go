@@ -12,7 +12,6 @@ import (
 
 	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/text"
 )
 
 func (a *app) list() *cobra.Command {
@@ -82,23 +81,6 @@ func notifyOnce(sessions []api.Session) {
 	}
 }
 
-func agentState(agent api.Agent) string {
-	state := string(agent.State)
-	switch {
-	case agent.State == api.AgentNone:
-		return state
-	case agent.Activity == api.Attention:
-		state += ", NEEDS ATTENTION"
-	case agent.Activity != "":
-		state += ", " + string(agent.Activity)
-	case agent.ExitCode != nil && *agent.ExitCode == core.ExitStopped:
-		state = "stopped"
-	case agent.ExitCode != nil && *agent.ExitCode != 0:
-		state += fmt.Sprint(" ", *agent.ExitCode)
-	}
-	return fmt.Sprintf("%s (%s)", state, agent.Name)
-}
-
 func age(since time.Time) string {
 	switch d := time.Since(since); {
 	case since.IsZero():
@@ -112,34 +94,4 @@ func age(since time.Time) string {
 	default:
 		return fmt.Sprintf("%dd", d/(24*time.Hour))
 	}
-}
-
-func (a *app) showSession(s api.Session, err error) error {
-	if err == nil {
-		defer notify(s.Notices...)
-	}
-	return show(a, s, err, func(s api.Session) {
-		table([][]string{
-			{"name", s.Name}, {"path", s.Path}, {"branch", s.Branch}, {"port", strconv.Itoa(s.Port)},
-			{"setup", string(s.Setup.State)}, {"agent", agentState(s.Agent)},
-		})
-		printTail(os.Stdout, s.Setup)
-	})
-}
-
-func printTail(out *os.File, setup api.Setup) {
-	for line := range strings.Lines(text.Visible(setup.Tail)) {
-		fmt.Fprintln(out, paint(out, faint, "│"), strings.TrimSuffix(line, "\n"))
-	}
-}
-
-func (a *app) path() *cobra.Command {
-	return a.onSession(a.reporting(&cobra.Command{
-		Use:     "path NAME",
-		Short:   "Print a session's folder",
-		Example: `  cd "$(tyba-sidecar path fix-login)"`,
-	}), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		s, err := r.Get(ctx, session)
-		return show(a, s.Path, err, func(path string) { fmt.Println(path) })
-	})
 }

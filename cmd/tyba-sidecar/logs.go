@@ -30,16 +30,3 @@ func (a *app) logs() *cobra.Command {
 		})
 	})
 }
-
-func (a *app) wait() *cobra.Command {
-	return a.onSession(a.reporting(&cobra.Command{
-		Use:   "wait NAME",
-		Short: "Wait until neither setup nor an agent runs; fail if the last of them failed",
-	}), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		s, err := r.Wait(ctx, session)
-		if err := a.showSession(s, err); err != nil {
-			return err
-		}
-		return core.Failure(s)
-	})
-}

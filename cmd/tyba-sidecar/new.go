@@ -78,21 +78,3 @@ func (a *app) makeSession(ctx context.Context, r *core.Repo, params api.CreatePa
 	}
 	return a.trustSession(ctx, r, api.SessionParams{Session: s.Name})
 }
-
-func (a *app) trustSession(ctx context.Context, r *core.Repo, session api.SessionParams) (api.Session, error) {
-	if a.canAsk() {
-		if _, err := askApprovals(ctx, r, api.ReviewParams{Session: session.Session}, false); err != nil {
-			return api.Session{}, err
-		}
-	}
-	return r.Trust(ctx, session)
-}
-
-func (a *app) trust() *cobra.Command {
-	return a.onSession(a.reporting(&cobra.Command{
-		Use:   "trust NAME",
-		Short: "Confirm that a pull request's code may be set up, and see your checkout",
-	}), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		return a.showSession(a.trustSession(ctx, r, session))
-	})
-}

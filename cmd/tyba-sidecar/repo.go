@@ -59,27 +59,3 @@ func printSettings(settings api.RepoSettings) {
 		{"full access", fmt.Sprint(settings.FullAccess)}, {"credentials", fmt.Sprint(settings.Credentials)},
 	})
 }
-
-func (a *app) warm() *cobra.Command {
-	return a.reporting(&cobra.Command{
-		Use: "warm", Short: "Prepare the spare worktree now", Args: cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-			defer announceIfSlow("preparing the spare…").Stop()
-			warm, err := r.Warm(ctx, api.InRepo{})
-			notify(warm.Notices...)
-			return show(a, warm, err, func(warm api.Warm) {
-				say("Spares ready: %d%s.", warm.Spares, map[bool]string{true: ", already set up"}[warm.Ahead])
-			})
-		}),
-	})
-}
-
-func (a *app) relink() *cobra.Command {
-	return a.reporting(&cobra.Command{
-		Use: "relink", Short: "Reconnect the sessions of a repository that was moved here", Args: cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-			sessions, err := r.Relink(ctx, api.InRepo{})
-			return show(a, sessions, err, func(sessions []api.Session) { printSessions(sessions, api.ListParams{}) })
-		}),
-	})
-}

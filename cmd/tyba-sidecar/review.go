@@ -96,18 +96,3 @@ func printStates(review api.Review) {
 	}
 	table(rows)
 }
-
-func (a *app) revoke() *cobra.Command {
-	var params api.RevokeParams
-	cmd := &cobra.Command{
-		Use:   "revoke",
-		Short: "Withdraw one approval, or all of this repository's",
-		Args:  cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-			review, err := r.Revoke(ctx, params)
-			return show(a, review, err, printStates)
-		}),
-	}
-	cmd.Flags().StringVar(&params.SHA256, "sha256", "", "only the approval of the hash `H`")
-	return a.reporting(cmd)
-}

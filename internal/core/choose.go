@@ -76,3 +76,9 @@ func checkCommands(words ...string) error {
 	}
 	return nil
 }
+
+// checkoutRecord stands for a session that would be made from the checkout now.
+func (r *Repo) checkoutRecord(ctx context.Context) session.Record {
+	files, _ := r.checkoutFiles(ctx) // creating the session reports the error
+	return session.Record{Versions: versionsOf(files)}
+}

@@ -147,3 +147,14 @@ func (h *handle) changedNothing(ctx context.Context) bool {
 	changed, err := h.tree.Uncommitted(ctx)
 	return errors.Join(syncErr, headErr, err) == nil && head.Commit == h.record.Base && len(changed)+len(synced.Notices)+len(synced.Stashes) == 0
 }
+
+func fireSchedules(ctx context.Context) {
+	for wait := time.Second; ; wait = time.Until(time.Now().Truncate(time.Minute).Add(time.Minute)) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+			_, _ = RunDue(context.WithoutCancel(ctx)) // each schedule records its own result
+		}
+	}
+}

@@ -1,14 +1,12 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"sync"
 
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
@@ -16,7 +14,6 @@ import (
 	"tyba-sidecar/internal/core/env"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/process"
 	"tyba-sidecar/internal/core/redact"
 	"tyba-sidecar/internal/core/sandbox"
 	"tyba-sidecar/internal/core/session"
@@ -206,65 +203,8 @@ func (h *handle) masks() *redact.Source {
 	return redact.Following(filepath.Join(h.Path(), ".env"), filepath.Join(h.record.Path, ".env"))
 }
 
-// running is a started command.
-type running struct {
-	*process.Process
-	// finish waits until all that the command started has ended, and its
-	// commits are published.
-	finish func()
-}
-
-// start runs a command in the worktree. While it runs, commits pass both ways.
-func (l *launch) start(ctx context.Context, command process.Command) (running, error) {
-	h := l.h
-	// A spare's refs stay as they were seeded, so that a claim can seed them again.
-	syncs := l.policy != nil && sandbox.PrivateGitDir && h.record.Phase == session.Ready
-	if syncs {
-		_, _ = h.noteSync(h.private().CatchUp(ctx)) // the session's notices say so, and the user may need this launch to put it right
-	}
-	command.Dir, command.Env = cmp.Or(command.Dir, h.record.Path), l.built.Environ
-	started, err := sandbox.Start(l.policy, command)
-	if err != nil {
-		l.close()
-		return running{}, err
-	}
-	watch, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	var watcher sync.WaitGroup
-	if syncs {
-		syncer := *h // its own copy, since the caller goes on updating the record
-		watcher.Go(func() { syncer.private().Watch(watch, func() error { return syncer.sync(watch) }) })
-	}
-	return running{started, sync.OnceFunc(func() {
-		<-started.Gone()
-		stopWatching()
-		watcher.Wait()
-		if syncs {
-			_, _ = h.publish(context.WithoutCancel(ctx)) // likewise
-		}
-		l.close()
-	})}, nil
-}
-
 func (l *launch) close() {
 	for _, release := range l.closers {
 		release()
 	}
-}
-
-// Env explains the variables that an agent would get, without their values.
-func (r *Repo) Env(ctx context.Context, p api.EnvParams) (api.Environment, error) {
-	h, err := r.findIntact(p.Session)
-	if err != nil {
-		return api.Environment{}, err
-	}
-	profile, err := r.chooseAgent(h.record, api.Launch{Agent: p.Agent, Resume: true})
-	if err != nil {
-		return api.Environment{}, err
-	}
-	l, err := h.prepare(ctx, purpose{agent: &profile, explain: true})
-	if err != nil {
-		return api.Environment{}, err
-	}
-	l.close()
-	return api.Environment{Agent: profile.Name, Variables: l.built.Variables, Notices: l.notices}, nil
 }

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 
-	"tyba-sidecar/internal/core/config"
 	"tyba-sidecar/internal/core/consent"
 	"tyba-sidecar/internal/core/env"
 	"tyba-sidecar/internal/core/fault"
@@ -22,66 +21,6 @@ import (
 	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/store"
 )
-
-// machine is what does not depend on a repository. Its functions read once.
-type machine struct {
-	store.Folders
-	settings func() (config.User, error)
-	user     func() *env.User
-}
-
-func locate() (*machine, error) {
-	folders, err := store.Locate()
-	m := &machine{Folders: folders}
-	m.settings = sync.OnceValues(func() (config.User, error) { return config.LoadUser(m.Settings, m.Home) })
-	m.user = sync.OnceValue(func() *env.User {
-		return env.LoadUser(context.Background(), m.loginCache(), func() { _ = spawnRefresh() })
-	})
-	return m, err
-}
-
-func (m *machine) data(name ...string) string {
-	return filepath.Join(append([]string{m.Data}, name...)...)
-}
-
-func (m *machine) loginCache() string { return m.data("login.json") }
-
-func (m *machine) ports() session.Ports { return session.Ports{Dir: m.data("ports")} }
-
-// stores lists the sessions of every repository.
-func (m *machine) stores() (stores []session.Store) {
-	keys, _ := store.Names(m.data("repos"))
-	for _, key := range keys {
-		stores = append(stores, m.store(key))
-	}
-	return stores
-}
-
-func (m *machine) store(key string) session.Store {
-	return session.Store{Dir: m.data("repos", key), Folders: m.data("sessions")}
-}
-
-// lookUp finds a session by its id, whichever repository it belongs to.
-func (m *machine) lookUp(id string) (session.Record, error) {
-	for _, sessions := range m.stores() {
-		if sessions.Has(id) {
-			return sessions.Load(id)
-		}
-	}
-	return session.Record{}, fs.ErrNotExist
-}
-
-// owner returns the session whose worktree holds a link-free path.
-func (m *machine) owner(path string) (session.Record, bool) {
-	rest, inside := strings.CutPrefix(path, m.data("worktrees")+"/")
-	if parts := strings.Split(rest, "/"); inside && len(parts) >= 2 {
-		if id, ok := session.IDOf(parts[1]); ok {
-			record, err := m.lookUp(id)
-			return record, err == nil
-		}
-	}
-	return session.Record{}, false
-}
 
 // Repo is a repository, as seen from one checkout. It remembers settings that
 // it has read, so open one for each request.

@@ -142,14 +142,6 @@ func (run *scriptRun) step(ctx context.Context, step setup.Step) (int, error) {
 	return code, err
 }
 
-// wait returns the command's exit status. If ctx ends first, it ends the
-// command and all that it started.
-func (r running) wait(ctx context.Context) (int, error) {
-	defer context.AfterFunc(ctx, func() { r.Stop(host.Grace) })()
-	code, err := r.Wait()
-	return code, cmp.Or(ctx.Err(), err)
-}
-
 func (run *scriptRun) stop() {
 	var group sync.WaitGroup
 	for _, started := range run.started {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
@@ -16,9 +15,6 @@ import (
 	"tyba-sidecar/internal/core/store"
 	"tyba-sidecar/internal/core/worktree"
 )
-
-// slowSetup is how long a setup takes before running it ahead is worth a word.
-const slowSetup = 5 * time.Second
 
 // setupPlan is what setup would do now.
 type setupPlan struct {
@@ -53,11 +49,6 @@ func (h *handle) planSetup() (plan setupPlan, err error) {
 		plan.steps = append(plan.steps, setup.Own("your setup command", own.SetupScript, own.FullAccess))
 	}
 	return plan, nil
-}
-
-func (h *handle) untrusted() error {
-	return fault.New(fault.NeedsTrust, "pull request %d is a stranger's code, so it gets no setup, no copied files and no view of your checkout", h.record.PR).
-		WithHint("read it with `tyba-sidecar diff %s`, then confirm with `tyba-sidecar trust %[1]s`", h.record.Name)
 }
 
 // startSetup hands a plan to a host, and makes a change of the caller's in the
@@ -140,58 +131,4 @@ func (r *Repo) CancelSetup(_ context.Context, p api.SessionParams) (api.Session,
 		h.runs().Stop(roleSetup)
 	}
 	return h.current()
-}
-
-// Trust confirms that a pull request's code may be set up, and starts that.
-func (r *Repo) Trust(_ context.Context, p api.SessionParams) (api.Session, error) {
-	h, err := r.findIntact(p.Session)
-	if err != nil {
-		return api.Session{}, err
-	} else if !h.record.Untrusted {
-		return present(h.record), nil
-	}
-	h.record.Untrusted = false
-	plan, err := h.planSetup()
-	if err == nil {
-		err = h.startSetup(plan, func(record *session.Record) { record.Untrusted = false })
-	}
-	return present(h.record), err
-}
-
-// hostSetup is the host's side. It holds lock until the result is stored, and
-// then stays for as long as a server that setup left behind does.
-func (h *handle) hostSetup(ctx context.Context, lock *os.File) error {
-	began := time.Now()
-	plan, err := h.planSetup() // approvals are checked again now that the bytes run
-	run := h.runScripts(ctx, err, plan.include, plan.steps)
-	if run.result.State == api.SetupSucceeded && plan.skipped != nil {
-		run.result = api.Setup{State: api.SetupNeedsApproval}
-	}
-	notices := append(plan.notices, run.notices...)
-	if run.result.Denied {
-		notices = append(notices, denialHint(h.record.Name))
-	}
-	if run.result.State == api.SetupSucceeded && time.Since(began) > slowSetup {
-		notices = append(notices, h.aheadTip())
-	}
-	err = h.update(func(record *session.Record) {
-		record.Setup, record.SetupLast = run.result, !record.AgentActive()
-		record.SetNotices(session.AboutSetup, notices...)
-	})
-	lock.Close()
-	run.linger(ctx)
-	return err
-}
-
-func denialHint(name string) string {
-	return fmt.Sprintf("this looks like the sandbox's doing: `tyba-sidecar approve --session %s --full-access` runs the script outside it "+
-		"(`repo update --full-access` your own command), and `tyba-sidecar repo update --credentials` lets sessions use your logins", name)
-}
-
-// aheadTip mentions setup.ahead, once for each repository.
-func (h *handle) aheadTip() string {
-	if config, _ := h.repoConfig(h.record); config.Setup.Ahead || !h.record.ScriptRan || os.Mkdir(h.file("told-of-ahead"), 0o700) != nil {
-		return ""
-	}
-	return "setup can run before you ask for a session: put `ahead = true` under [setup] in " + api.ConfigPath
 }

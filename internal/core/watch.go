@@ -46,17 +46,6 @@ func NewWatcher(ctx context.Context, emit func(api.Event)) *Watcher {
 	return w
 }
 
-func fireSchedules(ctx context.Context) {
-	for wait := time.Second; ; wait = time.Until(time.Now().Truncate(time.Minute).Add(time.Minute)) {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-			_, _ = RunDue(context.WithoutCancel(ctx)) // each schedule records its own result
-		}
-	}
-}
-
 // do runs f on the watcher's goroutine, and returns when it has.
 func (w *Watcher) do(f func()) {
 	done := make(chan struct{})

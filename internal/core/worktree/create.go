@@ -5,9 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
 )
@@ -95,49 +93,4 @@ func (w Worktree) Discard(ctx context.Context, newBranchAt string) error {
 		return nil
 	}
 	return w.deleteBranch(ctx, newBranchAt)
-}
-
-// deleteBranch leaves a branch that has moved from tip, or that is checked out.
-func (w Worktree) deleteBranch(ctx context.Context, tip string) error {
-	branch, err := LookUp(ctx, w.Repo, w.Branch)
-	if err != nil || branch.Commit != tip || branch.CheckedOutAt != "" {
-		return err
-	}
-	// Whoever finishes a killed removal waits for this lock, so the deletion
-	// cannot come late and hit the branch of a session that has been restored.
-	lock, err := store.Lock(w.RegistryLock)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	return w.Repo.Common().Holding(lock).UpdateRefs(ctx, "remove", git.Update{Ref: git.Heads + w.Branch, Old: tip})
-}
-
-// Branch is a local branch. Its Commit is empty if there is no such branch.
-type Branch struct {
-	Commit       string
-	Upstream     string
-	CheckedOutAt string
-}
-
-// LookUp finds a local branch.
-func LookUp(ctx context.Context, repo git.Repository, name string) (Branch, error) {
-	out, err := repo.Common().Output(ctx, "for-each-ref", "--format=%(refname)%00%(objectname)%00%(upstream)%00%(worktreepath)", git.Heads+name)
-	for line := range strings.Lines(out) {
-		if fields := strings.Split(strings.TrimSuffix(line, "\n"), "\x00"); len(fields) == 4 && fields[0] == git.Heads+name {
-			if !store.Exists(filepath.Join(fields[3], ".git")) {
-				fields[3] = "" // the HEAD of a bare repository
-			}
-			return Branch{fields[1], fields[2], fields[3]}, nil
-		}
-	}
-	return Branch{}, err
-}
-
-// Unlocked fails if the user has locked the worktree with git.
-func (w Worktree) Unlocked() error {
-	if store.Exists(filepath.Join(w.Admin(), "locked")) {
-		return fault.New(fault.Failed, "the worktree is locked").WithHint("run `git worktree unlock %s` first", w.Path)
-	}
-	return nil
 }

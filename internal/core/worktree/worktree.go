@@ -145,3 +145,11 @@ func (w Worktree) Link() error {
 func (w Worktree) registry(do func() error) error {
 	return store.Locked(w.RegistryLock, do)
 }
+
+// Unlocked fails if the user has locked the worktree with git.
+func (w Worktree) Unlocked() error {
+	if store.Exists(filepath.Join(w.Admin(), "locked")) {
+		return fault.New(fault.Failed, "the worktree is locked").WithHint("run `git worktree unlock %s` first", w.Path)
+	}
+	return nil
+}

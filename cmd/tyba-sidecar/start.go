@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+func (a *app) start(resume bool) *cobra.Command {
+	options := launchOptions{Launch: api.Launch{Resume: resume}}
+	cmd := &cobra.Command{
+		Use:   "start NAME [-- CMD...]",
+		Short: "Start a new conversation with a session's agent",
+		Example: `  tyba-sidecar start fix-login --agent claude
+  git log -5 | tyba-sidecar start notes --headless
+  tyba-sidecar start fix-login -- npm run dev`,
+		Args: namesThenCommand(1, &options.Command),
+	}
+	if resume {
+		cmd.Use, cmd.Short = "resume NAME [-- CMD...]", "Join a session's agent, or continue its last conversation"
+		cmd.Example = `  tyba-sidecar resume fix-login --prompt "Now add a test"`
+	}
+	options.flags(cmd)
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+		if err := options.readPrompt(ctx); err != nil {
+			return err
+		}
+		return a.launch(ctx, r, session, options)
+	})
+}

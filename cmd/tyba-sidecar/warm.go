@@ -1,0 +1,24 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core"
+	"tyba-sidecar/internal/core/api"
+)
+
+func (a *app) warm() *cobra.Command {
+	return a.reporting(&cobra.Command{
+		Use: "warm", Short: "Prepare the spare worktree now", Args: cobra.NoArgs,
+		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+			defer announceIfSlow("preparing the spare…").Stop()
+			warm, err := r.Warm(ctx, api.InRepo{})
+			notify(warm.Notices...)
+			return show(a, warm, err, func(warm api.Warm) {
+				say("Spares ready: %d%s.", warm.Spares, map[bool]string{true: ", already set up"}[warm.Ahead])
+			})
+		}),
+	})
+}
