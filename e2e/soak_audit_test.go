@@ -76,7 +76,8 @@ func audit(u *testenv.User) {
 		"locks":     strings.Fields(u.Sh(`find .git ~/.local/share/tyba-sidecar/sessions/*/git -name '*.lock' -o -name packed-refs.new || true`)),
 	} {
 		slices.Sort(got)
-		if slices.Sort(want[kind]); !slices.Equal(got, want[kind]) {
+		slices.Sort(want[kind])
+		if !slices.Equal(got, want[kind]) {
 			u.T.Errorf("%s:\n got %s\nwant %s", kind, got, want[kind])
 		}
 	}

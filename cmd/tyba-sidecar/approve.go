@@ -32,7 +32,8 @@ func (a *app) approve() *cobra.Command {
 			case a.canAsk():
 				declined, err = askApprovals(ctx, r, source, fullAccess)
 			default:
-				err = fault.New(fault.Invalid, "there is no terminal at which to ask").WithHint("read `tyba-sidecar review`, then pass each hash with --sha256")
+				err = fault.New(fault.Invalid, "there is no terminal at which to ask").
+					WithHint("read `tyba-sidecar review`, then pass each hash with --sha256")
 			}
 			if err != nil {
 				return err
@@ -56,13 +57,18 @@ func approveHashes(ctx context.Context, r *core.Repo, source api.ReviewParams, h
 	}
 	var chosen []api.ReviewFile
 	for _, hash := range hashes {
-		matching := slices.DeleteFunc(slices.Clone(review.Files), func(file api.ReviewFile) bool { return hash == "" || !strings.EqualFold(file.SHA256, hash) })
-		if chosen = append(chosen, matching...); len(matching) == 0 {
-			return fault.New(fault.Changed, "no .tyba/ file has the SHA-256 %.80q now, so nothing was approved", hash).WithHint("`tyba-sidecar review` shows the files as they are")
+		matching := slices.DeleteFunc(slices.Clone(review.Files), func(file api.ReviewFile) bool {
+			return hash == "" || !strings.EqualFold(file.SHA256, hash)
+		})
+		chosen = append(chosen, matching...)
+		if len(matching) == 0 {
+			return fault.New(fault.Changed, "no .tyba/ file has the SHA-256 %.80q now, so nothing was approved", hash).
+				WithHint("`tyba-sidecar review` shows the files as they are")
 		}
 	}
 	for _, file := range chosen {
-		if _, err := r.Approve(ctx, api.ApproveParams{ReviewParams: source, Path: file.Path, SHA256: file.SHA256, FullAccess: fullAccess}); err != nil {
+		params := api.ApproveParams{ReviewParams: source, Path: file.Path, SHA256: file.SHA256, FullAccess: fullAccess}
+		if _, err := r.Approve(ctx, params); err != nil {
 			return err
 		}
 	}
@@ -87,7 +93,8 @@ func askApprovals(ctx context.Context, r *core.Repo, source api.ReviewParams, fu
 		file := review.Files[next]
 		printFile(os.Stderr, file)
 		params, approved, err := askAbout(ctx, file, fullAccess)
-		if params.ReviewParams = source; err == nil && approved {
+		params.ReviewParams = source
+		if err == nil && approved {
 			_, err = r.Approve(ctx, params)
 		}
 		if fault.Is(err, fault.Changed) {

@@ -42,7 +42,8 @@ func page(ctx context.Context, r *core.Repo, session api.SessionParams) error {
 	input, err := pager.StdinPipe()
 	if err != nil {
 		return err
-	} else if err := pager.Start(); err != nil {
+	}
+	if err := pager.Start(); err != nil {
 		return err
 	}
 	if err = r.Patch(ctx, session, true, input); errors.Is(err, syscall.EPIPE) {

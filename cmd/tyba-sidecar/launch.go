@@ -40,7 +40,8 @@ func (o *launchOptions) readPrompt(ctx context.Context) error {
 	defer announceIfSlow("reading the prompt from stdin…").Stop()
 	prompt, err := interruptibly(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, maxPrompt+1)) })
 	if len(prompt) > maxPrompt {
-		return fault.New(fault.Invalid, "the prompt is larger than 16 MiB").WithHint("put the text in a file, and tell the agent to read it")
+		return fault.New(fault.Invalid, "the prompt is larger than 16 MiB").
+			WithHint("put the text in a file, and tell the agent to read it")
 	}
 	o.Prompt = string(prompt)
 	return err

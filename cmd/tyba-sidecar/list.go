@@ -71,7 +71,8 @@ func notifyOnce(sessions []api.Session) {
 	names := map[string][]string{}
 	for _, s := range sessions {
 		for _, notice := range s.Notices {
-			if names[notice] = append(names[notice], s.Name); len(names[notice]) == 1 {
+			names[notice] = append(names[notice], s.Name)
+			if len(names[notice]) == 1 {
 				notices = append(notices, notice)
 			}
 		}

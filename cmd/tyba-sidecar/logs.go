@@ -19,12 +19,14 @@ func (a *app) logs() *cobra.Command {
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run has ended")
 	cmd.MarkFlagsMutuallyExclusive("follow", "json")
 	return a.onSession(cmd, func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		if params.SessionParams = session; follow {
+		params.SessionParams = session
+		if follow {
 			return r.FollowLog(ctx, params, os.Stdout)
 		}
 		log, err := r.Log(ctx, params)
 		return show(a, log, err, func(log api.Log) {
-			if fmt.Print(log.Text); log.Text == "" && isTerminal(os.Stdout) {
+			fmt.Print(log.Text)
+			if log.Text == "" && isTerminal(os.Stdout) {
 				notify("the log is empty; only setup, teardown and headless runs are logged")
 			}
 		})

@@ -58,7 +58,8 @@ func run() int {
 	if !app.parsed {
 		failure.Code, failure.Hint = fault.Invalid, fmt.Sprintf("see `%s --help`", cmd.CommandPath())
 	}
-	if report(failure); failure.Code == fault.Invalid {
+	report(failure)
+	if failure.Code == fault.Invalid {
 		return exitUsage
 	}
 	return exitFailure

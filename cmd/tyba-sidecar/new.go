@@ -32,7 +32,8 @@ func (a *app) create() *cobra.Command {
 			if !noAgent {
 				if err := options.readPrompt(ctx); err != nil {
 					return err
-				} else if err := r.CheckLaunch(ctx, options.Launch); err != nil {
+				}
+				if err := r.CheckLaunch(ctx, options.Launch); err != nil {
 					return err
 				}
 			} else if len(options.Command) > 0 {
@@ -63,16 +64,19 @@ func (a *app) create() *cobra.Command {
 func (a *app) makeSession(ctx context.Context, r *core.Repo, params api.CreateParams) (api.Session, error) {
 	if a.canAsk() && params.PR == 0 {
 		// A base that cannot be reviewed cannot be used either, and Create says why.
-		if _, _ = askApprovals(ctx, r, api.ReviewParams{Base: cmp.Or(params.Base, params.Branch)}, false); ctx.Err() != nil {
+		_, _ = askApprovals(ctx, r, api.ReviewParams{Base: cmp.Or(params.Base, params.Branch)}, false)
+		if ctx.Err() != nil {
 			return api.Session{}, ctx.Err()
 		}
 	}
 	slow := announceIfSlow("making the worktree…")
 	s, err := r.Create(ctx, params)
-	if slow.Stop(); err != nil || !s.Untrusted || !a.canAsk() {
+	slow.Stop()
+	if err != nil || !s.Untrusted || !a.canAsk() {
 		return s, err
 	}
-	trusted, err := confirm(ctx, fmt.Sprintf("Pull request %d is a stranger's code. Set it up, copy your files in, and let it see your checkout?", s.PR))
+	const question = "Pull request %d is a stranger's code. Set it up, copy your files in, and let it see your checkout?"
+	trusted, err := confirm(ctx, fmt.Sprintf(question, s.PR))
 	if err != nil || !trusted {
 		return s, err
 	}

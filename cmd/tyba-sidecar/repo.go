@@ -55,7 +55,10 @@ func ifGiven[T any](cmd *cobra.Command, flag string, value *T) *T {
 
 func printSettings(settings api.RepoSettings) {
 	table([][]string{
-		{"repository", settings.Repo}, {"setup script", cmp.Or(settings.SetupScript, "none")}, {"teardown script", cmp.Or(settings.TeardownScript, "none")},
-		{"full access", fmt.Sprint(settings.FullAccess)}, {"credentials", fmt.Sprint(settings.Credentials)},
+		{"repository", settings.Repo},
+		{"setup script", cmp.Or(settings.SetupScript, "none")},
+		{"teardown script", cmp.Or(settings.TeardownScript, "none")},
+		{"full access", fmt.Sprint(settings.FullAccess)},
+		{"credentials", fmt.Sprint(settings.Credentials)},
 	})
 }

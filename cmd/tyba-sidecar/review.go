@@ -40,7 +40,13 @@ func (a *app) review() *cobra.Command {
 }
 
 func fileState(file api.ReviewFile) string {
-	state := map[api.FileState]string{api.FileNew: "new, not approved", api.FileChanged: "changed since it was approved", api.FileApproved: "approved"}[file.State]
+	state := "approved"
+	switch file.State {
+	case api.FileNew:
+		state = "new, not approved"
+	case api.FileChanged:
+		state = "changed since it was approved"
+	}
 	if file.FullAccess {
 		state += " with full access"
 	}

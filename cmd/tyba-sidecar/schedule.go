@@ -24,7 +24,8 @@ func (a *app) schedule() *cobra.Command {
 				return show(a, schedules, err, printSchedules)
 			}),
 		}),
-		a.onSchedule("remove NAME", "Delete a schedule", (*core.Repo).RemoveSchedule, func(s api.Schedule) { say("Removed the schedule %s.", s.Name) }),
+		a.onSchedule("remove NAME", "Delete a schedule", (*core.Repo).RemoveSchedule,
+			func(s api.Schedule) { say("Removed the schedule %s.", s.Name) }),
 		a.onSchedule("run NAME", "Fire a schedule now", (*core.Repo).RunSchedule, printSchedule),
 		a.reporting(&cobra.Command{
 			Use: "run-due", Short: "Fire what is due, in every repository", Args: cobra.NoArgs,
@@ -63,11 +64,15 @@ func (a *app) scheduleAdd() *cobra.Command {
 	return a.reporting(cmd)
 }
 
-func (a *app) onSchedule(use, short string, act func(*core.Repo, context.Context, api.ScheduleParams) (api.Schedule, error), human func(api.Schedule)) *cobra.Command {
-	return a.reporting(&cobra.Command{Use: use, Short: short, Args: oneName, RunE: a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
+type scheduleAction func(*core.Repo, context.Context, api.ScheduleParams) (api.Schedule, error)
+
+func (a *app) onSchedule(use, short string, act scheduleAction, human func(api.Schedule)) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: oneName}
+	cmd.RunE = a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
 		schedule, err := act(r, ctx, api.ScheduleParams{Name: args[0]})
 		return show(a, schedule, err, human)
-	})})
+	})
+	return a.reporting(cmd)
 }
 
 func (a *app) onTimer(use, short string, act func(context.Context) (api.Timer, error)) *cobra.Command {
@@ -92,7 +97,8 @@ func printSchedules(schedules []api.Schedule) {
 	for _, s := range schedules {
 		last := "never run"
 		if s.Last != nil {
-			last = strings.Join(strings.Fields(fmt.Sprint(s.Last.Result, " ", s.Last.At.Local().Format(when), " ", s.Last.Session, " ", s.Last.Detail)), " ")
+			last = fmt.Sprintln(s.Last.Result, s.Last.At.Local().Format(when), s.Last.Session, s.Last.Detail)
+			last = strings.Join(strings.Fields(last), " ")
 		}
 		rows = append(rows, []string{s.Name, strings.TrimSpace(s.Cron + " " + s.TimeZone), s.Next.Local().Format(when), last})
 	}

@@ -19,7 +19,8 @@ func (a *app) setup() *cobra.Command {
 	cmd.Flags().BoolVar(&cancel, "cancel", false, "end the running setup instead")
 	fullAccessFlag(cmd, &params.ConfirmFullAccess)
 	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		if params.SessionParams = session; cancel {
+		params.SessionParams = session
+		if cancel {
 			return a.showSession(r.CancelSetup(ctx, session))
 		}
 		return a.runSetup(ctx, r, params)
@@ -34,7 +35,8 @@ func fullAccessFlag(cmd *cobra.Command, confirmed *bool) {
 func (a *app) confirming(ctx context.Context, confirmed *bool, try func() (api.Session, error)) (api.Session, error) {
 	s, err := try()
 	if fault.Is(err, fault.ConfirmFullAccess) && a.canAsk() {
-		if *confirmed, _ = confirm(ctx, err.Error()+". Run it?"); *confirmed {
+		*confirmed, _ = confirm(ctx, err.Error()+". Run it?")
+		if *confirmed {
 			return try()
 		}
 		err = cmp.Or(ctx.Err(), err)
@@ -55,7 +57,8 @@ func (a *app) runSetup(ctx context.Context, r *core.Repo, params api.SetupParams
 	if err != nil {
 		return err
 	}
-	if notify(started.Notices...); started.Setup.State != api.SetupRunning {
+	notify(started.Notices...)
+	if started.Setup.State != api.SetupRunning {
 		return show(a, started, nil, func(api.Session) {
 			notify("there is nothing to set up: no " + api.SetupPath + ", and no command of your own")
 		})

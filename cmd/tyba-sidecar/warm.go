@@ -17,7 +17,11 @@ func (a *app) warm() *cobra.Command {
 			warm, err := r.Warm(ctx, api.InRepo{})
 			notify(warm.Notices...)
 			return show(a, warm, err, func(warm api.Warm) {
-				say("Spares ready: %d%s.", warm.Spares, map[bool]string{true: ", already set up"}[warm.Ahead])
+				if warm.Ahead {
+					say("Spares ready: %d, already set up.", warm.Spares)
+				} else {
+					say("Spares ready: %d.", warm.Spares)
+				}
 			})
 		}),
 	})

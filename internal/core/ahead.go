@@ -54,7 +54,8 @@ func (r *Repo) claimAhead(ctx context.Context, from origin) *handle {
 			continue
 		}
 		err = h.becomeSession(ctx, step, from, advance)
-		if step.End(err == nil || r.settle(ctx, id) == nil); err == nil {
+		r.endStep(ctx, step, id, err)
+		if err == nil {
 			return h
 		}
 	}
@@ -126,7 +127,8 @@ func (r *Repo) aheadInputs(ctx context.Context, record session.Record) (*spare.I
 		if err != nil {
 			return nil, fault.New(fault.NeedsApproval, "%v", err).WithHint("run `tyba-sidecar approve`")
 		}
-		if facts = append(facts, script.FullAccess()); path == api.SetupPath {
+		facts = append(facts, script.FullAccess())
+		if path == api.SetupPath {
 			scripts += "\n" + string(script.Bytes())
 		}
 	}

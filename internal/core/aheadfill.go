@@ -64,14 +64,17 @@ func (r *Repo) buildAhead(ctx context.Context, record session.Record) error {
 		return err
 	}
 	h, err := r.startAhead(ctx, step, record)
-	if step.End(err == nil || r.settle(ctx, record.ID) == nil); err != nil {
+	r.endStep(ctx, step, record.ID, err)
+	if err != nil {
 		return err
 	}
 	if err := store.Await(ctx, h.folder.SetupLock()); err != nil {
 		return err
-	} else if _, err := h.current(); err != nil || h.record.Phase != session.Ahead {
+	}
+	if _, err := h.current(); err != nil || h.record.Phase != session.Ahead {
 		return err
-	} else if result := h.record.Setup; result.State != api.SetupSucceeded {
+	}
+	if result := h.record.Setup; result.State != api.SetupSucceeded {
 		return errors.Join(fault.New(fault.Failed, "%s: %s", setupShortfall(h.record.Setup.State), result.Tail), h.discardAhead(ctx))
 	}
 	return nil

@@ -39,12 +39,8 @@ func (r *Repo) create(ctx context.Context, p api.CreateParams) (*handle, error) 
 		return nil, err
 	}
 	h, err := r.build(ctx, step, id, p)
-	if err != nil {
-		step.End(r.settle(context.WithoutCancel(ctx), id) == nil)
-		return nil, err
-	}
-	step.End(true)
-	return h, nil
+	r.endStep(context.WithoutCancel(ctx), step, id, err)
+	return h, err
 }
 
 func (r *Repo) build(ctx context.Context, step *session.Step, id string, p api.CreateParams) (*handle, error) {

@@ -79,8 +79,8 @@ func (m *machine) diagnoseConsent(ctx context.Context, top, relative string, buf
 	}
 	inUse, used := source.files.Find(relative)
 	if doc.Source.Session != "" && (!used || !inUse.SameText(onDisk)) {
-		remark := api.Diagnostic{Severity: api.Info, Message: "This copy has no effect until it is edited here: the checkout's " + relative + " differs, and counts instead."}
-		doc.Diagnostics = append(doc.Diagnostics, remark)
+		remark := "This copy has no effect until it is edited here: the checkout's " + relative + " differs, and counts instead."
+		doc.Diagnostics = append(doc.Diagnostics, api.Diagnostic{Severity: api.Info, Message: remark})
 		return doc, nil
 	} else if !used {
 		return doc, nil // it has just been deleted

@@ -73,7 +73,8 @@ func (r *Repo) Pager(ctx context.Context) (string, error) {
 // that did not exist is empty.
 func (r *Repo) ReadBase(ctx context.Context, p api.FileParams) (api.BaseFile, error) {
 	if !fs.ValidPath(p.Path) || p.Path == "." || strings.ContainsRune(p.Path, 0) {
-		return api.BaseFile{}, fault.New(fault.Invalid, "%.200q is not a path within the worktree", p.Path).WithHint("pass a path from tyba/diff")
+		return api.BaseFile{}, fault.New(fault.Invalid, "%.200q is not a path within the worktree", p.Path).
+			WithHint("pass a path from tyba/diff")
 	}
 	h, base, err := r.findForDiff(ctx, p.Session)
 	if err != nil {
@@ -83,7 +84,8 @@ func (r *Repo) ReadBase(ctx context.Context, p api.FileParams) (api.BaseFile, er
 	files, err := g.Tree(ctx, base, p.Path)
 	if err != nil || len(files) == 0 {
 		return api.BaseFile{}, err
-	} else if file := files[0]; !file.Regular() && file.Mode != git.ModeLink || file.Size > maxBaseFile {
+	}
+	if file := files[0]; !file.Regular() && file.Mode != git.ModeLink || file.Size > maxBaseFile {
 		return api.BaseFile{Binary: true}, nil
 	}
 	content, err := g.Output(ctx, "cat-file", "blob", files[0].ID)

@@ -39,7 +39,8 @@ func Doctor(ctx context.Context) (checks []api.Check, err error) {
 func checkGit(ctx context.Context) (string, error) {
 	version, err := git.At("/").Line(ctx, "version")
 	var major, minor int
-	if _, _ = fmt.Sscanf(version, "git version %d.%d", &major, &minor); err == nil && (major < 2 || major == 2 && minor < 39) {
+	_, _ = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
+	if err == nil && (major < 2 || major == 2 && minor < 39) {
 		err = fault.New(fault.Failed, "%s is too old", version).WithHint("install git 2.39 or later")
 	}
 	return version, err

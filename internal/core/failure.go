@@ -15,7 +15,8 @@ func Failure(s api.Session) error {
 	case s.SetupLast || agent.State == api.AgentNone:
 		return SetupFailure(s)
 	case agent.State == api.AgentInterrupted:
-		return fault.New(fault.Failed, "the host of %q was killed while its agent ran", s.Name).WithHint("`tyba-sidecar resume %s` continues", s.Name)
+		return fault.New(fault.Failed, "the host of %q was killed while its agent ran", s.Name).
+			WithHint("`tyba-sidecar resume %s` continues", s.Name)
 	case agent.ExitCode != nil && *agent.ExitCode != 0:
 		return fault.New(fault.Failed, "the agent in %q exited with status %d", s.Name, *agent.ExitCode)
 	}

@@ -39,7 +39,8 @@ func RunDue(ctx context.Context) ([]api.Schedule, error) {
 		for _, entry := range entries {
 			due := false
 			entry, claimErr := book.Update(entry.Spec.Name, func(entry *schedule.Entry) error { due = entry.Claim(time.Now()); return nil })
-			if err = errors.Join(err, claimErr); claimErr == nil && due {
+			err = errors.Join(err, claimErr)
+			if claimErr == nil && due {
 				fired = append(fired, fireDue(ctx, book, entry))
 			}
 		}
@@ -75,7 +76,8 @@ func (r *Repo) fire(ctx context.Context, entry schedule.Entry) (schedule.Entry, 
 		err = r.startScheduled(ctx, &entry, &run, lock)
 	}
 	if err != nil {
-		if run.Detail = fault.Sentence(err); run.Result == api.RunRunning {
+		run.Detail = fault.Sentence(err)
+		if run.Result == api.RunRunning {
 			run.Result = api.RunFailed // its session was made
 		}
 		entry, _ = noteRun(r.book(), entry, run)
@@ -102,7 +104,8 @@ func (r *Repo) startScheduled(ctx context.Context, entry *schedule.Entry, run *a
 	}
 	for _, file := range review.Files {
 		if file.Path == api.SetupPath && file.State != api.FileApproved {
-			return fault.New(fault.NeedsApproval, "the run did not start, because %s needs approval", file.Path).WithHint("run `tyba-sidecar approve` in %s", r.Path())
+			return fault.New(fault.NeedsApproval, "the run did not start, because %s needs approval", file.Path).
+				WithHint("run `tyba-sidecar approve` in %s", r.Path())
 		}
 	}
 	h, err := r.create(ctx, api.CreateParams{Name: spec.Name + run.At.Format("-0102-1504"), Base: spec.Base})

@@ -63,7 +63,8 @@ func (h *handle) hostHeadless(ctx context.Context, j job, lock *os.File) error {
 	if !j.Launch.NoWait {
 		if err := store.Await(ctx, h.folder.SetupLock()); err != nil {
 			return errors.Join(err, h.recordExit(0, err))
-		} else if _, err := h.current(); err != nil {
+		}
+		if _, err := h.current(); err != nil {
 			return err
 		} else if setupFellShort(h.record.Setup.State) {
 			return h.giveUp(h.notSetUp(j.Kind))

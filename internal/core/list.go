@@ -101,7 +101,8 @@ func (r *Repo) withStatus(ctx context.Context, record session.Record) api.Sessio
 		status, err = h.status(ctx)
 	}
 	s := present(record)
-	if s.Status = status; err != nil {
+	s.Status = status
+	if err != nil {
 		s.Notices = append(s.Notices, fault.Sentence(err))
 	}
 	return s

@@ -18,7 +18,8 @@ func (r *Repo) Merge(ctx context.Context, p api.MergeParams) (api.Merge, error) 
 	}
 	name, into := h.record.Name, h.record.Into
 	if into == "" {
-		return api.Merge{}, fault.New(fault.Failed, "%q did not come from a branch", name).WithHint("check out the branch that should have its work, and run `git merge %s`", h.record.Branch)
+		return api.Merge{}, fault.New(fault.Failed, "%q did not come from a branch", name).
+			WithHint("check out the branch that should have its work, and run `git merge %s`", h.record.Branch)
 	}
 	synced, err := h.publish(ctx)
 	if err != nil {
@@ -29,7 +30,8 @@ func (r *Repo) Merge(ctx context.Context, p api.MergeParams) (api.Merge, error) 
 	if changed, err := h.tree.Uncommitted(ctx); err != nil {
 		return api.Merge{}, err
 	} else if len(changed) > 0 {
-		return api.Merge{}, fault.New(fault.Uncommitted, "nothing was merged, because %q has uncommitted work", name).WithFiles(changed).WithHint("commit it, then merge again")
+		return api.Merge{}, fault.New(fault.Uncommitted, "nothing was merged, because %q has uncommitted work", name).
+			WithFiles(changed).WithHint("commit it, then merge again")
 	}
 	head, err := h.tree.Head(ctx)
 	if err != nil {

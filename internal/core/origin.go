@@ -30,7 +30,8 @@ type origin struct {
 func (r *Repo) originOf(ctx context.Context, id string, p api.CreateParams) (from origin, err error) {
 	named := slices.DeleteFunc([]bool{p.Base != "", p.Branch != "", p.PR != 0}, func(given bool) bool { return !given })
 	if len(named) > 1 || p.PR < 0 {
-		return from, fault.New(fault.Invalid, "a session starts from one base, branch or pull request").WithHint("name only one, and a pull request by its number")
+		return from, fault.New(fault.Invalid, "a session starts from one base, branch or pull request").
+			WithHint("name only one, and a pull request by its number")
 	}
 	from.record = session.Record{
 		ID: id, Phase: session.Creating, CreatedAt: time.Now().UTC(), Repo: r.repo, OwnBranch: true,
@@ -61,7 +62,8 @@ func (r *Repo) takenNames(ctx context.Context, needsBranch bool) (func(string) b
 	clash := git.Heads + strings.TrimSuffix(branchPrefix, "/")
 	refs, err := r.repo.Common().Refs(ctx, clash)
 	if refs[clash] != "" && needsBranch {
-		return nil, fault.New(fault.Failed, "a branch named tyba keeps git from making the branch tyba/NAME").WithHint("rename it: `git branch -m tyba tyba-main`")
+		return nil, fault.New(fault.Failed, "a branch named tyba keeps git from making the branch tyba/NAME").
+			WithHint("rename it: `git branch -m tyba tyba-main`")
 	}
 	taken := map[string]bool{}
 	for ref := range refs {
@@ -83,7 +85,8 @@ func (r *Repo) resolveOrigin(ctx context.Context, record *session.Record, p api.
 		head, err = r.resolve(ctx, p.Base)
 	}
 	record.BaseIsKept = head.Ref != "" || p.PR != 0 || p.Branch != ""
-	if record.Base, record.Into = head.Commit, head.Branch(); err != nil || record.Into != "" {
+	record.Base, record.Into = head.Commit, head.Branch()
+	if err != nil || record.Into != "" {
 		return err
 	}
 	// Work that starts from origin/main belongs on main; any other, on the checkout's branch.
@@ -128,7 +131,8 @@ func (r *Repo) remote(ctx context.Context) (string, error) {
 			return name, nil
 		}
 	}
-	return "", cmp.Or[error](err, fault.New(fault.NotFound, "this repository has no remote").WithHint("add one with `git remote add origin URL`"))
+	return "", cmp.Or[error](err, fault.New(fault.NotFound, "this repository has no remote").
+		WithHint("add one with `git remote add origin URL`"))
 }
 
 func (r *Repo) fetchPullRequest(ctx context.Context, id string, number int) (string, error) {
@@ -137,7 +141,10 @@ func (r *Repo) fetchPullRequest(ctx context.Context, id string, number int) (str
 		return "", err
 	}
 	pin := worktree.Worktree{ID: id}.Pins() + "fetched/"
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--", remote}
+	args := []string{
+		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
+		"--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--", remote,
+	}
 	kinds := []string{"pull", "merge-requests"} // GitHub's name, and GitLab's
 	for _, kind := range kinds {
 		// As a pattern, so that the name which the remote lacks is no error.

@@ -41,7 +41,8 @@ func (h *handle) checkSharedGitDir(ctx context.Context) (notice string, err erro
 	}
 	config, err := h.repo.Git().ReadConfig(ctx)
 	if slices.ContainsFunc(config, func(entry git.Entry) bool { return entry.Secret() && store.Within(h.repo.CommonDir, entry.Origin) }) {
-		err = fault.New(fault.NeedsTrust, "the repository's git configuration holds a login, which on macOS the sandbox cannot hide from pull request %d", h.record.PR).
+		err = fault.New(fault.NeedsTrust,
+			"the repository's git configuration holds a login, which on macOS the sandbox cannot hide from pull request %d", h.record.PR).
 			WithHint("move the login to a credential helper, or confirm with `tyba-sidecar trust %s`", h.record.Name)
 	}
 	return notice, err

@@ -72,9 +72,11 @@ func (h *handle) checkFinished(ctx context.Context) error {
 	}
 	if committed, err := h.private().HasCommitted(ctx); err != nil || !committed || head.Commit == h.record.Base {
 		return cmp.Or(err, stays("it has not committed yet"))
-	} else if !h.tree.Merged(ctx, head.Commit, h.record.Into) {
+	}
+	if !h.tree.Merged(ctx, head.Commit, h.record.Into) {
 		return stays("its commits are not merged")
-	} else if len(synced.Notices) > 0 || len(synced.Stashes) > 0 {
+	}
+	if len(synced.Notices) > 0 || len(synced.Stashes) > 0 {
 		return stays("the agent has other branches or a stash")
 	}
 	if changed, err := h.tree.Uncommitted(ctx); err != nil || len(changed) > 0 {

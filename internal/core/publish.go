@@ -31,8 +31,10 @@ func (h *handle) sync(ctx context.Context) error {
 func (h *handle) noteSync(result privategit.Result, err error) (privategit.Result, error) {
 	notices := result.Notices
 	if err != nil {
-		err = fault.New(fault.From(err).Code, "commits could not pass between the sandbox and the repository: %s", strings.Join(strings.Fields(err.Error()), " ")).
-			WithHint("none is lost; %s", cmp.Or(fault.From(err).Hint, "the next command on this session tries again"))
+		cause := fault.From(err)
+		oneLine := strings.Join(strings.Fields(cause.Message), " ")
+		err = fault.New(cause.Code, "commits could not pass between the sandbox and the repository: %s", oneLine).
+			WithHint("none is lost; %s", cmp.Or(cause.Hint, "the next command on this session tries again"))
 		notices = append(notices, fault.Sentence(err))
 	}
 	if record, loadErr := h.sessions.Load(h.record.ID); loadErr == nil && !slices.Equal(record.Notices[session.AboutGit], notices) {

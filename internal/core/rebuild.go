@@ -28,7 +28,8 @@ func (r *Repo) rebuild(ctx context.Context, id, name string) (api.Session, error
 		ID: id, Name: name, Phase: session.Ready, CreatedAt: time.Now().UTC(), Repo: r.repo, Path: r.worktreeOf(id),
 		Included: true, Touched: true, Setup: api.Setup{State: api.SetupNone}, Agent: api.Agent{State: api.AgentNone},
 	}
-	record.SetNotices(session.AboutRemoval, "its record was rebuilt, so setup counts as not run, and its branch is yours to merge and delete with git")
+	record.SetNotices(session.AboutRemoval,
+		"its record was rebuilt, so setup counts as not run, and its branch is yours to merge and delete with git")
 	h, err := r.handle(record)
 	if err != nil {
 		return api.Session{}, err
@@ -42,7 +43,8 @@ func (r *Repo) rebuild(ctx context.Context, id, name string) (api.Session, error
 	head, _ := h.tree.Head(ctx)                  // a missing worktree is reported as for any session
 	fork, _ := r.repo.Git().Line(ctx, "merge-base", "HEAD", head.Commit)
 	record.Base, record.Branch = cmp.Or(fork, head.Commit), cmp.Or(head.Branch(), branchPrefix+name)
-	if record.Port = r.ports().Of(folder); record.Port == 0 {
+	record.Port = r.ports().Of(folder)
+	if record.Port == 0 {
 		record.Port, err = r.ports().Lease(folder, 0)
 	}
 	if err == nil && name == id {

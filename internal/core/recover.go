@@ -22,6 +22,11 @@ func (r *Repo) recoverSteps(ctx context.Context) (found bool) {
 	return found
 }
 
+// endStep lets go of a step, and first undoes one that has failed.
+func (r *Repo) endStep(ctx context.Context, step *session.Step, id string, failure error) {
+	step.End(failure == nil || r.settle(ctx, id) == nil)
+}
+
 // settle brings a session to a phase in which it can stay. The caller holds its Step.
 func (r *Repo) settle(ctx context.Context, id string) error {
 	h, err := r.load(id)

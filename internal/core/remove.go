@@ -51,14 +51,15 @@ func (h *handle) remove(ctx context.Context, p api.RemoveParams) error {
 	}
 	removal := session.Removal{Hollow: !store.Exists(h.record.Path)}
 	var notices []string
-	if h.tree.Registered() {
+	switch {
+	case h.tree.Registered():
 		if notices, err = h.windDown(ctx, p, &removal); err != nil {
 			_ = h.tree.Unpin(context.WithoutCancel(ctx)) // else they go when the session does
 			return err
 		}
-	} else if !removal.Hollow && !p.Force {
+	case !removal.Hollow && !p.Force:
 		return h.tree.Intact(h.record.Name)
-	} else {
+	default:
 		h.stopAll()
 	}
 	removal.At = time.Now().UTC()
@@ -149,7 +150,8 @@ func (h *handle) judgeBranch(ctx context.Context, head git.Head) (mergedTip stri
 	tip := head.Commit
 	if head.Branch() != h.record.Branch {
 		branch, err := worktree.LookUp(ctx, h.repo, h.record.Branch)
-		if tip = branch.Commit; err != nil || tip == "" {
+		tip = branch.Commit
+		if err != nil || tip == "" {
 			return "", false, err
 		}
 	}

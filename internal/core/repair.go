@@ -28,7 +28,8 @@ Find the cause and fix it, so that the check passes. Do not weaken the check or 
 // Repair starts a host that runs a check and, while that fails, the agent.
 func (r *Repo) Repair(_ context.Context, p api.RepairParams) (api.Session, error) {
 	if strings.TrimSpace(p.Check) == "" {
-		return api.Session{}, fault.New(fault.Invalid, "a repair needs a check").WithHint("name a command that fails now, such as --check 'npm test'")
+		return api.Session{}, fault.New(fault.Invalid, "a repair needs a check").
+			WithHint("name a command that fails now, such as --check 'npm test'")
 	}
 	h, err := r.findIntact(p.Session)
 	if err != nil {
@@ -85,7 +86,8 @@ func (run *logged) attempt(ctx context.Context, request api.Launch) (stalled boo
 	before, err := run.h.tree.Fingerprint(ctx)
 	if err != nil {
 		return false, err
-	} else if _, err := run.run(ctx, request, true); err != nil {
+	}
+	if _, err := run.run(ctx, request, true); err != nil {
 		return false, err
 	}
 	after, err := run.h.tree.Fingerprint(ctx)

@@ -28,7 +28,8 @@ func (r *Repo) Restore(ctx context.Context, p api.SessionParams) (api.Session, e
 	}
 	record, ok := r.lastRemoved(p.Session)
 	if !ok {
-		return api.Session{}, fault.New(fault.NotFound, "no removed session is named %.80q", p.Session).WithHint("`tyba-sidecar list --removed` shows those of the last 7 days")
+		return api.Session{}, fault.New(fault.NotFound, "no removed session is named %.80q", p.Session).
+			WithHint("`tyba-sidecar list --removed` shows those of the last 7 days")
 	}
 	r.recoverSteps(ctx)
 	step, err := r.sessions.Begin(record.ID)
@@ -43,7 +44,8 @@ func (r *Repo) Restore(ctx context.Context, p api.SessionParams) (api.Session, e
 	if err == nil && h.record.Phase == session.Removed {
 		err = h.restore(context.WithoutCancel(ctx))
 	}
-	if step.End(err == nil); err != nil {
+	step.End(err == nil)
+	if err != nil {
 		return api.Session{}, err
 	}
 	return present(h.record), nil
@@ -98,7 +100,7 @@ func (h *handle) finishRestore(ctx context.Context) error {
 		}
 	}
 	if !attached {
-		notices = append(notices, fmt.Sprintf("%s has moved or is in use, so the worktree is detached at the commit that it had", removal.Head.Branch()))
+		notices = append(notices, removal.Head.Branch()+" has moved or is in use, so the worktree is detached at the commit that it had")
 	}
 	if h.record.ScriptRan || h.record.CommandRan {
 		notices = append(notices, fmt.Sprintf("installs were not kept; `tyba-sidecar setup %s` runs setup again", h.record.Name))

@@ -91,7 +91,8 @@ func (r *Repo) Approve(ctx context.Context, p api.ApproveParams) (api.Review, er
 	if file.Problem != nil {
 		return api.Review{}, unusable(fault.Changed, p.Path, file.Problem.Error())
 	} else if !exists || !strings.EqualFold(file.SHA256, p.SHA256) {
-		return api.Review{}, fault.New(fault.Changed, "%s has changed since it was shown, so nothing was approved", p.Path).WithHint("review it again")
+		return api.Review{}, fault.New(fault.Changed, "%s has changed since it was shown, so nothing was approved", p.Path).
+			WithHint("review it again")
 	}
 	if err := r.approvals.Approve(file, p.FullAccess); err != nil {
 		return api.Review{}, err
@@ -116,7 +117,8 @@ func (r *Repo) Revoke(ctx context.Context, p api.RevokeParams) (api.Review, erro
 	if err != nil {
 		return api.Review{}, err
 	} else if revoked == 0 && p.SHA256 != "" {
-		return api.Review{}, fault.New(fault.NotFound, "no approval has the SHA-256 %.80q", p.SHA256).WithHint("`tyba-sidecar review` shows each file's whole hash")
+		return api.Review{}, fault.New(fault.NotFound, "no approval has the SHA-256 %.80q", p.SHA256).
+			WithHint("`tyba-sidecar review` shows each file's whole hash")
 	}
 	if len(r.aheadIDs()) > 0 {
 		r.spawnChores()

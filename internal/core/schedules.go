@@ -26,7 +26,8 @@ func (r *Repo) presentSchedule(entry schedule.Entry) api.Schedule {
 	if last := entry.Last; last != nil && last.Result == api.RunRunning && !store.Held(r.activeLock(entry.Spec.Name)) {
 		// The run may have just been concluded, so only a second look is sure.
 		if again, err := r.book().Get(entry.Spec.Name); err == nil && again.Last != nil {
-			if shown.Last = again.Last; again.Last.Result == api.RunRunning && !store.Held(r.activeLock(entry.Spec.Name)) {
+			shown.Last = again.Last
+			if again.Last.Result == api.RunRunning && !store.Held(r.activeLock(entry.Spec.Name)) {
 				shown.Last.Result = api.RunInterrupted
 			}
 		}

@@ -91,7 +91,8 @@ func (run *scriptRun) include(ctx context.Context) error {
 	if len(skipped) > named {
 		skipped = append(skipped[:named], fmt.Sprintf("%d more files were not copied", len(skipped)-named))
 	}
-	if run.notices = append(run.notices, skipped...); err != nil {
+	run.notices = append(run.notices, skipped...)
+	if err != nil {
 		return err
 	}
 	return run.h.update(func(record *session.Record) { record.Included = true })
@@ -114,7 +115,8 @@ func (run *scriptRun) step(ctx context.Context, step setup.Step) (int, error) {
 		defer command.Stdin.Close()
 		err = h.updateIf(func(record *session.Record) error {
 			// An agent may have been started early, since the user was last asked.
-			if h.record = *record; h.needsConfirming(step) {
+			h.record = *record
+			if h.needsConfirming(step) {
 				return h.unconfirmed(step)
 			}
 			if record.AgentActive() { // it works on, so a confirmation is good for one run

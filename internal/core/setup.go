@@ -41,7 +41,8 @@ func (h *handle) planSetup() (plan setupPlan, err error) {
 	plan.include, plan.skipped = include, skipped
 	_, plan.notices = h.repoConfig(h.record)
 	if skipped != nil {
-		plan.notices = append(plan.notices, fmt.Sprintf("the setup script did not run: %s, then run `tyba-sidecar setup %s`", fault.Sentence(skipped), h.record.Name))
+		plan.notices = append(plan.notices,
+			fmt.Sprintf("the setup script did not run: %s, then run `tyba-sidecar setup %s`", fault.Sentence(skipped), h.record.Name))
 	} else if exists {
 		plan.steps = append(plan.steps, setup.Script(script))
 	}

@@ -25,7 +25,8 @@ func (r *Repo) resolve(ctx context.Context, base string) (git.Head, error) {
 	case err != nil || head.Commit != "":
 		return head, err
 	case base == "HEAD":
-		return head, fault.New(fault.Failed, "%s has no commit yet, and a worktree starts from one", r.Path()).WithHint("make a first commit, then try again")
+		return head, fault.New(fault.Failed, "%s has no commit yet, and a worktree starts from one", r.Path()).
+			WithHint("make a first commit, then try again")
 	}
 	return head, fault.New(fault.NotFound, "%.200q is not a branch, tag or commit of this repository", base).
 		WithHint("`git branch --all` lists the branches; `git fetch` brings in new ones")

@@ -84,7 +84,8 @@ func (h *handle) startAgent(j job, attach bool, extra ...*os.File) (client *term
 			return h.log(true).Reset()
 		}
 		listener, err := terminal.Listen(h.folder.Socket())
-		if files = append(files, listener); err == nil && attach {
+		files = append(files, listener)
+		if err == nil && attach {
 			j.Size = terminal.CurrentSize()
 			client, err = terminal.Dial(h.folder.Socket())
 		}

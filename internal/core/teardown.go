@@ -73,9 +73,11 @@ func (h *handle) tearDown(ctx context.Context) error {
 		return err
 	}
 	err = store.Await(ctx, h.folder.SetupLock())
-	if h.runs().Stop(run); err != nil {
+	h.runs().Stop(run)
+	if err != nil {
 		return err
-	} else if _, err := h.current(); err != nil {
+	}
+	if _, err := h.current(); err != nil {
 		return err
 	}
 	result := h.record.Teardown

@@ -25,6 +25,7 @@ func (r *Repo) Trust(_ context.Context, p api.SessionParams) (api.Session, error
 }
 
 func (h *handle) untrusted() error {
-	return fault.New(fault.NeedsTrust, "pull request %d is a stranger's code, so it gets no setup, no copied files and no view of your checkout", h.record.PR).
+	return fault.New(fault.NeedsTrust,
+		"pull request %d is a stranger's code, so it gets no setup, no copied files and no view of your checkout", h.record.PR).
 		WithHint("read it with `tyba-sidecar diff %s`, then confirm with `tyba-sidecar trust %[1]s`", h.record.Name)
 }

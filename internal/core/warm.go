@@ -69,7 +69,8 @@ func (r *Repo) fillSpares(ctx context.Context, asked bool) (api.Warm, error) {
 		count, warm.Ahead = 0, warm.Spares > 0
 	}
 	plain, err := pool.Fill(ctx, head.Commit, count)
-	if warm.Spares += plain; errors.Is(err, spare.ErrFiltered) {
+	warm.Spares += plain
+	if errors.Is(err, spare.ErrFiltered) {
 		warm.Notices = append(warm.Notices, "this repository can have no spare, because "+err.Error())
 		return warm, store.WriteFile(refused, []byte(pool.Key()))
 	}

@@ -60,7 +60,8 @@ func (s *sessionWatch) look(id string, report bool) {
 
 	before, known := s.last[id]
 	now := before
-	if now.Removed = true; err == nil {
+	now.Removed = true
+	if err == nil {
 		now = present(record)
 	}
 	if report && (known || !now.Removed) && !reflect.DeepEqual(now, before) {
@@ -100,7 +101,8 @@ func (s *sessionWatch) follow(r run, of api.Session, logged bool) {
 	go func() {
 		ended := store.Released(runLock(folder, r.agent))
 		if logged {
-			_ = logfile.Log(folder.Log(r.agent)).Follow(s.w.ctx, ended, outputWriter{s.w, api.Output{Repo: of.Repo, Session: of.Name, Agent: r.agent}})
+			out := outputWriter{s.w, api.Output{Repo: of.Repo, Session: of.Name, Agent: r.agent}}
+			_ = logfile.Log(folder.Log(r.agent)).Follow(s.w.ctx, ended, out)
 		}
 		<-ended
 		s.w.do(func() {
@@ -116,7 +118,8 @@ type outputWriter struct {
 }
 
 func (o outputWriter) Write(p []byte) (int, error) {
-	if o.output.Text = string(p); len(p) > 0 {
+	o.output.Text = string(p)
+	if len(p) > 0 {
 		o.w.do(func() { o.w.emit(api.Event{Output: &o.output}) })
 	}
 	return len(p), nil

@@ -61,7 +61,8 @@ func (s *server) codeActions(ctx context.Context, p protocol.CodeActionParams) (
 	// An editor asks by kind and unprompted for actions to apply on save. A
 	// repository's own settings can turn that on, and must not approve anything.
 	only := p.Context.Only
-	if len(only) > 0 && (!slices.Contains(only, protocol.CodeActionKindQuickFix) || p.Context.TriggerKind == protocol.CodeActionTriggerKindAutomatic) {
+	unprompted := p.Context.TriggerKind == protocol.CodeActionTriggerKindAutomatic
+	if len(only) > 0 && (unprompted || !slices.Contains(only, protocol.CodeActionKindQuickFix)) {
 		return nil, nil
 	}
 	var actions []protocol.CommandOrCodeAction

@@ -41,7 +41,8 @@ func (s *server) resolveCommand(raw protocol.LSPAny) (m method, params protocol.
 	case !ours || !known:
 		return m, nil, fault.New(fault.Invalid, "there is no command %q", p.Command).WithHint("the answer to initialize lists them")
 	case len(p.Arguments) > 1:
-		return m, nil, fault.New(fault.Invalid, "%s got %d arguments", p.Command, len(p.Arguments)).WithHint("pass its params as one object")
+		return m, nil, fault.New(fault.Invalid, "%s got %d arguments", p.Command, len(p.Arguments)).
+			WithHint("pass its params as one object")
 	case len(p.Arguments) == 1:
 		params = p.Arguments[0]
 	}

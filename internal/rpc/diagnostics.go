@@ -34,7 +34,8 @@ func (s *server) publishDiagnostics(ctx context.Context) {
 		if buffer != nil || len(found) > 0 || marked[file] {
 			_ = s.client.PublishDiagnostics(ctx, &protocol.PublishDiagnosticsParams{URI: file, Diagnostics: toLSP(found)})
 		}
-		if marked[file] = true; len(found) == 0 {
+		marked[file] = true
+		if len(found) == 0 {
 			delete(marked, file)
 		}
 	}

@@ -83,7 +83,8 @@ func TestFramesSurviveJunkAndChunking(t *testing.T) {
 		}
 		chunked := rapid.SampledFrom([]func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader, iotest.DataErrReader})
 		got := readAll(chunked.Draw(t, "reader")(strings.NewReader(in.String())))
-		if got = slices.DeleteFunc(got, func(body string) bool { return body == refused }); !slices.Equal(got, bodies) {
+		got = slices.DeleteFunc(got, func(body string) bool { return body == refused })
+		if !slices.Equal(got, bodies) {
 			t.Fatalf("got %q", got)
 		}
 	})

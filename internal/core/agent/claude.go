@@ -55,7 +55,10 @@ func claudeFolder(r Request) folder {
 		user:   user,
 		copies: []string{"settings*.json", "keybindings.json", "*.md", "*.sh", "*.py", "*.js", "plugins/*.json"},
 		edits:  []edit{{claudeState, state, keepOneProject}},
-		shares: []string{"agents", "commands", "hooks", "output-styles", "plugins/cache", "plugins/marketplaces", "rules", "scripts", "skills", "themes"},
+		shares: []string{
+			"agents", "commands", "hooks", "output-styles", "plugins/cache", "plugins/marketplaces",
+			"rules", "scripts", "skills", "themes",
+		},
 		login:  ".credentials.json", // on macOS, what claude falls back on without the Keychain
 		logins: r.userFolder(storage, ".claude"),
 		item:   claudeItem(r.Login[storage]),

@@ -54,7 +54,8 @@ func TestACopyFollowsTheOriginalOnlyWhenThatChanges(t *testing.T) {
 	expect(t, "copy", read(copied), "second")
 
 	testenv.Must(t, os.Remove(original))
-	if plan(t, named("codex"), r); store.Exists(copied) {
+	plan(t, named("codex"), r)
+	if store.Exists(copied) {
 		t.Error("the copy outlived its original")
 	}
 }

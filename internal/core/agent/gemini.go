@@ -24,9 +24,12 @@ var gemini = builtin{
 	folders: func(r Request) []folder {
 		user := filepath.Join(r.userFolder("GEMINI_CLI_HOME", ""), ".gemini")
 		return []folder{{
-			home:   ".gemini",
-			user:   user,
-			copies: []string{"*.md", ".env", "google_accounts.json", "gemini-credentials.json", "installation_id", "keybindings.json", "mcp-*.json", "state.json"},
+			home: ".gemini",
+			user: user,
+			copies: []string{
+				"*.md", ".env", "google_accounts.json", "gemini-credentials.json", "installation_id",
+				"keybindings.json", "mcp-*.json", "state.json",
+			},
 			edits: []edit{
 				{"settings.json", filepath.Join(user, "settings.json"), ignoreLocalEnv},
 				{"trustedFolders.json", filepath.Join(user, "trustedFolders.json"), trustLikeCheckout},
@@ -93,7 +96,8 @@ func lastGemini(r Request, dir string) string {
 	return latest(dir, func(t transcript) string {
 		var first struct{ SessionID, ProjectHash string }
 		// One that was killed before its first answer cannot be resumed.
-		if t.header(&first); first.ProjectHash != project || !t.holds(`"type": ?"gemini"`) {
+		t.header(&first)
+		if first.ProjectHash != project || !t.holds(`"type": ?"gemini"`) {
 			return ""
 		}
 		return asUUID(first.SessionID)

@@ -74,7 +74,8 @@ func (b *builder) set(name, value, origin string) {
 }
 
 func (b *builder) refuses(entry Entry, rules Rules) (reason string, news bool) {
-	if reason, news = rules.refuses(entry); reason != "" {
+	reason, news = rules.refuses(entry)
+	if reason != "" {
 		return reason, news
 	}
 	if origin, taken := b.origins[entry.Name]; taken {

@@ -51,7 +51,8 @@ func Discover(ctx context.Context, dir string) (Repository, error) {
 	case err == nil && len(paths) == 3:
 		repo.Checkout = store.Real(paths[2])
 	case err == nil:
-		return Repository{}, fault.New(fault.NotRepository, "the path of the repository at %s holds a line break", dir).WithHint("rename that folder")
+		return Repository{}, fault.New(fault.NotRepository, "the path of the repository at %s holds a line break", dir).
+			WithHint("rename that folder")
 	case filepath.Base(repo.GitDir) == ".git" && !isBare(ctx, dir):
 		repo.Checkout = filepath.Dir(repo.GitDir)
 	default:
@@ -112,7 +113,8 @@ func (r Repository) Alternates() []string {
 			} else if !filepath.IsAbs(dir) {
 				dir = filepath.Join(store.Real(dirs[i]), dir)
 			}
-			if dir = filepath.Clean(dir); !slices.Contains(dirs, dir) {
+			dir = filepath.Clean(dir)
+			if !slices.Contains(dirs, dir) {
 				dirs = append(dirs, dir)
 			}
 		}

@@ -39,7 +39,8 @@ func record(t rapid.TB, dir string) recording {
 }
 
 func (r recording) check(err error) {
-	if r.t.Helper(); err != nil {
+	r.t.Helper()
+	if err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -117,7 +118,8 @@ func TestMaskingAgainCleansTheDiskAndKeepsFollowers(t *testing.T) {
 	if got := r.stored(); got != "***\nmore\n" {
 		t.Errorf("log = %q", got)
 	}
-	if close(ended); <-followed != "more\n" {
+	close(ended)
+	if <-followed != "more\n" {
 		t.Error("the follower missed what came after")
 	}
 }

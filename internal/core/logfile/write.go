@@ -133,18 +133,20 @@ func (a *appender) Write(p []byte) (int, error) {
 }
 
 func (a *appender) open() error {
-	if a.file == nil {
+	switch {
+	case a.file == nil:
 		if parts := a.log.parts(); len(parts) > 0 {
 			a.number = parts[len(parts)-1]
 		}
-	} else if a.room > 0 {
+	case a.room > 0:
 		return nil
-	} else {
+	default:
 		for _, file := range append(a.replaced, a.file) {
 			file.Close()
 		}
 		a.replaced = nil
-		if a.number++; a.number > keptParts {
+		a.number++
+		if a.number > keptParts {
 			_ = os.Remove(a.log.part(a.number - keptParts))
 		}
 	}
@@ -152,7 +154,8 @@ func (a *appender) open() error {
 	if a.file, err = os.OpenFile(a.log.part(a.number), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 		return err
 	}
-	if a.room = partSize; a.number == 0 {
+	a.room = partSize
+	if a.number == 0 {
 		a.room = startSize
 	}
 	info, err := a.file.Stat()

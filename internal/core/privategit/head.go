@@ -72,7 +72,8 @@ func (p *pass) publish(ctx context.Context, outerMoved bool) error {
 			return err
 		}
 	}
-	if p.out.head = target; branchIsOurs && update.New != "" {
+	p.out.head = target
+	if branchIsOurs && update.New != "" {
 		p.out.refs[p.Branch], p.mirror[p.Branch] = update.New, update.New
 	}
 	return nil

@@ -116,7 +116,8 @@ func (p *pass) showBranches(ctx context.Context) error {
 	}
 	if len(wanted) > 0 {
 		revs := strings.Join(slices.Collect(maps.Values(wanted)), "\n") + "\n"
-		own, err := p.outer.Input(revs).Output(ctx, "rev-list", "--stdin", "--not", "--exclude="+p.Tree.Branch+"--*", "--branches", "--remotes", "--tags")
+		own, err := p.outer.Input(revs).
+			Output(ctx, "rev-list", "--stdin", "--not", "--exclude="+p.Tree.Branch+"--*", "--branches", "--remotes", "--tags")
 		if err != nil {
 			return err
 		}

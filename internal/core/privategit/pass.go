@@ -111,7 +111,8 @@ func (p *pass) mirrorInward(ctx context.Context) error {
 			updates = append(updates, git.Update{Ref: ref, Old: inside, New: outside})
 			p.in.refs[ref] = outside
 		}
-		if p.mirror[ref] = outside; outside == "" {
+		p.mirror[ref] = outside
+		if outside == "" {
 			delete(p.mirror, ref)
 		}
 	}

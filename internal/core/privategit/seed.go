@@ -102,7 +102,8 @@ func (d Dir) writeLayout(w *writer, out side) {
 	common := d.Tree.Repo.CommonDir
 	d.borrow(w)
 	w.write("config", d.config(out))
-	w.err = errors.Join(w.err, w.root.MkdirAll("refs/heads", 0o777), w.root.MkdirAll("refs/tags", 0o777), w.root.Mkdir("hooks", 0o777), w.root.Symlink(d.Tree.Modules(), "modules"))
+	w.err = errors.Join(w.err, w.root.MkdirAll("refs/heads", 0o777), w.root.MkdirAll("refs/tags", 0o777),
+		w.root.Mkdir("hooks", 0o777), w.root.Symlink(d.Tree.Modules(), "modules"))
 	// Copies, so that tools can install hooks and add to the ignore list.
 	hooks, _ := store.Names(filepath.Join(common, "hooks"))
 	for _, hook := range hooks {
@@ -128,7 +129,8 @@ func (d Dir) followShallow(dir string, st *state) error {
 	}
 	return writeIn(dir, func(w *writer) {
 		ends := slices.DeleteFunc(strings.Fields(w.read("shallow")), func(id string) bool { return slices.Contains(st.Shallow, id) })
-		if ends = append(ends, now...); len(ends) == 0 {
+		ends = append(ends, now...)
+		if len(ends) == 0 {
 			w.clear("shallow")
 		} else {
 			w.write("shallow", strings.Join(ends, "\n")+"\n")

@@ -104,7 +104,8 @@ func (d Dir) result(st state) Result {
 	if st.Diverged {
 		// The files already hold the work of both, which an ordinary merge refuses to overwrite.
 		result.Notices = append(result.Notices, fmt.Sprintf(
-			"%s moved both inside the sandbox and outside, so both are kept: the agent's commits are on %s; `git merge -s ours --no-commit outside/%[1]s && git add -A && git commit` in the sandbox joins them",
+			"%s moved both inside the sandbox and outside, so both are kept: the agent's commits are on %s; "+
+				"`git merge -s ours --no-commit outside/%[1]s && git add -A && git commit` in the sandbox joins them",
 			branch, strings.Join(sides, ", ")))
 	} else if len(sides) > 0 {
 		result.Notices = append(result.Notices, fmt.Sprintf("the agent has commits that are not on %s: see %s", branch, strings.Join(sides, ", ")))

@@ -42,7 +42,8 @@ func escape(secret, special string, high func(byte) string) string {
 func octal(c byte) string { return fmt.Sprintf(`\%03o`, c) }
 
 func meta(c byte) string {
-	if c &^= 0x80; c < ' ' {
+	c &^= 0x80
+	if c < ' ' {
 		return `\M-\C-` + string(rune(c+'@'))
 	}
 	return `\M-` + string(rune(c))

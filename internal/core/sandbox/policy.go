@@ -83,7 +83,8 @@ func (p *Policy) settingsRules() (rules []rule) {
 		}
 		granted := store.Real(cmp.Or(mount.Source, mount.Path))
 		for _, path := range []string{filepath.Dir(p.layout.Settings), p.layout.Settings} {
-			if path = store.Real(path); store.Within(granted, path) {
+			path = store.Real(path)
+			if store.Within(granted, path) {
 				rules = append(rules, rule{path: path, access: guarded})
 			}
 		}

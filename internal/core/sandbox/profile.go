@@ -107,7 +107,8 @@ func (f *profile) addGit(gitDir, adminDir, branch string) {
 
 	// Git writes an object under a temporary name, then links it into place, or
 	// dates one that is there. Without maintenance.lock it quietly starts no gc.
-	f.add(`(allow file-write-create file-write-times (require-all (subpath %s) (regex #"/objects/([0-9a-f][0-9a-f]|pack)(/[^/]+)?$")))`, in("objects"))
+	f.add(`(allow file-write-create file-write-times (require-all (subpath %s) (regex #"/objects/([0-9a-f][0-9a-f]|pack)(/[^/]+)?$")))`,
+		in("objects"))
 	f.add(`(allow file-write* file-link (require-all (subpath %s) (regex #"/(tmp_[^/]*|pack-[0-9a-f]+[.](keep|promisor))$")))`, in("objects"))
 	// git-lfs does the same, even to answer a status.
 	f.add(`(allow file-write-create (subpath %s))`, in("lfs"))

@@ -28,10 +28,12 @@ func follow(path string, readlink func(string) string) route {
 			r.end = next
 			continue
 		}
-		if r.links = append(r.links, Link{Path: next, Target: target}); len(r.links) > maxLinks {
+		r.links = append(r.links, Link{Path: next, Target: target})
+		if len(r.links) > maxLinks {
 			return route{}
 		}
-		if rest = target + "/" + rest; filepath.IsAbs(target) {
+		rest = target + "/" + rest
+		if filepath.IsAbs(target) {
 			r.end = "/"
 		}
 	}

@@ -67,7 +67,8 @@ func (p parsedProfile) matches(filter form, target string) bool {
 	}
 	value := args[0].atom
 	if args[0].items != nil {
-		if value = p.params[args[0].items[1].atom]; value == "" {
+		value = p.params[args[0].items[1].atom]
+		if value == "" {
 			p.t.Fatalf("%v has no value", args[0])
 		}
 	}
@@ -159,7 +160,8 @@ func TestSeatbeltProfile(t *testing.T) {
 	}
 	w.write(w.Home + "/Library/Keychains/login.keychain-db")
 	w.grant(Mount{Path: w.Home + "/Library/Keychains"})
-	if profile, _, _ = w.seatbelt(); profile.allows("mach-lookup", "com.apple.SecurityServer") {
+	profile, _, _ = w.seatbelt()
+	if profile.allows("mach-lookup", "com.apple.SecurityServer") {
 		t.Error("a readable folder opened the Keychain")
 	}
 }

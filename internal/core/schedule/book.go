@@ -88,10 +88,10 @@ func (b Book) Update(name string, change func(*Entry) error) (entry Entry, err e
 
 // Get returns one schedule.
 func (b Book) Get(name string) (entry Entry, err error) {
-	if err = fs.ErrNotExist; safeName(name) {
+	if safeName(name) {
 		err = store.Read(b.path(name), &entry)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	if !safeName(name) || errors.Is(err, fs.ErrNotExist) {
 		return entry, fault.New(fault.NotFound, "there is no schedule named %q", name).
 			WithHint("`tyba-sidecar schedule list` shows them")
 	}

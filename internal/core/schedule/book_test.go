@@ -73,7 +73,8 @@ func TestManyCallersFireOnce(t *testing.T) {
 			}
 		})
 	}
-	if callers.Wait(); fired.Load() != 1 {
+	callers.Wait()
+	if fired.Load() != 1 {
 		t.Errorf("fired %d times", fired.Load())
 	}
 }

@@ -64,7 +64,8 @@ func replaceLine(ctx context.Context, ours string) error {
 		}
 		after.WriteString(line)
 	}
-	if after.WriteString(ours); after.String() == before {
+	after.WriteString(ours)
+	if after.String() == before {
 		return nil
 	}
 	_, err = crontab(ctx, "-", after.String())

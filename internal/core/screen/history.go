@@ -23,7 +23,8 @@ func (h *history) push(l *line) {
 	}
 	slot := &h.ring[h.total%h.limit]
 	h.total++
-	if *slot = appendCells((*slot)[:0], l.text()); len(*slot) > maxHistoryLine {
+	*slot = appendCells((*slot)[:0], l.text())
+	if len(*slot) > maxHistoryLine {
 		*slot = nil
 	}
 	if !l.wrapped {

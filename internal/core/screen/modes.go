@@ -108,7 +108,8 @@ func (s *Screen) setMode(mode int, on bool) {
 		if on && s.page == s.main {
 			s.saveCursor()
 		}
-		if s.showAlternate(on); !on {
+		s.showAlternate(on)
+		if !on {
 			s.restoreCursor()
 		}
 	case sideMargins:

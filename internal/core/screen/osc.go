@@ -36,7 +36,8 @@ func (s *Screen) osc(number int, data []byte) {
 	case 0, 2:
 		s.titles.current = command
 	case 8:
-		if s.pen.link = nil; rest != "" {
+		s.pen.link = nil
+		if rest != "" {
 			s.pen.link = new(command)
 		}
 	case 9: // with a number first it is one of ConEmu's commands, such as 4 for progress

@@ -176,7 +176,8 @@ func (s *Screen) erase(l *line, from, to int) {
 	}
 	if to >= s.cols {
 		to, l.wrapped = s.cols, false
-		if l.cut(from); s.pen.background == 0 {
+		l.cut(from)
+		if s.pen.background == 0 {
 			return
 		}
 	}

@@ -105,7 +105,8 @@ func (p pen) appendChange(out []byte, from pen) []byte {
 		}
 		out = appendOSC(out, command)
 	}
-	if from.link = p.link; p == from {
+	from.link = p.link
+	if p == from {
 		return out
 	}
 	out = append(out, "\x1b[0"...)

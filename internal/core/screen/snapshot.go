@@ -81,7 +81,8 @@ func (s *Screen) appendPlacement(out []byte) []byte {
 	// No sequence leaves a wrap pending: only printing the last character does.
 	x, l := s.x, s.lines[s.y]
 	if x == s.cols {
-		if x--; l.inWide(x) {
+		x--
+		if l.inWide(x) {
 			x--
 		}
 	}

@@ -45,7 +45,8 @@ func (p Ports) Lease(owner Folder, preferred int) (int, error) {
 			return port, err
 		}
 	}
-	return 0, fault.New(fault.Failed, "all %d blocks of ports are taken", blocks).WithHint("remove some sessions: `tyba-sidecar list --all` shows them")
+	return 0, fault.New(fault.Failed, "all %d blocks of ports are taken", blocks).
+		WithHint("remove some sessions: `tyba-sidecar list --all` shows them")
 }
 
 // Release ends a session's lease. Pass 0 if its port is not known.

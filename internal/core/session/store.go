@@ -130,7 +130,8 @@ func (s Store) Find(name string) (Record, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Record{}, err
 	}
-	return Record{}, fault.New(fault.NotFound, "this repository has no session %.80q", name).WithHint("`tyba-sidecar list` shows its sessions")
+	return Record{}, fault.New(fault.NotFound, "this repository has no session %.80q", name).
+		WithHint("`tyba-sidecar list` shows its sessions")
 }
 
 // All loads every record that can be read, and returns the errors of the rest

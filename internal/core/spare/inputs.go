@@ -23,9 +23,12 @@ var always = []string{".env", ".env.*", ".tyba/**", worktree.IncludeFile}
 
 // manifests are the file names by which package managers choose dependencies.
 var manifests = []string{
-	"package.json", "*lock.json", "*lock.yaml", "*.lock", "*.lockb", "*.lockfile", "npm-shrinkwrap.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc*", "*.patch",
-	"go.mod", "go.sum", "go.work", "Cargo.toml", "rust-toolchain*", "Gemfile", "*.gemspec", "composer.json", "mix.exs", "pubspec.yaml", "Package.*",
-	"pyproject.toml", "requirements*.txt", "Pipfile", "setup.py", "setup.cfg", "environment.y*ml", "pom.xml", "*.gradle", "*.gradle.kts", "*.csproj",
+	"package.json", "*lock.json", "*lock.yaml", "*.lock", "*.lockb", "*.lockfile", "npm-shrinkwrap.json",
+	"pnpm-workspace.yaml", ".npmrc", ".yarnrc*", "*.patch",
+	"go.mod", "go.sum", "go.work", "Cargo.toml", "rust-toolchain*", "Gemfile", "*.gemspec",
+	"composer.json", "mix.exs", "pubspec.yaml", "Package.*",
+	"pyproject.toml", "requirements*.txt", "Pipfile", "setup.py", "setup.cfg", "environment.y*ml",
+	"pom.xml", "*.gradle", "*.gradle.kts", "*.csproj",
 	".gitmodules", ".tool-versions", ".nvmrc", ".*-version", "*mise.toml",
 }
 
@@ -88,7 +91,8 @@ func namedInCheckout(scripts string) (paths []string) {
 		if end := strings.IndexAny(rest, " \t\n\"';|&)<>$`"); end >= 0 {
 			rest = rest[:end]
 		}
-		if rest = path.Clean(rest); ok && rest != "." && fs.ValidPath(rest) && doublestar.ValidatePattern(rest) && path.Base(rest) != "node_modules" {
+		rest = path.Clean(rest)
+		if ok && rest != "." && fs.ValidPath(rest) && doublestar.ValidatePattern(rest) && path.Base(rest) != "node_modules" {
 			paths = append(paths, rest)
 		}
 	}

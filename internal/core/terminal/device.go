@@ -74,7 +74,8 @@ func (d *device) relayOutput(show func([]byte)) (stop func()) {
 func (d *device) relay(limit int) {
 	for n := 1; n > 0 && limit > 0; limit -= n {
 		d.mu.Lock()
-		if n = 0; d.show != nil {
+		n = 0
+		if d.show != nil {
 			n, _ = unix.Read(int(d.master.Fd()), d.buffer) // any error means that there is none
 		}
 		if n > 0 {

@@ -44,7 +44,8 @@ func (s *Server) filter(v *viewer, input []byte) (kept []byte) {
 	}
 	typed := false
 	for token := range tokens(input) {
-		if typed = typed || !isReport(token); typed || v.piped || v == s.responder() {
+		typed = typed || !isReport(token)
+		if typed || v.piped || v == s.responder() {
 			kept = append(kept, token...)
 		}
 	}

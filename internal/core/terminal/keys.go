@@ -24,7 +24,8 @@ func tokens(input []byte) iter.Seq[[]byte] {
 			} else if n == 0 {
 				_, _, n, _ = ansi.DecodeSequence(input, ansi.NormalState, nil)
 			}
-			if n = max(n, 1); !yield(input[:n]) {
+			n = max(n, 1)
+			if !yield(input[:n]) {
 				return
 			}
 			input = input[n:]

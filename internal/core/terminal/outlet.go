@@ -48,7 +48,8 @@ func (o *outlet) push() error {
 		}
 		o.queue = o.queue[n:]
 	}
-	if o.queue = start; cap(start) > bufferSize {
+	o.queue = start
+	if cap(start) > bufferSize {
 		o.queue = nil // an idle host stays small
 	}
 	return nil
@@ -61,7 +62,8 @@ func (o *outlet) flush(file *os.File, flushed func(error)) {
 	closed := conn.Write(func(uintptr) bool {
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		if err = nil; o.file == file {
+		err = nil
+		if o.file == file {
 			err = o.push()
 		}
 		return !errors.Is(err, unix.EAGAIN)

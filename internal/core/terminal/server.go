@@ -116,7 +116,8 @@ func (s *Server) Run(job Job) (int, error) {
 func (s *Server) suspend() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.suspender = s.typist; s.suspender == nil {
+	s.suspender = s.typist
+	if s.suspender == nil {
 		s.job.Signal(syscall.SIGCONT)
 		return
 	}

@@ -132,7 +132,8 @@ func (s *Server) detach(v *viewer) {
 	if v == s.suspender {
 		s.resume()
 	}
-	if s.forget(v); len(s.viewers) > 0 {
+	s.forget(v)
+	if len(s.viewers) > 0 {
 		s.prefer(s.viewers[len(s.viewers)-1])
 	}
 }

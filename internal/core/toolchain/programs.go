@@ -39,7 +39,8 @@ func Programs(home, path string, extra ...string) sandbox.Grant {
 	v := newView(home)
 	var linkFolders []string
 	for _, dir := range filepath.SplitList(path) {
-		if dir = filepath.Clean(dir); !filepath.IsAbs(dir) || v.shown(dir) || v.resolve(dir) == "" {
+		dir = filepath.Clean(dir)
+		if !filepath.IsAbs(dir) || v.shown(dir) || v.resolve(dir) == "" {
 			continue
 		}
 		v.showInstallation(dir, dir)
@@ -53,7 +54,8 @@ func Programs(home, path string, extra ...string) sandbox.Grant {
 		v.showLinked(dir)
 	}
 	for _, program := range extra {
-		if program = filepath.Clean(program); filepath.IsAbs(program) && v.executable(program) {
+		program = filepath.Clean(program)
+		if filepath.IsAbs(program) && v.executable(program) {
 			v.showInstallation(filepath.Dir(v.resolve(program)), v.resolve(program))
 			v.show(program)
 		}
@@ -69,7 +71,8 @@ func (v *view) showLinked(dir string) {
 			continue
 		}
 		target, err := os.Readlink(filepath.Join(dir, entry.Name()))
-		if target = store.Under(dir, target); err == nil && !v.shown(target) && v.executable(target) {
+		target = store.Under(dir, target)
+		if err == nil && !v.shown(target) && v.executable(target) {
 			v.showInstallation(filepath.Dir(target), target)
 		}
 	}

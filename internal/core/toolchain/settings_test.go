@@ -51,7 +51,8 @@ func TestSettingsKeepRegistriesAndLoseTokens(t *testing.T) {
 			if got := copyOf(grant, path); strings.Contains(got, "SECRET") || !strings.Contains(got, c.kept) {
 				t.Errorf("copy = %q, want %q and no secret", got, c.kept)
 			}
-			if grant, _ = Settings(home, nil, true); copyOf(grant, path) != c.content {
+			grant, _ = Settings(home, nil, true)
+			if copyOf(grant, path) != c.content {
 				t.Errorf("copy with tokens = %q, want the original", copyOf(grant, path))
 			}
 		})

@@ -30,7 +30,8 @@ func (w Worktree) WithDiff(ctx context.Context, commit string, use func(g git.Gi
 	if err := store.CopyFile(filepath.Join(w.Admin(), "index"), index); err != nil {
 		return err
 	}
-	if err := w.listEverything(ctx, w.Git().Env("GIT_INDEX_FILE="+index).Config("core.splitIndex=false", "core.ignoreStat=false"), commit); err != nil {
+	onCopy := w.Git().Env("GIT_INDEX_FILE="+index).Config("core.splitIndex=false", "core.ignoreStat=false")
+	if err := w.listEverything(ctx, onCopy, commit); err != nil {
 		return err
 	}
 	reader := w.reader().Env("GIT_INDEX_FILE=" + index)
@@ -99,7 +100,8 @@ func (w Worktree) ShowPatch(ctx context.Context, commit string, out io.Writer) e
 				if inHunk {
 					colour = colours[line[0]]
 				}
-				if line = text.Visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")); colour != "" {
+				line = text.Visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
+				if colour != "" {
 					line = colour + line + "\x1b[m"
 				}
 				if _, err := io.WriteString(out, line+"\n"); err != nil {

@@ -26,9 +26,11 @@ func (w Worktree) Merge(ctx context.Context, tip, into string, squash bool) (api
 	if err != nil {
 		return merged, err
 	} else if target.Commit == "" {
-		return merged, fault.New(fault.NotFound, "the branch %q, which the session came from, is gone", into).WithHint("merge %s with git", w.Branch)
+		return merged, fault.New(fault.NotFound, "the branch %q, which the session came from, is gone", into).
+			WithHint("merge %s with git", w.Branch)
 	} else if w.beingRebased(into) {
-		return merged, fault.New(fault.Busy, "nothing was merged, because %s is being rebased", into).WithHint("finish or abort the rebase, then merge again")
+		return merged, fault.New(fault.Busy, "nothing was merged, because %s is being rebased", into).
+			WithHint("finish or abort the rebase, then merge again")
 	}
 	// Hooks, merge drivers and signing programs run only in the user's own checkouts.
 	g := w.Repo.Git()
@@ -44,7 +46,8 @@ func (w Worktree) Merge(ctx context.Context, tip, into string, squash bool) (api
 	if target.CheckedOutAt != "" {
 		if receiver, merged.Notices, err = w.receiver(ctx, target.CheckedOutAt, changes); err != nil {
 			return merged, err
-		} else if err := checkClear(ctx, receiver, changes); err != nil {
+		}
+		if err := checkClear(ctx, receiver, changes); err != nil {
 			return merged, err
 		}
 	}
@@ -56,7 +59,8 @@ func (w Worktree) Merge(ctx context.Context, tip, into string, squash bool) (api
 	if target.CheckedOutAt == "" {
 		return merged, g.UpdateRefs(ctx, "merge "+w.Branch, git.Update{Ref: git.Heads + into, Old: target.Commit, New: merged.Commit})
 	}
-	return merged, receiver.Apart().Run(context.WithoutCancel(ctx), "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", merged.Commit)
+	return merged, receiver.Apart().Run(context.WithoutCancel(ctx),
+		"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", merged.Commit)
 }
 
 // beingRebased finds the branch that a rebase will move when it ends, and which
@@ -95,7 +99,8 @@ func (w Worktree) isSibling(checkout string) bool {
 // receiver is the git that brings the changes into the files of a checkout.
 func (w Worktree) receiver(ctx context.Context, checkout string, changes []git.File) (g git.Git, notices []string, err error) {
 	if w.isSibling(checkout) {
-		if w.Path = checkout; w.UsesCustomFilter(ctx, changes) {
+		w.Path = checkout
+		if w.UsesCustomFilter(ctx, changes) {
 			err = fault.New(fault.Failed, "nothing was merged, because a content filter would have to run in the session at %s", checkout).
 				WithHint("run `git merge %s` in that session", w.Branch)
 		}

@@ -30,7 +30,8 @@ func holdsWork(ctx context.Context, g git.Git, rev, tip string) bool {
 	// The squashed commit touched this file, and merging tip into it changes
 	// nothing. Later commits may conflict, so the newest is not enough to try.
 	const tries = 20
-	out, _ := g.Env("GIT_LITERAL_PATHSPECS=1").Output(ctx, "log", "--reverse", "--no-show-signature", "--no-follow", "--format=%H %T", fork+".."+rev, "--", changes[0].Path)
+	out, _ := g.Env("GIT_LITERAL_PATHSPECS=1").
+		Output(ctx, "log", "--reverse", "--no-show-signature", "--no-follow", "--format=%H %T", fork+".."+rev, "--", changes[0].Path)
 	fields := strings.Fields(out)
 	for i := 0; i+1 < len(fields) && i < 2*tries; i += 2 {
 		if tree, _, err := mergeTree(ctx, g, fields[i], tip); err == nil && tree == fields[i+1] {

@@ -126,9 +126,11 @@ func move(from, to string) error {
 	info, err := os.Lstat(from)
 	if err != nil {
 		return store.IgnoreMissing(err)
-	} else if store.Exists(to) {
+	}
+	if store.Exists(to) {
 		return store.RemoveAll(from)
-	} else if err := os.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
+	}
+	if err := os.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
 	partial := filepath.Join(filepath.Dir(to), ".partial-"+filepath.Base(to))
