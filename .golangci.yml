@@ -24,23 +24,6 @@ linters:
             - tyba-sidecar/internal/core/text
           deny:
             - pkg: tyba-sidecar/internal/core/
-        imports-run-down:
-          files: ["**/internal/core/*/*.go", "!$test"]
-          deny:
-            - pkg: tyba-sidecar/internal/core$
-            - pkg: tyba-sidecar/internal/rpc
-            - pkg: tyba-sidecar/internal/testenv
-        foundations:
-          files: ["**/internal/core/{api,fault,store,text,git,consent}/*.go", "!$test"]
-          list-mode: lax
-          allow:
-            - tyba-sidecar/internal/core/api
-            - tyba-sidecar/internal/core/fault
-            - tyba-sidecar/internal/core/git
-            - tyba-sidecar/internal/core/store
-            - tyba-sidecar/internal/core/text
-          deny:
-            - pkg: tyba-sidecar/internal/core/
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
