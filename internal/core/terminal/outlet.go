@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -70,6 +71,16 @@ func (o *outlet) flush(file *os.File, flushed func(error)) {
 	})
 	if closed == nil {
 		flushed(err)
+	}
+}
+
+// insist gives the file a moment to take the queue, for a caller about to shut.
+func (o *outlet) insist() {
+	const tries, pause = 50, 2 * time.Millisecond
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for try := 0; try < tries && errors.Is(o.push(), unix.EAGAIN); try++ {
+		time.Sleep(pause)
 	}
 }
 
