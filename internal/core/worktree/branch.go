@@ -32,10 +32,6 @@ func LookUp(ctx context.Context, repo git.Repository, name string) (Branch, erro
 
 // deleteBranch leaves a branch that has moved from tip, or that is checked out.
 func (w Worktree) deleteBranch(ctx context.Context, tip string) error {
-	branch, err := LookUp(ctx, w.Repo, w.Branch)
-	if err != nil || branch.Commit != tip || branch.CheckedOutAt != "" {
-		return err
-	}
 	// Whoever finishes a killed removal waits for this lock, so the deletion
 	// cannot come late and hit the branch of a session that has been restored.
 	lock, err := store.Lock(w.RegistryLock)
@@ -43,5 +39,10 @@ func (w Worktree) deleteBranch(ctx context.Context, tip string) error {
 		return err
 	}
 	defer lock.Close()
+	// Under the lock, since git fails if another worktree goes while it lists them.
+	branch, err := LookUp(ctx, w.Repo, w.Branch)
+	if err != nil || branch.Commit != tip || branch.CheckedOutAt != "" {
+		return err
+	}
 	return w.Repo.Common().Holding(lock).UpdateRefs(ctx, "remove", git.Update{Ref: git.Heads + w.Branch, Old: tip})
 }
