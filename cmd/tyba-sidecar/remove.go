@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +32,11 @@ func (a *app) remove() *cobra.Command {
 			notify(s.Notices...)
 		}
 		return show(a, s, err, func(s api.Session) {
-			say("Removed %s. `tyba-sidecar restore %[1]s` brings it back for 7 days.", s.Name)
+			if slices.Contains(s.Actions, api.ActionRestore) {
+				say("Removed %s. `tyba-sidecar restore %[1]s` brings it back for 7 days.", s.Name)
+			} else {
+				say("Removed %s.", s.Name)
+			}
 		})
 	})
 }

@@ -69,7 +69,7 @@ func (h *handle) suits(ctx context.Context, inputs *spare.Inputs, base string) (
 		return advance, false
 	}
 	listed, err := os.Stat(h.file("ahead", record.ID)) // between the checkout and setup
-	if err != nil {
+	if err != nil || h.tree.OriginalsChanged(listed.ModTime(), record.AheadCopies) {
 		return advance, false
 	}
 	changes, err := h.repo.Common().Changes(ctx, record.Base, base)
@@ -101,7 +101,9 @@ func (h *handle) becomeSession(ctx context.Context, step *session.Step, from ori
 	if err = cmp.Or(indexReady(), err); err != nil {
 		return err
 	}
-	if err := h.update(func(record *session.Record) { record.Phase, record.AheadKey = session.Ready, "" }); err != nil {
+	if err := h.update(func(record *session.Record) {
+		record.Phase, record.AheadKey, record.AheadCopies = session.Ready, "", nil
+	}); err != nil {
 		return err
 	}
 	_ = h.unlistAhead(h.record.ID) // a claim checks the phase too

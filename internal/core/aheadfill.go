@@ -5,14 +5,23 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/spare"
 	"tyba-sidecar/internal/core/store"
 )
+
+// askedFor notes the commit at which setup may run ahead. It is one that the user
+// has asked to have set up, and never just what the checkout holds by now, which
+// may be a stranger's branch or an agent's work.
+func (r *Repo) askedFor(commit string) {
+	_ = store.WriteFile(r.file("ahead-base"), []byte(commit)) // without it, none runs ahead
+}
 
 // fillAhead discards the stale ones, then sets up new ones until there are
 // count. After a failure it tries again only when asked, or when an input changes.
@@ -21,8 +30,13 @@ func (r *Repo) fillAhead(ctx context.Context, count int, asked bool) (ready int,
 	if err != nil {
 		return 0, err
 	}
+	if asked {
+		r.askedFor(from.record.Base)
+	}
+	base, _ := os.ReadFile(r.file("ahead-base"))
+	from.record.Base = string(base)
 	inputs, inputsErr := r.aheadInputs(ctx, from.record)
-	if inputs == nil {
+	if inputs == nil || !git.IsID(from.record.Base) {
 		count = 0
 	}
 	records, _, err := r.sessions.All()
@@ -46,15 +60,14 @@ func (r *Repo) fillAhead(ctx context.Context, count int, asked bool) (ready int,
 		count = 0
 	}
 	for ; ready < count && err == nil; ready++ {
-		from.record.AheadKey = inputs.Key
-		if err := r.buildAhead(ctx, from.record); err != nil {
+		if err := r.buildAhead(ctx, from.record, inputs.Key); err != nil {
 			return ready, errors.Join(err, store.WriteFile(failed, []byte(inputs.Key)))
 		}
 	}
 	return ready, cmp.Or(inputsErr, err)
 }
 
-func (r *Repo) buildAhead(ctx context.Context, record session.Record) error {
+func (r *Repo) buildAhead(ctx context.Context, record session.Record, key string) error {
 	if err := cmp.Or(r.checkSandbox(), spare.HasRoom(r.Data)); err != nil {
 		return err
 	}
@@ -74,10 +87,25 @@ func (r *Repo) buildAhead(ctx context.Context, record session.Record) error {
 	if _, err := h.current(); err != nil || h.record.Phase != session.Ahead {
 		return err
 	}
-	if result := h.record.Setup; result.State != api.SetupSucceeded {
-		return errors.Join(fault.New(fault.Failed, "%s: %s", setupShortfall(h.record.Setup.State), result.Tail), h.discardAhead(ctx))
+	if err := h.offerAhead(ctx, key); err != nil {
+		return errors.Join(err, h.discardAhead(ctx))
 	}
 	return nil
+}
+
+// offerAhead lets a spare be claimed, if its setup has left it fit for that.
+func (h *handle) offerAhead(ctx context.Context, key string) error {
+	if result := h.record.Setup; result.State != api.SetupSucceeded {
+		return fault.New(fault.Failed, "%s: %s", setupShortfall(result.State), strings.Join(strings.Fields(result.Tail), " "))
+	}
+	if committed, err := h.private().HasCommitted(ctx); err != nil || committed {
+		return cmp.Or[error](err, fault.New(fault.Failed, "it makes a commit, and there is no branch for that yet"))
+	}
+	copies, err := h.tree.Copies(ctx)
+	if err != nil {
+		return err
+	}
+	return h.update(func(record *session.Record) { record.AheadKey, record.AheadCopies = key, copies })
 }
 
 func (r *Repo) startAhead(ctx context.Context, step *session.Step, record session.Record) (*handle, error) {

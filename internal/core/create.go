@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -48,6 +49,12 @@ func (r *Repo) build(ctx context.Context, step *session.Step, id string, p api.C
 	if err != nil {
 		return nil, err
 	}
+	config, _ := r.repoConfig(from.record)
+	if config.Setup.Ahead && from.record.FromCheckout {
+		var noting sync.WaitGroup
+		noting.Go(func() { r.askedFor(from.record.Base) })
+		defer noting.Wait()
+	}
 	if h := r.claimAhead(ctx, from); h != nil {
 		return h, nil
 	}
@@ -74,7 +81,7 @@ func (r *Repo) build(ctx context.Context, step *session.Step, id string, p api.C
 	if err := h.startSetup(plan, func(record *session.Record) { record.Phase = session.Ready }); err != nil {
 		return nil, err
 	}
-	if config, _ := r.repoConfig(h.record); wantsSpares || config.Setup.Ahead {
+	if wantsSpares || config.Setup.Ahead {
 		r.wantSpares()
 		r.spawnChores()
 	} else if r.choresOverdue() {

@@ -63,11 +63,14 @@ func (m *machine) lookUp(id string) (session.Record, error) {
 
 // owner returns the session whose worktree holds a link-free path.
 func (m *machine) owner(path string) (session.Record, bool) {
-	rest, inside := strings.CutPrefix(path, m.data("worktrees")+"/")
-	if parts := strings.Split(rest, "/"); inside && len(parts) >= 2 {
-		if id, ok := session.IDOf(parts[1]); ok {
-			record, err := m.lookUp(id)
-			return record, err == nil
+	// A shell that was in a worktree when it was removed is now in its session's folder.
+	for top, depth := range map[string]int{"worktrees": 1, "sessions": 0} {
+		rest, inside := strings.CutPrefix(path, m.data(top)+"/")
+		if parts := strings.Split(rest, "/"); inside && len(parts) > depth {
+			if id, ok := session.IDOf(parts[depth]); ok {
+				record, err := m.lookUp(id)
+				return record, err == nil
+			}
 		}
 	}
 	return session.Record{}, false

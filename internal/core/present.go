@@ -18,6 +18,9 @@ func present(record session.Record) api.Session {
 	if s.Removed {
 		s.Notices = append([]string{}, record.Notices[session.AboutRemoval]...)
 		s.Actions = []api.Action{api.ActionRestore}
+		if record.Removal != nil && record.Removal.Abandoned {
+			s.Actions = []api.Action{}
+		}
 	} else if err := (worktree.Worktree{Repo: record.Repo, Path: record.Path}).Intact(record.Name); err != nil {
 		s.Notices = append(s.Notices, fault.Sentence(err))
 		s.Actions = []api.Action{api.ActionRemove}

@@ -12,6 +12,7 @@ import (
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/core/privategit"
 	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/store"
 	"tyba-sidecar/internal/core/worktree"
@@ -35,7 +36,7 @@ func (r *Repo) Remove(ctx context.Context, p api.RemoveParams) (api.Session, err
 type survey struct {
 	uncommitted []string
 	head        git.Head
-	stashes     []string
+	private     privategit.Result
 	mergedTip   string // of the session's branch, if that holds nothing of its own
 	unmerged    bool   // that branch is there, and stays
 }
@@ -60,7 +61,10 @@ func (h *handle) remove(ctx context.Context, p api.RemoveParams) error {
 	case !removal.Hollow && !p.Force:
 		return h.tree.Intact(h.record.Name)
 	default:
-		h.stopAll()
+		removal.Abandoned = true
+		if notices, err = h.abandon(ctx); err != nil {
+			return err
+		}
 	}
 	removal.At = time.Now().UTC()
 	record, err := h.sessions.UpdateDurable(h.record.ID, func(record *session.Record) error {
@@ -95,7 +99,7 @@ func (h *handle) windDown(ctx context.Context, p api.RemoveParams, removal *sess
 	if err != nil {
 		return nil, err
 	}
-	steps, notices, err := h.planTeardown(p)
+	steps, notices, err := h.planTeardown(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -119,12 +123,26 @@ func (h *handle) windDown(ctx context.Context, p api.RemoveParams, removal *sess
 	return append(notices, kept...), err
 }
 
+// abandon is windDown for a worktree that git no longer knows.
+func (h *handle) abandon(ctx context.Context) (notices []string, err error) {
+	h.stopAll()
+	if steps, _, _, _ := h.teardownSteps(); len(steps) > 0 {
+		notices = append(notices, "teardown did not run, because git no longer knows the worktree")
+	}
+	last, err := h.private().LastResult()
+	if err != nil || !store.Exists(h.repo.CommonDir) {
+		return notices, err
+	}
+	kept, err := h.keep(ctx, survey{private: last, unmerged: true})
+	return append(notices, kept...), err
+}
+
 func (h *handle) survey(ctx context.Context, force, hollow bool) (work survey, err error) {
 	synced, err := h.publish(ctx)
 	if err != nil && !force {
 		return work, err // with force, the private git directory is kept for a restore
 	}
-	work.stashes = synced.Stashes
+	work.private = synced
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		if !hollow && !force {
@@ -167,8 +185,11 @@ func (h *handle) keep(ctx context.Context, work survey) (notices []string, err e
 	if work.head.Ref == "" && work.head.Commit != "" {
 		loose["detached"] = work.head.Commit
 	}
-	for i, stash := range work.stashes {
+	for i, stash := range work.private.Stashes {
 		loose[fmt.Sprint("stash", i)] = stash
+	}
+	for i, tip := range work.private.Tips { // by now, only a tag's commits can lack a branch
+		loose[fmt.Sprint("tag", i)] = tip
 	}
 	kept, err := h.tree.Rescue(ctx, loose)
 	if work.unmerged {

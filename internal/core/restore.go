@@ -108,8 +108,12 @@ func (h *handle) finishRestore(ctx context.Context) error {
 	return h.update(func(record *session.Record) {
 		record.Phase, record.Removal = session.Ready, nil
 		if record.ScriptRan || record.CommandRan {
-			record.Setup, record.ScriptRan, record.CommandRan = api.Setup{State: api.SetupNone}, false, false
+			record.Setup = api.Setup{State: api.SetupNone}
 			record.SetNotices(session.AboutSetup)
+		}
+		// Otherwise what setup made is still there for the next removal to tear down.
+		if record.Teardown != nil && record.Teardown.State == api.SetupSucceeded {
+			record.ScriptRan, record.CommandRan, record.Teardown = false, false, nil
 		}
 		record.SetNotices(session.AboutRemoval, notices...)
 	})

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"tyba-sidecar/internal/core/api"
@@ -19,6 +20,7 @@ import (
 	"tyba-sidecar/internal/core/sandbox"
 	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/setup"
+	"tyba-sidecar/internal/core/text"
 )
 
 // tailLength is how much of a log the report of a failure holds.
@@ -47,6 +49,7 @@ func (h *handle) runScripts(ctx context.Context, planning error, include bool, s
 	config, _ := h.repoConfig(h.record)
 	settings, _ := h.settings() // no handle is made if they are broken
 	timeout := cmp.Or(config.Setup.Timeout, settings.Setup.Timeout)
+	earlier := h.log(false).Tail(tailLength) // teardown shares setup's log
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
@@ -79,7 +82,11 @@ func (h *handle) runScripts(ctx context.Context, planning error, include bool, s
 		run.notices = append(run.notices, "the log is incomplete: "+fault.Sentence(err))
 	}
 	if run.result.State != api.SetupSucceeded {
-		run.result.Tail = h.log(false).Tail(tailLength)
+		own := h.log(false).Tail(2 * tailLength)
+		if _, after, found := strings.Cut(own, earlier); found {
+			own = after
+		}
+		run.result.Tail = text.Last(own, tailLength)
 		run.result.Denied = code != 0 && err == nil && run.confined && sandbox.LooksDenied(h.log(false).Tail(10*tailLength))
 	}
 	return run

@@ -1,8 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
@@ -38,8 +41,13 @@ func (h *handle) teardownSteps() (steps []setup.Step, notices []string, unapprov
 }
 
 // planTeardown refuses, before anything is stopped, a removal that teardown would.
-func (h *handle) planTeardown(p api.RemoveParams) ([]setup.Step, []string, error) {
+func (h *handle) planTeardown(ctx context.Context, p api.RemoveParams) ([]setup.Step, []string, error) {
+	passedOver, err := h.renewTeardown(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	steps, notices, unapproved, err := h.teardownSteps()
+	notices = append(notices, passedOver...)
 	if err != nil {
 		return nil, nil, err
 	} else if unapproved != nil && !p.Force {
@@ -49,13 +57,34 @@ func (h *handle) planTeardown(p api.RemoveParams) ([]setup.Step, []string, error
 		notices = append(notices, "the teardown script did not run: "+unapproved.Error())
 	}
 	confirmed, err := h.confirm(steps, p.ConfirmFullAccess)
-	if err != nil && p.Force && !fault.Is(err, fault.ConfirmFullAccess) {
+	if err != nil && p.Force {
 		return nil, append(notices, "teardown did not run: "+err.Error()), nil
 	}
 	if err == nil && len(confirmed) > len(h.record.Confirmed) {
 		err = h.update(func(record *session.Record) { record.Confirmed = confirmed })
 	}
 	return steps, notices, err
+}
+
+// renewTeardown takes up a newer script where the session has none, or one that
+// has failed. The notice says that a newer one is not approved.
+func (h *handle) renewTeardown(ctx context.Context) (notices []string, err error) {
+	kept, has := h.record.Versions[api.TeardownPath]
+	failed := h.record.Teardown != nil && h.record.Teardown.State != api.SetupSucceeded
+	if has && !failed || !has && !store.Exists(filepath.Join(h.Path(), api.TeardownPath)) {
+		return nil, nil
+	}
+	files, err := h.newestFiles(ctx)
+	newest, exists := files.Find(api.TeardownPath)
+	if err != nil || !exists || newest.SHA256 == kept.SHA256 {
+		return nil, err
+	}
+	if _, approved := h.approvals.Lookup(api.TeardownPath, newest.SHA256); !approved {
+		return []string{"a newer " + api.TeardownPath + " did not run, because it is not approved"}, nil
+	}
+	return nil, h.update(func(record *session.Record) {
+		record.Versions[api.TeardownPath] = session.Version{SHA256: newest.SHA256}
+	})
 }
 
 // tearDown runs teardown in a host, which a killed caller leaves to finish.
@@ -87,7 +116,11 @@ func (h *handle) tearDown(ctx context.Context) error {
 	if result.State == api.SetupSucceeded {
 		return nil
 	}
-	failure := fault.New(fault.TeardownFailed, "teardown did not succeed (%s): %s", result.State, strings.TrimSpace(result.Tail)).
+	outcome := string(result.State)
+	if result.ExitCode != nil {
+		outcome += fmt.Sprint(" with status ", *result.ExitCode)
+	}
+	failure := fault.New(fault.TeardownFailed, "teardown did not succeed (%s): %s", outcome, cmp.Or(strings.TrimSpace(result.Tail), "it printed nothing")).
 		WithHint("`tyba-sidecar logs %s` shows all of it; --force removes the session all the same", h.record.Name)
 	if result.Denied {
 		failure.Hint += "; " + denialHint(h.record.Name)

@@ -25,7 +25,10 @@ func (r *Repo) Trust(_ context.Context, p api.SessionParams) (api.Session, error
 }
 
 func (h *handle) untrusted() error {
-	return fault.New(fault.NeedsTrust,
-		"pull request %d is a stranger's code, so it gets no setup, no copied files and no view of your checkout", h.record.PR).
+	view := " and no view of your checkout"
+	if !h.sandboxed() {
+		view = ", but with the sandbox off, whatever you start there sees all that you can"
+	}
+	return fault.New(fault.NeedsTrust, "pull request %d is a stranger's code, so it gets no setup, no copied files%s", h.record.PR, view).
 		WithHint("read it with `tyba-sidecar diff %s`, then confirm with `tyba-sidecar trust %[1]s`", h.record.Name)
 }

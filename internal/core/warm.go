@@ -23,7 +23,11 @@ func (m *machine) spareCount() int {
 }
 
 // wantSpares notes that the repository is in use, and worth keeping spares for.
-func (r *Repo) wantSpares() { _ = os.WriteFile(r.file("spares-wanted"), []byte{'\n'}, 0o600) }
+func (r *Repo) wantSpares() {
+	if mark, now := r.file("spares-wanted"), time.Now(); os.Chtimes(mark, now, now) != nil {
+		_ = store.WriteFile(mark, nil) // without it, none is made
+	}
+}
 
 func (r *Repo) sparesWanted() bool {
 	info, err := os.Stat(r.file("spares-wanted"))

@@ -72,8 +72,7 @@ func (l Log) Text() (string, error) {
 // Tail is the log's last characters.
 func (l Log) Tail(characters int) string {
 	all, _ := l.Text() // what cannot be read is left out of a summary
-	runes := []rune(all[max(0, len(all)-4*(characters+1)):])
-	return string(runes[max(0, len(runes)-characters):])
+	return text.Last(all, characters)
 }
 
 // Follow copies the log to out as it grows, in whole characters, until ended

@@ -18,6 +18,7 @@ import (
 type Result struct {
 	Diverged bool     // both moved the branch, and neither has the other's commits
 	Stashes  []string // the private stash, newest first
+	Tips     []string // of all the agent's refs that the real ones lack
 	Notices  []string
 }
 
@@ -36,6 +37,11 @@ func (d Dir) CatchUp(ctx context.Context) (Result, error) {
 // Publish is Sync for a caller who only looks from outside.
 func (d Dir) Publish(ctx context.Context) (Result, error) {
 	return d.syncIf(ctx, func(st state) bool { return !st.InnerStamp.Fresh() || st.Diverged && !st.OuterStamp.Fresh() })
+}
+
+// LastResult is how the last Sync ended, for when no other can be made.
+func (d Dir) LastResult() (Result, error) {
+	return d.syncIf(context.Background(), func(state) bool { return false })
 }
 
 func (d Dir) syncIf(ctx context.Context, needed func(state) bool) (Result, error) {
@@ -95,7 +101,7 @@ func (d Dir) clearStaleLocks(lock *os.File) {
 }
 
 func (d Dir) result(st state) Result {
-	result := Result{Diverged: st.Diverged, Stashes: st.Stashes}
+	result := Result{Diverged: st.Diverged, Stashes: st.Stashes, Tips: st.Pins}
 	branch := strings.TrimPrefix(st.Branch, git.Heads)
 	var sides []string
 	for _, ref := range slices.Sorted(maps.Keys(st.Branches)) {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"reflect"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -202,7 +203,9 @@ func (r rig) parent(script string) (*exec.Cmd, output) {
 func TestNothingIsInherited(t *testing.T) {
 	both(t, func(r rig) {
 		_, out := r.parent(`ls /proc/$$/fd; exec grep -E 'Sig(Ign|Blk)' /proc/self/status`)
-		if got := out.rest(); got != "0\n1\n2\nSigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n" {
+		// Signals 32 and 33 are the C library's own, and its posix_spawn, as make uses it, ignores them.
+		clean := regexp.MustCompile(`^0\n1\n2\nSigBlk:\t0{16}\nSigIgn:\t0{7}[01][08]0{7}\n$`)
+		if got := out.rest(); !clean.MatchString(got) {
 			r.Errorf("got %q", got)
 		}
 	})

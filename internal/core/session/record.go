@@ -66,10 +66,11 @@ type Record struct {
 	Touched   bool     `json:"touched,omitzero"`
 	Confirmed []string `json:"confirmed,omitzero"`
 
-	Notices  map[Topic][]string `json:"notices,omitzero"`
-	AheadKey string             `json:"aheadKey,omitzero"` // what an early setup depended on
-	Teardown *api.Setup         `json:"teardown,omitzero"` // how the last teardown ended
-	Removal  *Removal           `json:"removal,omitzero"`
+	Notices     map[Topic][]string `json:"notices,omitzero"`
+	AheadKey    string             `json:"aheadKey,omitzero"`    // what an early setup depended on
+	AheadCopies []string           `json:"aheadCopies,omitzero"` // the checkout's files that it seems to have copied
+	Teardown    *api.Setup         `json:"teardown,omitzero"`    // how the last teardown ended
+	Removal     *Removal           `json:"removal,omitzero"`
 }
 
 // Version is the version of a .tyba/ file that a session uses.
@@ -84,6 +85,7 @@ type Removal struct {
 	Head         git.Head  `json:"head"`                  // zero if git no longer knew the worktree
 	DeleteBranch string    `json:"deleteBranch,omitzero"` // the tip of the branch, if that goes too
 	Hollow       bool      `json:"hollow,omitzero"`       // the user had deleted the folder
+	Abandoned    bool      `json:"abandoned,omitzero"`    // git no longer knew the worktree, so it cannot be restored
 	Slimmed      bool      `json:"slimmed,omitzero"`
 }
 

@@ -50,3 +50,9 @@ func Quote(s string) string {
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
+
+// Last is the last characters of s.
+func Last(s string, characters int) string {
+	runes := []rune(s[max(0, len(s)-utf8.UTFMax*(characters+1)):])
+	return string(runes[max(0, len(runes)-characters):])
+}

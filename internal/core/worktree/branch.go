@@ -18,7 +18,11 @@ type Branch struct {
 
 // LookUp finds a local branch.
 func LookUp(ctx context.Context, repo git.Repository, name string) (Branch, error) {
-	out, err := repo.Common().Output(ctx, "for-each-ref", "--format=%(refname)%00%(objectname)%00%(upstream)%00%(worktreepath)", git.Heads+name)
+	args := []string{"for-each-ref", "--format=%(refname)%00%(objectname)%00%(upstream)%00%(worktreepath)", git.Heads + name}
+	out, err := repo.Common().Output(ctx, args...)
+	if err != nil { // as git does when a worktree goes while it lists them
+		out, err = repo.Common().Output(ctx, args...)
+	}
 	for line := range strings.Lines(out) {
 		if fields := strings.Split(strings.TrimSuffix(line, "\n"), "\x00"); len(fields) == 4 && fields[0] == git.Heads+name {
 			if !store.Exists(filepath.Join(fields[3], ".git")) {

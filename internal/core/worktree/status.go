@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
@@ -112,26 +109,6 @@ func (w Worktree) Distance(ctx context.Context, rev string) (ahead, behind int, 
 		_, err = fmt.Sscan(counts, &ahead, &behind)
 	}
 	return ahead, behind, err
-}
-
-// EditedSince reports whether one of the files was made or changed at or after
-// a time. It goes by the inode's time of change, which no program can set.
-func (w Worktree) EditedSince(since time.Time, files []git.File) bool {
-	return slices.ContainsFunc(files, func(file git.File) bool {
-		var stat unix.Stat_t
-		return unix.Lstat(filepath.Join(w.Path, file.Path), &stat) == nil && stat.Ctim.Nano() >= since.UnixNano()
-	})
-}
-
-// UsesCustomFilter reports whether one of the files has a filter other than git-lfs.
-func (w Worktree) UsesCustomFilter(ctx context.Context, files []git.File) bool {
-	filters := w.customFilters()
-	if len(filters) == 0 {
-		return false
-	}
-
-	fields, err := w.Git().Input(pathList(files)).Fields(ctx, "check-attr", "-z", "--stdin", "filter")
-	return err != nil || slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(filters, field) })
 }
 
 // Fingerprint changes whenever the worktree's commit or its uncommitted work does.

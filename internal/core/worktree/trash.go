@@ -92,8 +92,8 @@ func (w Worktree) Rescue(ctx context.Context, commits map[string]string) ([]stri
 		} else if own == "" {
 			continue
 		}
-		ref := w.SideBranch(label + "-" + commit[:8])
-		if err := w.Repo.Common().UpdateRefs(ctx, "keep", git.Update{Ref: ref, New: commit}); err != nil {
+		ref := w.SideBranch(label + "-" + own[:8])
+		if err := w.Repo.Common().UpdateRefs(ctx, "keep", git.Update{Ref: ref, New: own}); err != nil {
 			return nil, err
 		}
 		names = append(names, strings.TrimPrefix(ref, git.Heads))
