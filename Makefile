@@ -42,7 +42,7 @@ fuzz:
 
 bench: export TYBA_SIDECAR_BIN = $(CURDIR)/bin/tyba-sidecar
 bench: build editors/vscode/node_modules
-	go test -tags bench -count 1 -timeout 60m -v ./bench | sed -n '/^|/p; /FAIL/p; /_test.go/p'
+	go test -tags bench -count 1 -timeout 60m -v ./bench | sed -un '/^|/p; /FAIL/p; /_test.go/p'
 	$(MAKE) -C editors/neovim bench
 	cd editors/vscode && npm run --silent bench
 

@@ -16,6 +16,7 @@ func (u user) firstInstruction(name string) time.Duration {
 	u.quiet()
 	u.advance()
 	cmd := u.Command("sh", "-c", `date +%s%N; exec tyba-sidecar new "$0" --headless -- date +%s%N`, name)
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	clock := strings.Fields(string(out))
 	if err != nil || len(clock) != 2 || !strings.Contains(u.Sh(`tyba-sidecar wait --json "$1"`, name), `"ahead": true`) {
@@ -32,7 +33,7 @@ func (u user) compareAhead(what, script string) {
 	u.Commit()
 	u.Approve()
 	u.tyba("warm")
-	times := medians(5, u.firstInstruction, func(name string) time.Duration {
+	times := medians(9, u.firstInstruction, func(name string) time.Duration {
 		return u.gitAdd(name) + u.time("sh", "-ec", `export REPO_DIR="$PWD"; cd "$1"; sh .tyba/setup.sh`, "sh", filepath.Join(u.Home, name))
 	})
 	compare("`new` to the agent's first instruction, "+what+" run ahead", times[0], "git, then the script", times[1])

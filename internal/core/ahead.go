@@ -28,17 +28,20 @@ func (r *Repo) unlistAhead(id string) error {
 }
 
 // claimAhead turns one that suits into the new session, or returns nil.
-func (r *Repo) claimAhead(ctx context.Context, from origin) *handle {
+func (r *Repo) claimAhead(ctx context.Context, from *origin) *handle {
 	ids := r.aheadIDs()
 	if len(ids) == 0 || from.record.Untrusted || from.record.Branch != "" || r.spareCount() == 0 {
 		return nil
 	}
 	defer r.spawnChores() // to replace it, or to discard those that are stale
 	r.wantSpares()
-	inputs, err := r.aheadInputs(ctx, from.record)
-	if inputs == nil || err != nil {
+	inputs := sync.OnceValue(func() *spare.Inputs {
+		if read, err := r.aheadInputs(ctx, from.record); err == nil {
+			return read
+		}
 		return nil
-	}
+	})
+	go inputs() // while git compares the commits
 	for _, id := range ids {
 		step, _ := r.sessions.TryBegin(id)
 		if step == nil {
@@ -53,19 +56,23 @@ func (r *Repo) claimAhead(ctx context.Context, from origin) *handle {
 			step.End(true)
 			continue
 		}
-		err = h.becomeSession(ctx, step, from, advance)
+		err = h.becomeSession(ctx, step, *from, advance)
 		r.endStep(ctx, step, id, err)
 		if err == nil {
 			return h
+		}
+		// Its branch stays until the spare has been torn down.
+		if taken, err := r.takenNames(ctx, true); err == nil {
+			from.taken = taken
 		}
 	}
 	return nil
 }
 
 // suits reports whether the spare can become a session at base, and how it gets there.
-func (h *handle) suits(ctx context.Context, inputs *spare.Inputs, base string) (advance worktree.Advance, ok bool) {
+func (h *handle) suits(ctx context.Context, inputs func() *spare.Inputs, base string) (advance worktree.Advance, ok bool) {
 	record := h.record
-	if record.Phase != session.Ahead || record.Setup.State != api.SetupSucceeded || record.AheadKey != inputs.Key || h.tree.Intact("") != nil {
+	if record.Phase != session.Ahead || record.Setup.State != api.SetupSucceeded || record.AheadKey == "" || h.tree.Intact("") != nil {
 		return advance, false
 	}
 	listed, err := os.Stat(h.file("ahead", record.ID)) // between the checkout and setup
@@ -73,7 +80,8 @@ func (h *handle) suits(ctx context.Context, inputs *spare.Inputs, base string) (
 		return advance, false
 	}
 	changes, err := h.repo.Common().Changes(ctx, record.Base, base)
-	ok = err == nil && !inputs.AffectedBy(changes) && !h.tree.EditedSince(listed.ModTime(), changes) &&
+	ok = err == nil && inputs() != nil && inputs().Key == record.AheadKey && !inputs().AffectedBy(changes) &&
+		!h.tree.EditedSince(listed.ModTime(), changes) &&
 		(len(changes) == 0 || !h.tree.UsesCustomFilter(ctx, changes)) // such a filter may be setup's work
 	return worktree.Advance{From: record.Base, To: base, Changes: changes}, ok
 }

@@ -47,7 +47,7 @@ func (r *Repo) fillAhead(ctx context.Context, count int, asked bool) (ready int,
 		h, openErr := r.handle(record)
 		keep := false
 		if openErr == nil && ready < count {
-			_, keep = h.suits(ctx, inputs, from.record.Base)
+			_, keep = h.suits(ctx, func() *spare.Inputs { return inputs }, from.record.Base)
 		}
 		if keep {
 			ready++

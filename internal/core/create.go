@@ -55,7 +55,7 @@ func (r *Repo) build(ctx context.Context, step *session.Step, id string, p api.C
 		noting.Go(func() { r.askedFor(from.record.Base) })
 		defer noting.Wait()
 	}
-	if h := r.claimAhead(ctx, from); h != nil {
+	if h := r.claimAhead(ctx, &from); h != nil {
 		return h, nil
 	}
 	record := from.record

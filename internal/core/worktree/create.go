@@ -70,7 +70,9 @@ func (w Worktree) Hide() error {
 func (w Worktree) Reveal(ctx context.Context, step *os.File, commit string) (err error) {
 	g, ref := w.Git().Holding(step).Config("core.logAllRefUpdates=true"), git.Heads+w.Branch
 	if w.hasPlainLayout() {
-		err = w.writeAdmin("HEAD", git.Symbolic+ref)
+		// In one step, as git does: one that runs meanwhile must not find it empty.
+		head := filepath.Join(w.Admin(), "HEAD")
+		err = errors.Join(w.writeAdmin("HEAD.lock", git.Symbolic+ref), os.Rename(head+".lock", head))
 	} else {
 		err = g.SetHead(ctx, git.Head{Ref: ref})
 	}
