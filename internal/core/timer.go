@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 
 	"tyba-sidecar/internal/core/api"
@@ -22,6 +23,10 @@ func InstallTimer(ctx context.Context) (api.Timer, error) {
 		if value := os.Getenv(name); value != "" {
 			environ = append(environ, name+"="+value)
 		}
+	}
+	// Its PATH is only the system's, whose git may be too old for the user's repositories.
+	if program, err := exec.LookPath("git"); err == nil && !store.Within("/usr/bin", store.Real(program)) {
+		environ = append(environ, "PATH="+filepath.Dir(program)+":/usr/bin:/bin")
 	}
 	return schedule.Install(ctx, []string{stablePath(self), "schedule", "run-due"}, environ)
 }
