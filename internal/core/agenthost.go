@@ -101,7 +101,11 @@ func (h *handle) runInteractive(ctx context.Context, j job, server *terminal.Ser
 	}
 	defer started.finish()
 	defer context.AfterFunc(ctx, func() { started.Stop(host.Grace) })()
-	return server.Run(started)
+	code, err := server.Run(started)
+	if ctx.Err() != nil && code == 128+int(syscall.SIGHUP) { // a stop hangs the terminal up as well
+		code = ExitStopped
+	}
+	return code, err
 }
 
 // showSetup returns when setup has ended, or the user will not wait for it.

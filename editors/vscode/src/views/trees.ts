@@ -31,8 +31,15 @@ export function createTrees(repos: Repos): vscode.Disposable {
 }
 
 function createTree(view: string, repos: Repos, rows: (repo: Repo) => Row[]): vscode.TreeView<Row> {
+  // A button that is clicked during a refresh loses its row, so a tree refreshes only when it differs.
+  let shown = "";
+  const differs = (): boolean => {
+    const before = shown;
+    shown = JSON.stringify(repos.all.map((repo) => [repo.path, rows(repo)]));
+    return shown !== before;
+  };
   const treeDataProvider: vscode.TreeDataProvider<Row> = {
-    onDidChangeTreeData: repos.onChange,
+    onDidChangeTreeData: (refresh) => repos.onChange(() => differs() && refresh()),
     getTreeItem: (row) => row,
     getChildren: (parent) => {
       if (!parent && repos.all.length > 1) return repos.all.filter((repo) => rows(repo).length > 0).map(repoRow);
