@@ -39,7 +39,10 @@ function createTree(view: string, repos: Repos, rows: (repo: Repo) => Row[]): vs
     return shown !== before;
   };
   const treeDataProvider: vscode.TreeDataProvider<Row> = {
-    onDidChangeTreeData: (refresh) => repos.onChange(() => differs() && refresh()),
+    onDidChangeTreeData: (refresh) =>
+      repos.onChange(() => {
+        if (differs()) refresh();
+      }),
     getTreeItem: (row) => row,
     getChildren: (parent) => {
       if (!parent && repos.all.length > 1) return repos.all.filter((repo) => rows(repo).length > 0).map(repoRow);
