@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -101,6 +102,16 @@ func BlobID(like string, size int64, content io.Reader) (string, error) {
 	fmt.Fprintf(hash, "blob %d\x00", size)
 	_, err := io.Copy(hash, content)
 	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+// CopyObjects copies what wanted leads to, short of the commits that both sides
+// have. The receiver checks every object, so from need not be trusted.
+func CopyObjects(ctx context.Context, from, to Git, wanted, shared []string) error {
+	revs := strings.Join(slices.Concat(wanted, []string{"--not"}, shared), "\n") + "\n"
+	args := []string{"pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0", "--missing=allow-any"}
+	return Pipe(ctx, from.Input(revs), args, func(pack io.Reader) error {
+		return to.Stdin(pack).Run(ctx, "unpack-objects", "-q", "--strict")
+	})
 }
 
 // Pipe runs from with its output connected to consume.

@@ -30,19 +30,13 @@ func (p *pass) ownObjects() []string {
 	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return !git.IsID(id) || id == p.out.head.Commit })
 }
 
-// copyObjects packs that work inside and unpacks it outside, where git checks
-// every object.
+// copyObjects brings that work out.
 func (p *pass) copyObjects(ctx context.Context) error {
 	wanted := slices.DeleteFunc(p.ownObjects(), func(id string) bool { return slices.Contains(p.Pins, id) })
 	if len(wanted) == 0 {
 		return nil
 	}
-	revs := slices.Concat(wanted, []string{"--not"}, p.Pins, strings.Fields(p.out.head.Commit))
-	args := []string{"pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0", "--missing=allow-any"}
-	err := git.Pipe(ctx, p.inner.Input(strings.Join(revs, "\n")+"\n"), args, func(pack io.Reader) error {
-		return p.outer.Stdin(pack).Run(ctx, "unpack-objects", "-q", "--strict")
-	})
-	if err != nil {
+	if err := git.CopyObjects(ctx, p.inner, p.outer, wanted, slices.Concat(p.Pins, strings.Fields(p.out.head.Commit))); err != nil {
 		return err
 	}
 	return p.copyLargeFiles()

@@ -56,6 +56,7 @@ func (w Worktree) Merge(ctx context.Context, tip, into string, squash bool) (api
 			return merged, err
 		}
 	}
+	merged.Notices = append(merged.Notices, w.carrySubmodules(ctx, changes)...)
 	if target.CheckedOutAt == "" {
 		return merged, g.UpdateRefs(ctx, "merge "+w.Branch, git.Update{Ref: git.Heads + into, Old: target.Commit, New: merged.Commit})
 	}
