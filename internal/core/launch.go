@@ -200,7 +200,14 @@ func (l *launch) loadDotenv() env.File {
 
 // masks follows the values that no log may hold.
 func (h *handle) masks() *redact.Source {
-	return redact.Following(filepath.Join(h.Path(), ".env"), filepath.Join(h.record.Path, ".env"))
+	var paths []string
+	for _, dir := range []string{h.Path(), h.record.Path} {
+		// Only .env is loaded, but Next.js, Vite and Rails keep secrets in all of these.
+		for _, name := range []string{".env", ".env.development", ".env.test", ".env.staging", ".env.production"} {
+			paths = append(paths, filepath.Join(dir, name), filepath.Join(dir, name+".local"))
+		}
+	}
+	return redact.Following(paths...)
 }
 
 func (l *launch) close() {
