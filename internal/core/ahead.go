@@ -131,19 +131,22 @@ func (r *Repo) aheadInputs(ctx context.Context, record session.Record) (*spare.I
 	}
 	settings, _ := r.settings()
 	facts := []any{r.Path(), record.Versions, own, settings.Sandbox, r.user().Path(), r.pool().Key()}
-	scripts := own.SetupScript
+	scripts, all := own.SetupScript, own.SetupScript+"\n"+own.TeardownScript
 	for _, path := range []string{api.SetupPath, api.TeardownPath} {
 		script, _, err := r.approved(record, path)
 		if err != nil {
 			return nil, fault.New(fault.NeedsApproval, "%v", err).WithHint("run `tyba-sidecar approve`")
 		}
-		facts = append(facts, script.FullAccess())
+		facts, all = append(facts, script.FullAccess()), all+"\n"+string(script.Bytes())
 		if path == api.SetupPath {
 			scripts += "\n" + string(script.Bytes())
 		}
 	}
 	if scripts == "\n" {
 		return nil, nil
+	} else if name := spare.UnknownVariable(all); name != "" {
+		return nil, fault.New(fault.Failed, "a script uses $%s, which an early run does not have", name).
+			WithHint("use $TYBA_SESSION_ID, or give a default as in ${%s:-spare}", name)
 	}
 	return spare.ReadInputs(ctx, r.repo, config.Setup.Inputs, scripts, facts...)
 }

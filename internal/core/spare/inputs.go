@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,6 +98,21 @@ func namedInCheckout(scripts string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// UnknownVariable names a variable that scripts use with no default, and that
+// has no value until a spare is claimed.
+func UnknownVariable(scripts string) string {
+	if !strings.Contains(scripts, "TYBA_") {
+		return ""
+	}
+	uses := regexp.MustCompile(`\$\{?(TYBA_SESSION|TYBA_BRANCH)\b(:?[-+=])?`)
+	for _, use := range uses.FindAllStringSubmatch(scripts, -1) {
+		if use[2] == "" || use[0][1] != '{' {
+			return use[1]
+		}
+	}
+	return ""
 }
 
 // withoutInstalls keeps ** out of folders that are large and are no input.
