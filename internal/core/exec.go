@@ -54,6 +54,7 @@ func (r *Repo) Exec(ctx context.Context, p api.ExecParams, notify func(...string
 	if !p.NoWait && h.record.Setup.State == api.SetupRunning {
 		notify(fmt.Sprintf("waiting for setup; `tyba-sidecar logs %s --follow` shows it, and --no-wait does not wait", h.record.Name))
 		if err := store.Await(ctx, h.folder.SetupLock()); err != nil {
+			notify("the wait for setup was ended, so the command did not run")
 			return 0, err
 		}
 	}
