@@ -31,7 +31,7 @@ func RunDue(ctx context.Context) ([]api.Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	fired := []api.Schedule{}
+	fired, err := []api.Schedule{}, m.mendTimer()
 	for _, sessions := range m.stores() {
 		book := schedule.Book{Dir: filepath.Join(sessions.Dir, "schedules")}
 		entries, listErr := book.List()

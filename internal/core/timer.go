@@ -1,10 +1,13 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/schedule"
@@ -13,7 +16,10 @@ import (
 
 // InstallTimer makes the user's crontab run what is due, every minute.
 func InstallTimer(ctx context.Context) (api.Timer, error) {
-	self, err := os.Executable()
+	m, err := locate()
+	if err == nil {
+		err = m.linkTimer()
+	}
 	if err != nil {
 		return api.Timer{}, err
 	}
@@ -28,7 +34,29 @@ func InstallTimer(ctx context.Context) (api.Timer, error) {
 	if program, err := exec.LookPath("git"); err == nil && !store.Within("/usr/bin", store.Real(program)) {
 		environ = append(environ, "PATH="+filepath.Dir(program)+":/usr/bin:/bin")
 	}
-	return schedule.Install(ctx, []string{stablePath(self), "schedule", "run-due"}, environ)
+	return schedule.Install(ctx, []string{m.timerLink(), "schedule", "run-due"}, environ)
+}
+
+// timerLink is what the crontab runs. The binary itself may be in a folder that
+// an update deletes, as an editor's extension is.
+func (m *machine) timerLink() string { return m.data("timer", "tyba-sidecar") }
+
+func (m *machine) linkTimer() error {
+	self, err := os.Executable()
+	if err = cmp.Or(err, store.MakeDir(filepath.Dir(m.timerLink()))); err != nil {
+		return err
+	} else if self == m.timerLink() { // macOS gives the name that was run
+		return nil
+	}
+	return renameio.Symlink(stablePath(self), m.timerLink())
+}
+
+// mendTimer puts this binary in the place of one that is gone.
+func (m *machine) mendTimer() error {
+	if _, err := os.Stat(m.timerLink()); err == nil || !store.Exists(m.timerLink()) {
+		return nil
+	}
+	return m.linkTimer()
 }
 
 // stablePath prefers the name on PATH, which an upgrade keeps, to the versioned

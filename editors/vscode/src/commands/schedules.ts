@@ -47,10 +47,7 @@ export async function remove({ sidecar, repos }: App, { repo, name, prompt }: Sc
 
 export async function installTimer(app: App): Promise<void> {
   await app.sidecar.request("installTimer", {});
-  // The line names the binary, whose folder has the extension's version in it.
-  tell("Information", "Your crontab now runs what is due. Install the timer again after updating this extension.", {
-    Uninstall: () => uninstallTimer(app),
-  });
+  tell("Information", "Your crontab now runs what is due.", { Uninstall: () => uninstallTimer(app) });
 }
 
 export async function uninstallTimer({ sidecar }: App): Promise<void> {
