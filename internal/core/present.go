@@ -40,6 +40,7 @@ func actions(record session.Record) (offered []api.Action) {
 	offer(active && hasTerminal(record.Agent.Kind), api.ActionAttach)
 	offer(record.Untrusted, api.ActionTrust)
 	offer(!active, api.ActionStart)
+	offer(!active && (settingUp || setupFellShort(record.Setup.State)), api.ActionStartNoWait)
 	offer(!active && len(record.Conversations) > 0, api.ActionResume)
 	offer(active || settingUp || record.ScriptRan || record.CommandRan, api.ActionStop)
 	offer(true, api.ActionOpen, api.ActionDiff, api.ActionMerge)

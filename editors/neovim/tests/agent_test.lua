@@ -46,9 +46,21 @@ T["repair runs the agent on a failing check"] = function(world)
   local session = world:session("broken")
   local editor = world:editor()
   editor:command("Tyba repair broken echo two tests fail; test -e fixed")
+  editor:enter("Attempts")
   editor:pick("Agent", "fake")
   editor:hears("broken: the repair run finished")
   expect.has(world:sh("cat asked.txt", session.path), "two tests fail")
+end
+
+T["with a bang, a headless run goes without a setup that failed"] = function(world)
+  world:approved(".tyba/setup.sh", "exit 1\n")
+  world:session("bare")
+  local editor = world:editor()
+  editor:command("Tyba! headless bare mend the setup")
+  editor:enter("repair until", "false")
+  editor:enter("Attempts", "1")
+  editor:pick("Agent", "fake")
+  editor:sees("attempt 1 of 1")
 end
 
 T["exec has the .env, which env explains without its values"] = function(world)

@@ -27,7 +27,9 @@ export interface Launch {
   prompt?: string;
   headless?: boolean;
   resume?: boolean;
+  noWait?: boolean;
   check?: string;
+  attempts?: number;
 }
 
 export interface Review {
@@ -54,6 +56,7 @@ export interface ReviewFile {
 export type Action =
   | "attach"
   | "start"
+  | "startNoWait"
   | "resume"
   | "repair"
   | "stop"
@@ -200,7 +203,7 @@ export interface Methods {
   runSetup: [SessionParams & { confirmFullAccess: boolean }, Session];
   cancelSetup: [SessionParams, Session];
   startAgent: [SessionParams & Launch, Session];
-  repair: [SessionParams & { check: string; agent?: string }, Session];
+  repair: [SessionParams & { check: string; attempts?: number; agent?: string }, Session];
   stopSession: [SessionParams, Session];
   readLog: [SessionParams & { agent: boolean }, { text: string }];
   explainEnv: [SessionParams & { agent?: string }, Environment];

@@ -121,8 +121,23 @@ story("work without a terminal", opening("alone"), async (window, step) => {
     await window.onSession("Repair Until a Check Passes…", "broken");
     await window.choose("Choose an agent");
     await window.answer("must pass", "ls done.txt");
+    await window.answer("How many attempts", "1");
     await window.notification("broken: demo finished");
     assert.match(readFileSync(join(path, "prompt.txt"), "utf8"), /done\.txt/);
+    await window.tidy();
+  });
+
+  await step("a headless run can go without a setup that failed", async () => {
+    machine.tyba(repo, "repo", "update", "--setup-script", "false");
+    machine.tyba(repo, "new", "bare", "--no-agent");
+    await window.notification("Setup failed");
+    machine.tyba(repo, "repo", "update", "--setup-script", "");
+    await window.onSession("Run Agent Headless Without Setup…", "bare");
+    await window.choose("Choose an agent");
+    await window.answer("What should the agent do?", "mend the setup");
+    await window.answer("must pass afterwards", "false");
+    await window.answer("How many attempts", "1");
+    await window.editorLine("attempt 1 of 1").waitFor();
     await window.tidy();
   });
 

@@ -98,6 +98,7 @@ type Action string
 const (
 	ActionAttach      Action = "attach"
 	ActionStart       Action = "start"
+	ActionStartNoWait Action = "startNoWait"
 	ActionResume      Action = "resume"
 	ActionRepair      Action = "repair"
 	ActionStop        Action = "stop"

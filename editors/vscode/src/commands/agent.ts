@@ -5,7 +5,7 @@ import { ref } from "../repos";
 import { busy, columns } from "../ui";
 import { invoke, primaryCommand } from "./invoke";
 import { pickSession } from "./kinds";
-import { askTask, pickAgent, required } from "./questions";
+import { askAttempts, askTask, pickAgent, required } from "./questions";
 
 export async function launch({ sidecar, terminals, documents }: App, session: Session, how: Launch): Promise<void> {
   const started = await sidecar.request("startAgent", { ...ref(session), ...how });
@@ -17,16 +17,17 @@ export async function start(app: App, session: Session): Promise<void> {
   await launch(app, session, { agent: await pickAgent(app, session.repo, `Start an Agent in ${session.name}`) });
 }
 
-export async function headless(app: App, session: Session): Promise<void> {
+export async function headless(app: App, session: Session, noWait = false): Promise<void> {
   const title = `Run Headless in ${session.name}`;
-  await launch(app, session, { agent: await pickAgent(app, session.repo, title), ...(await askTask(title)), headless: true });
+  const task = { agent: await pickAgent(app, session.repo, title), ...(await askTask(title)) };
+  await launch(app, session, { ...task, attempts: task.check ? await askAttempts(title) : undefined, headless: true, noWait });
 }
 
 export async function repair(app: App, session: Session): Promise<void> {
   const title = `Repair ${session.name}`;
   const agent = await pickAgent(app, session.repo, title);
   const check = await required(title, "The command that must pass, such as: npm test");
-  await app.sidecar.request("repair", { ...ref(session), agent, check });
+  await app.sidecar.request("repair", { ...ref(session), agent, check, attempts: await askAttempts(title) });
   await app.documents.showLog(ref(session), true);
 }
 

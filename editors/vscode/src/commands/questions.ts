@@ -34,6 +34,11 @@ export async function askTask(title: string): Promise<{ prompt: string; check: s
   };
 }
 
+export async function askAttempts(title: string): Promise<number | undefined> {
+  const validateInput = (text: string) => (/^\d*$/.test(text) ? undefined : "Type a number.");
+  return Number(await input(title, "How many attempts at most? Leave it empty for the default.", { validateInput })) || undefined;
+}
+
 /** Makes a request, and again with the user's consent if the sidecar asks for that. */
 export async function confirmingFullAccess<T>(request: (confirmFullAccess: boolean) => Thenable<T>): Promise<T> {
   try {

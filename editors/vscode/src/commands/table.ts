@@ -24,6 +24,9 @@ export const commands = {
   start: onSession("Start Agent…", "start", agent.start, { group: "agent", icon: "play" }),
   resume: onSession("Resume Agent", "resume", (app, s) => agent.launch(app, s, { resume: true }), { group: "agent" }),
   headless: onSession("Run Agent Headless…", "start", agent.headless, { group: "agent" }),
+  headlessNoWait: onSession("Run Agent Headless Without Setup…", "startNoWait", (app, s) => agent.headless(app, s, true), {
+    group: "agent",
+  }),
   repair: onSession("Repair Until a Check Passes…", "repair", agent.repair, { group: "agent" }),
   agentLog: onSession("Show Agent Log", "agentLog", (app, s) => app.documents.showLog(ref(s), true), { group: "agent" }),
   stop: onSession("Stop Session", "stop", agent.stop, { group: "agent", icon: "debug-stop" }),

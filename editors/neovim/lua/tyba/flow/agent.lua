@@ -8,6 +8,16 @@ local terminal = require("tyba.view.terminal")
 local M = {}
 
 ---@async
+---@return integer?
+local function attempts()
+  local text = ask.optional("Attempts at most (optional)")
+  if text and not text:find("^%d+$") then
+    return attempts()
+  end
+  return text and tonumber(text, 10)
+end
+
+---@async
 ---@param repo string
 ---@return string
 function M.choose(repo)
@@ -42,11 +52,16 @@ end
 ---@async
 ---@param session tyba.Session
 ---@param prompt string?
-function M.headless(session, prompt)
+---@param no_wait boolean? the command's bang
+function M.headless(session, prompt, no_wait)
+  prompt = prompt or ask.input("Prompt")
+  local check = ask.optional("Then repair until this passes (optional)")
   M.launch(session, {
     headless = true,
-    prompt = prompt or ask.input("Prompt"),
-    check = ask.optional("Then repair until this passes (optional)"),
+    noWait = no_wait,
+    prompt = prompt,
+    check = check,
+    attempts = check and attempts(),
     agent = M.choose(session.repo),
   })
 end
@@ -55,7 +70,8 @@ end
 ---@param session tyba.Session
 ---@param check string?
 function M.repair(session, check)
-  local params = { check = check or ask.input("Repair until this passes"), agent = M.choose(session.repo) }
+  check = check or ask.input("Repair until this passes")
+  local params = { check = check, attempts = attempts(), agent = M.choose(session.repo) }
   log.open(client.call("repair", sessions.target(session, params)), "agent")
 end
 
