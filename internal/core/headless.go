@@ -26,7 +26,7 @@ type logged struct {
 }
 
 func (h *handle) logTo(log logfile.Log) (*logged, error) {
-	masks := h.masks()
+	masks := h.runMasks()
 	recorder, err := log.Record(masks)
 	return &logged{h: h, log: log, masks: masks, recorder: recorder}, err
 }

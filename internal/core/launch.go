@@ -14,7 +14,6 @@ import (
 	"tyba-sidecar/internal/core/env"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/redact"
 	"tyba-sidecar/internal/core/sandbox"
 	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/toolchain"
@@ -196,18 +195,6 @@ func (l *launch) loadDotenv() env.File {
 		l.notices = append(l.notices, fmt.Sprintf(".env was not loaded: %s", fault.Sentence(err)))
 	}
 	return file
-}
-
-// masks follows the values that no log may hold.
-func (h *handle) masks() *redact.Source {
-	var paths []string
-	for _, dir := range []string{h.Path(), h.record.Path} {
-		// Only .env is loaded, but Next.js, Vite and Rails keep secrets in all of these.
-		for _, name := range []string{".env", ".env.development", ".env.test", ".env.staging", ".env.production"} {
-			paths = append(paths, filepath.Join(dir, name), filepath.Join(dir, name+".local"))
-		}
-	}
-	return redact.Following(paths...)
 }
 
 func (l *launch) close() {

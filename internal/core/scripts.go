@@ -40,7 +40,7 @@ type scriptRun struct {
 // runScripts copies the included files, then runs steps until one fails. An
 // error in planning them is reported in the same way as one in running them.
 func (h *handle) runScripts(ctx context.Context, planning error, include bool, steps []setup.Step) *scriptRun {
-	run := &scriptRun{h: h, masks: h.masks()}
+	run := &scriptRun{h: h, masks: h.runMasks()}
 	var err error
 	if run.recorder, err = h.log(false).Record(run.masks); err != nil {
 		run.result = api.Setup{State: api.SetupFailed, Tail: fault.Sentence(err)}

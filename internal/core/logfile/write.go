@@ -77,6 +77,7 @@ func (r *Recorder) Flush() error {
 	err := r.pipe.SetReadDeadline(time.Now())
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	r.secrets.SearchAgain()
 	r.drain()
 	err = errors.Join(err, r.plain.Close(), r.masked.Close(), r.files.remask(r.secrets))
 	r.startMasking()

@@ -18,8 +18,10 @@ const readLimit = 4 << 20
 // Source is the secrets of some .env files, as they are now and as it has seen
 // them before. It is safe for concurrent use.
 type Source struct {
-	paths    []string
 	mutex    sync.Mutex
+	paths    []string
+	search   func() []string
+	searched bool
 	stamp    store.Stamp
 	redactor *Redactor
 }
@@ -28,7 +30,7 @@ type Source struct {
 // again whenever they have changed.
 func Following(paths ...string) *Source {
 	source := &Source{paths: paths, redactor: New(nil)}
-	source.current()
+	source.current(nil)
 	return source
 }
 
@@ -39,12 +41,33 @@ func (s *Source) Add(values ...string) {
 	s.learn(values)
 }
 
-// Mask is Redactor.Mask with every secret known by now.
-func (s *Source) Mask(data []byte) []byte { return s.current().Mask(data) }
-
-func (s *Source) current() *Redactor {
+// Search also follows the files that find names. That can be slow, so it is
+// called only once there is something to mask.
+func (s *Source) Search(find func() []string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	s.search = find
+}
+
+// SearchAgain has the search repeated, for files that were made since.
+func (s *Source) SearchAgain() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.searched = false
+}
+
+// Mask is Redactor.Mask with every secret known by now.
+func (s *Source) Mask(data []byte) []byte { return s.current(data).Mask(data) }
+
+// current returns what masks data.
+func (s *Source) current(data []byte) *Redactor {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.search != nil && !s.searched && len(data) > 0 {
+		s.paths = append(s.paths, s.search()...)
+		slices.Sort(s.paths)
+		s.paths, s.stamp, s.searched = slices.Compact(s.paths), nil, true
+	}
 	if !s.stamp.Fresh() {
 		s.stamp = stampOf(s.paths)
 		for _, path := range s.paths {

@@ -19,14 +19,14 @@ func NewWriter(dst io.Writer, src *Source) io.WriteCloser {
 
 func (w *writer) Write(data []byte) (int, error) {
 	w.held = append(w.held, data...)
-	redactor := w.src.current()
+	redactor := w.src.current(w.held)
 	if err := w.release(redactor, redactor.decided(w.held)); err != nil {
 		return 0, err
 	}
 	return len(data), nil
 }
 
-func (w *writer) Close() error { return w.release(w.src.current(), len(w.held)) }
+func (w *writer) Close() error { return w.release(w.src.current(w.held), len(w.held)) }
 
 func (w *writer) release(redactor *Redactor, upto int) error {
 	w.out, w.covered = redactor.mask(w.out[:0], w.held, upto, w.covered)

@@ -34,7 +34,7 @@ func (w Worktree) EditedSince(since time.Time, files []git.File) bool {
 // Copies lists the untracked files that look like copies of the checkout's: of
 // the same path, and of the same size or a .env of some kind.
 func (w Worktree) Copies(ctx context.Context) ([]string, error) {
-	names, err := w.Git().Fields(ctx, "ls-files", "-z", "--others", "--directory")
+	names, err := strays(ctx, w.Git())
 	return slices.DeleteFunc(names, func(name string) bool {
 		original, originalErr := os.Stat(filepath.Join(w.Repo.Checkout, name))
 		copied, copiedErr := os.Lstat(filepath.Join(w.Path, name))
