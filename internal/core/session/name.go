@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,7 +27,7 @@ const (
 func Slug(free string) string {
 	var slug []byte
 	gap := ""
-	for _, r := range norm.NFKD.String(free[:min(len(free), 1024)]) {
+	for _, r := range decomposed(free) {
 		switch {
 		case unicode.Is(unicode.Mn, r):
 		case r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_'):
@@ -48,16 +49,31 @@ func shorten(slug string, size int) string {
 }
 
 // Stem is the name that a session asked for with this text gets, if it is free.
-func Stem(free string) string { return cmp.Or(shorten(Slug(free), maxName), defaultName) }
+func Stem(free string) string {
+	mark := markOf(free)
+	return cmp.Or(shorten(Slug(free), maxName-len(mark)), defaultName) + mark
+}
+
+// markOf stands for the letters that a slug leaves out, so that two names in
+// Chinese or Russian differ, and the same text finds its session again.
+func markOf(free string) string {
+	free = decomposed(free)
+	if !strings.ContainsFunc(free, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }) {
+		return ""
+	}
+	return fmt.Sprintf("_%.3x", sha256.Sum256([]byte(free)))
+}
+
+func decomposed(free string) string { return norm.NFKD.String(free[:min(len(free), 1024)]) }
 
 // Named is the name that a user means by this text: its stem, as when the session
 // was made. One that ends like a suffix is kept whole, or it would find a sibling.
 func Named(free string) string {
 	slug := Slug(free)
-	if strings.HasSuffix(strings.TrimRight(slug, "0123456789"), "-") {
+	if markOf(free) == "" && (slug == "" || strings.HasSuffix(strings.TrimRight(slug, "0123456789"), "-")) {
 		return slug
 	}
-	return shorten(slug, maxName)
+	return Stem(free)
 }
 
 func (s Store) nameLink(name string) string { return filepath.Join(s.Dir, "names", cmp.Or(name, "-")) }
