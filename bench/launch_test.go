@@ -37,6 +37,11 @@ func TestExec(t *testing.T) {
 		func(string) time.Duration { return u.tyba("exec", "launch", "--", "true") },
 		func(string) time.Duration { return u.time("direnv", "exec", path, "true") })
 	compare("`exec -- true`, sandbox and a `.env` of 20 lines", times[0], "`direnv exec`", times[1])
+
+	moved := medians(101,
+		func(string) time.Duration { u.advance(); return u.tyba("exec", "launch", "--", "true") },
+		func(string) time.Duration { u.advance(); return u.time("direnv", "exec", path, "true") })
+	compare("The same, after a commit on another branch", moved[0], "`direnv exec`", moved[1])
 }
 
 func TestServer(t *testing.T) {

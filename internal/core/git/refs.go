@@ -15,6 +15,15 @@ const Symbolic = "ref: "
 // Refs maps full ref names to object ids.
 type Refs map[string]string
 
+// Set gives a ref a value, or deletes it if that is empty.
+func (r Refs) Set(ref, value string) {
+	if value == "" {
+		delete(r, ref)
+	} else {
+		r[ref] = value
+	}
+}
+
 // Refs lists the refs that match patterns, or all of them. A symbolic ref's
 // value is Symbolic and its target.
 func (g Git) Refs(ctx context.Context, patterns ...string) (Refs, error) {

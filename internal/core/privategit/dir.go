@@ -85,14 +85,10 @@ func (d Dir) load() (state, error) {
 	return st, nil
 }
 
-func (d Dir) save(st state, mirror git.Refs) error {
-	if mirror != nil {
-		if err := store.Write(d.file("mirror.json"), mirror); err != nil {
-			return err
-		}
-	}
-	return store.Write(d.file("sync.json"), st)
-}
+func (d Dir) save(st state) error { return store.Write(d.file("sync.json"), st) }
+
+// saveMirror comes before save, whose stamps vouch for it.
+func (d Dir) saveMirror(mirror git.Refs) error { return store.Write(d.file("mirror.json"), mirror) }
 
 // side is the refs and the HEAD of one of the two directories.
 type side struct {
@@ -120,8 +116,18 @@ func (d Dir) readOuter(ctx context.Context) (side, error) {
 }
 
 // innerPaths are the files and folders that change when a private ref does.
-func (d Dir) innerPaths() []string {
-	return append(refPaths(d.Path(), []string{"refs"}), headPaths(d.Path())...)
+func innerPaths(dir string) []string {
+	return append(refPaths(dir, []string{"refs"}), headPaths(dir)...)
+}
+
+// stampInner stamps the directory that w writes in, which may be a draft of it.
+func (d Dir) stampInner(w *writer) store.Stamp {
+	stamp := store.Stamp{}
+	for _, path := range innerPaths(w.root.Name()) {
+		name, _ := filepath.Rel(w.root.Name(), path)
+		stamp[filepath.Join(d.Path(), name)] = w.look(name)
+	}
+	return stamp
 }
 
 // outerPaths are the same for the real refs.
@@ -136,7 +142,7 @@ func headPaths(gitDir string) []string {
 
 // refPaths relies on git replacing a ref by rename, which changes its folder.
 func refPaths(gitDir string, tops []string) []string {
-	paths := []string{filepath.Join(gitDir, "packed-refs"), filepath.Join(gitDir, "reftable", "tables.list")}
+	paths := []string{filepath.Join(gitDir, packedRefs), filepath.Join(gitDir, "reftable", "tables.list")}
 	for _, top := range tops {
 		top = filepath.Join(gitDir, top)
 		paths = append(paths, top)

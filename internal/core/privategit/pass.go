@@ -1,6 +1,7 @@
 package privategit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -26,11 +27,11 @@ type pass struct {
 
 func (p *pass) run(ctx context.Context) error {
 	innerQuiet := p.InnerStamp.Fresh() && !p.Diverged
-	var innerStamp store.Stamp
-	readInner := sync.OnceValue(func() (err error) {
-		innerStamp = store.SettledStamp(p.innerPaths()...) // or the next command would read it all again
-		p.in, err = read(ctx, p.inner)
-		return err
+	readInner := sync.OnceValue(func() error {
+		return writeIn(p.Path(), func(w *writer) {
+			p.InnerStamp = p.stampInner(w)
+			p.in, w.err = read(ctx, p.inner)
+		})
 	})
 	outerStamp := store.NewStamp(p.outerPaths()...)
 	var reading errgroup.Group
@@ -48,9 +49,17 @@ func (p *pass) run(ctx context.Context) error {
 	if err := p.followShallow(p.Path(), &p.state); err != nil {
 		return err
 	}
-	if innerQuiet && p.out.head == p.Outer && maps.Equal(p.out.refs, p.mirror) {
-		p.OuterStamp = outerStamp
-		return p.save(p.state, nil)
+	if innerQuiet && p.out.head == p.Outer {
+		// With no side branch to reconsider, the mirror is all there is to do.
+		if len(p.Pins) == 0 && len(p.mirrorUntouched(p.Inner.Ref)) > 0 {
+			if err := p.saveMirror(p.mirror); err != nil {
+				return err
+			}
+		}
+		if maps.Equal(p.out.refs, p.mirror) {
+			p.OuterStamp = outerStamp
+			return p.save(p.state)
+		}
 	}
 	if err := readInner(); err != nil {
 		return err
@@ -60,11 +69,11 @@ func (p *pass) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := p.Tree.LinkModules(); err != nil {
+	if err := cmp.Or(p.Tree.LinkModules(), p.saveMirror(p.mirror)); err != nil {
 		return err
 	}
-	p.InnerStamp, p.OuterStamp = innerStamp, outerStamp
-	return p.save(p.state, p.mirror)
+	p.OuterStamp = outerStamp
+	return p.save(p.state)
 }
 
 // forgetTakenBranches leaves to the user each side branch that they have moved
@@ -87,57 +96,6 @@ func (p *pass) readStashes(ctx context.Context) error {
 	out, err := p.inner.Output(ctx, "rev-list", "--walk-reflogs", "refs/stash", "--")
 	p.Stashes = slices.DeleteFunc(strings.Fields(out), func(id string) bool { return !git.IsID(id) })
 	return err
-}
-
-// mirrorInward repeats inside what happened to the real refs. A ref that the
-// agent has moved, or has checked out, is left alone.
-func (p *pass) mirrorInward(ctx context.Context) error {
-	var deletions, updates []git.Update
-	own := p.ownRefs()
-	consider := func(ref string) {
-		outside, inside := p.out.refs[ref], p.in.refs[ref]
-		switch {
-		case outside == p.mirror[ref]:
-			return
-		case inside == outside:
-		case ref == p.in.head.Ref || inside != p.mirror[ref] && !strings.HasPrefix(ref, "refs/remotes/"):
-			return
-		case outside == "":
-			deletions = append(deletions, git.Update{Ref: ref, Old: inside})
-			delete(p.in.refs, ref)
-		case inside == "" && clashes(own, ref):
-			return
-		default:
-			updates = append(updates, git.Update{Ref: ref, Old: inside, New: outside})
-			p.in.refs[ref] = outside
-		}
-		p.mirror[ref] = outside
-		if outside == "" {
-			delete(p.mirror, ref)
-		}
-	}
-	for ref := range p.mirror {
-		consider(ref)
-	}
-	for ref := range p.out.refs {
-		consider(ref)
-	}
-	// Apart, since one transaction cannot replace the ref a by a/b.
-	if err := p.inner.UpdateRefs(ctx, "mirror", deletions...); err != nil {
-		return err
-	}
-	return p.inner.UpdateRefs(ctx, "mirror", updates...)
-}
-
-// clashes reports whether a ref of the agent's has the name of one of
-// ref's folders, or the other way round.
-func clashes(own git.Refs, ref string) bool {
-	for name := range own {
-		if store.Within(name, ref) || store.Within(ref, name) {
-			return true
-		}
-	}
-	return false
 }
 
 // ownRefs are the private refs that differ from what they were given.

@@ -4,12 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
@@ -84,18 +82,15 @@ func (d Dir) fill(ctx context.Context, dir string, between func(*writer, side)) 
 	for _, index := range append(indexes, filepath.Join(d.Tree.Admin(), "index")) {
 		w.copy(index, filepath.Base(index))
 	}
-	st := state{Inner: out.head, Outer: out.head, Branch: git.Heads + d.Tree.Branch, OuterStamp: stamp, InnerStamp: store.Stamp{}}
+	st := state{Inner: out.head, Outer: out.head, Branch: git.Heads + d.Tree.Branch, OuterStamp: stamp}
 	if err := errors.Join(w.err, d.followShallow(dir, &st)); err != nil {
 		return err
 	}
-	// Dated back, so that the first change inside is sure to look different.
-	past := time.Now().Add(-time.Second)
-	for _, name := range append(refPaths(dir, []string{"refs"}), headPaths(dir)...) {
-		rel, _ := filepath.Rel(dir, name)
-		_ = root.Chtimes(rel, past, past) // some are missing
-		st.InnerStamp[filepath.Join(d.Path(), rel)] = store.NewStamp(name)[name]
+	st.InnerStamp = d.stampInner(w)
+	if err := d.saveMirror(out.refs); err != nil {
+		return err
 	}
-	return d.save(st, out.refs)
+	return d.save(st)
 }
 
 func (d Dir) writeLayout(w *writer, out side) {
@@ -140,16 +135,12 @@ func (d Dir) followShallow(dir string, st *state) error {
 }
 
 func (w *writer) writeRefs(s side) {
-	var packed strings.Builder
-	packed.WriteString("# pack-refs with: sorted \n")
-	for _, name := range slices.Sorted(maps.Keys(s.refs)) {
-		if value := s.refs[name]; git.IsID(value) {
-			packed.WriteString(value + " " + name + "\n")
-		} else {
+	for name, value := range s.refs {
+		if strings.HasPrefix(value, git.Symbolic) {
 			w.write(name, value+"\n")
 		}
 	}
-	w.write("packed-refs", packed.String())
+	w.write(packedRefs, formatPacked(s.refs))
 	if s.head.Ref == "" {
 		w.write("HEAD", s.head.Commit+"\n")
 	} else {

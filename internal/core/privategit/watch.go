@@ -68,7 +68,7 @@ func (d Dir) Watch(ctx context.Context, sync func() error) {
 // addWatches covers the folders of refs as they are now, new ones included.
 func (d Dir) addWatches(watcher *fsnotify.Watcher) (complete bool) {
 	complete = true
-	for _, path := range append(d.innerPaths(), d.outerPaths()...) {
+	for _, path := range append(innerPaths(d.Path()), d.outerPaths()...) {
 		if info, err := os.Lstat(path); err != nil || !info.IsDir() {
 			path = filepath.Dir(path)
 		}

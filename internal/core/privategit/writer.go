@@ -2,8 +2,11 @@ package privategit
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"time"
 
 	"tyba-sidecar/internal/core/store"
 )
@@ -30,6 +33,25 @@ func writeIn(dir string, do func(*writer)) error {
 func (w *writer) read(name string) string {
 	content, _ := store.ReadRegular(w.root.OpenFile, name, 16<<20)
 	return string(content)
+}
+
+// lacks reports whether nothing is at name, and no file is on the way there.
+func (w *writer) lacks(name string) bool {
+	_, err := w.root.Lstat(name)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// look is the entry for name in a store.Stamp. What has only just changed is
+// dated back first, so that the next change is sure to look different.
+func (w *writer) look(name string) string {
+	path := filepath.Join(w.root.Name(), name)
+	stamp := store.NewStamp(path)
+	if !stamp.Fresh() {
+		past := time.Now().Add(-time.Second)
+		_ = w.root.Chtimes(name, past, past) // otherwise the stamp is never fresh
+		stamp = store.NewStamp(path)
+	}
+	return stamp[path]
 }
 
 func (w *writer) clear(name string) bool {
