@@ -21,6 +21,7 @@ const (
 	sessionA   = `tyba-sidecar new a --no-agent; ln -s "$(tyba-sidecar path a)" ~/a;`
 	approveAll = `git add -A; git commit -qm scripts; tyba-sidecar approve $(tyba-sidecar review | sed -n 's/^sha256 /--sha256 /p');`
 	withSetup  = `mkdir .tyba; echo 'touch ignored' > .tyba/setup.sh;`
+	ahead      = `printf '[setup]\nahead = true\n' > .tyba/config.toml;`
 )
 
 func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
@@ -34,7 +35,7 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 	}{
 		{"create", withSetup + approveAll, creation("true"), callers, 120},
 		{"create from a spare", "", creation(advanceAndWarm), callers, 36},
-		{"create from a spare that is set up", withSetup + `printf '[setup]\nahead = true\n' > .tyba/config.toml;` + approveAll, creation(advanceAndWarm), callers, 36},
+		{"create from a spare that is set up", withSetup + ahead + approveAll, creation(advanceAndWarm), callers, 36},
 		{"set up", withSetup + approveAll + sessionA, settingUp, []victim{theHost}, 24},
 		{"approve", "mkdir .tyba;" + sessionA, approval, callers, 60},
 		{"publish from exec", sessionA, publication("exec", "a"), []victim{theCLI, itsGroup}, 40},
@@ -43,6 +44,8 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 		{"remove", sessionA, removal, callers, 60},
 		{"tear down", "tyba-sidecar repo update --teardown-script true;" + sessionA, removal, []victim{theHost, itsGroup}, 16},
 		{"restore", sessionA, restoration, callers, 48},
+		{"slim the trash", sessionA, removal, []victim{theChores}, 12},
+		{"set a spare up", withSetup + ahead + approveAll, creation(advanceAndWarm), []victim{theChores}, 12},
 	} {
 		group.Go(func() {
 			t.Run(soak.name, func(t *testing.T) {

@@ -93,3 +93,21 @@ func theHost(u *testenv.User, r request) (<-chan struct{}, func() bool) {
 		return pid > 0 && store.Held(run) && syscall.Kill(pid, syscall.SIGKILL) == nil
 	}
 }
+
+// theChores are the host that a request leaves to do its slow work.
+func theChores(u *testenv.User, r request) (<-chan struct{}, func() bool) {
+	_, ended, _ := startCLI(u, r)
+	<-ended
+	repo, pid := matches(dataOf(u, "repos/*"))[0], 0
+	queued, lock := filepath.Join(repo, "chores-queued.lock"), filepath.Join(repo, "chores.lock")
+	for _, dir := range matches("/proc/[0-9]*") {
+		program, _ := os.Readlink(dir + "/exe")
+		if file, _ := os.Readlink(dir + "/fd/4"); file == queued && program == filepath.Join(u.Home, "bin/tyba-sidecar") {
+			pid, _ = strconv.Atoi(filepath.Base(dir))
+		}
+	}
+	<-store.Released(queued)
+	return store.Released(lock), func() bool {
+		return pid > 0 && store.Held(lock) && syscall.Kill(pid, syscall.SIGKILL) == nil
+	}
+}
