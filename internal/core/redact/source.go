@@ -2,9 +2,7 @@ package redact
 
 import (
 	"io"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -69,24 +67,12 @@ func (s *Source) current(data []byte) *Redactor {
 		s.paths, s.stamp, s.searched = slices.Compact(s.paths), nil, true
 	}
 	if !s.stamp.Fresh() {
-		s.stamp = stampOf(s.paths)
+		s.stamp = store.NewStamp(s.paths...)
 		for _, path := range s.paths {
 			s.learn(env.Secrets(read(path)))
 		}
 	}
 	return s.redactor
-}
-
-// stampOf lets its folder stand for each missing file, since most are missing
-// and the stamp is checked for every piece of output.
-func stampOf(paths []string) store.Stamp {
-	folders := make([]string, len(paths))
-	for i, path := range paths {
-		folders[i] = filepath.Dir(path)
-	}
-	stamp := store.NewStamp(slices.Compact(folders)...)
-	maps.Copy(stamp, store.NewStamp(slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !store.Exists(path) })...))
-	return stamp
 }
 
 func (s *Source) learn(secrets []string) {
