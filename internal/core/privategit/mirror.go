@@ -28,7 +28,9 @@ func (p *pass) unmirrored() (refs []string) {
 // what it did. Most are such, and every commit of every other session moves one,
 // so it edits packed-refs and starts no sandbox. The rest is for mirrorInward.
 func (p *pass) mirrorUntouched(checkedOut string) (moved []git.Update) {
-	changed := p.unmirrored()
+	changed := slices.DeleteFunc(p.unmirrored(), func(ref string) bool {
+		return ref == checkedOut || ref == p.Branch || ref == p.out.head.Ref || strings.HasPrefix(p.out.refs[ref], git.Symbolic)
+	})
 	if len(changed) == 0 {
 		return nil
 	}
@@ -40,11 +42,8 @@ func (p *pass) mirrorUntouched(checkedOut string) (moved []git.Update) {
 			clashes := clashesWith(obstacles)
 			for _, ref := range changed {
 				move := git.Update{Ref: ref, Old: p.mirror[ref], New: p.out.refs[ref]}
-				isHead := ref == checkedOut || ref == p.Branch || ref == p.out.head.Ref
-				if isHead || packed[ref] != move.Old || strings.HasPrefix(move.New, git.Symbolic) || !w.lacks(ref) || !w.lacks("logs/"+ref) {
-					continue
-				}
-				if move.Old != "" || !clashes(ref) {
+				untouched := packed[ref] == move.Old && w.lacks(ref) && w.lacks("logs/"+ref)
+				if untouched && (move.Old != "" || !clashes(ref)) {
 					packed.Set(ref, move.New)
 					moved = append(moved, move)
 				}
