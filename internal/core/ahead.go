@@ -43,30 +43,32 @@ func (r *Repo) claimAhead(ctx context.Context, from *origin) *handle {
 	})
 	go inputs() // while git compares the commits
 	for _, id := range ids {
-		step, _ := r.sessions.TryBegin(id)
-		if step == nil {
-			continue
-		}
-		h, err := r.load(id)
-		advance, ok := worktree.Advance{}, false
-		if err == nil {
-			advance, ok = h.suits(ctx, inputs, from.record.Base)
-		}
-		if !ok {
-			step.End(true)
-			continue
-		}
-		err = h.becomeSession(ctx, step, *from, advance)
-		r.endStep(ctx, step, id, err)
-		if err == nil {
+		if h, err := r.load(id); err == nil && h.claim(ctx, from, inputs) {
 			return h
-		}
-		// Its branch stays until the spare has been torn down.
-		if taken, err := r.takenNames(ctx, true); err == nil {
-			from.taken = taken
 		}
 	}
 	return nil
+}
+
+// claim reports whether the spare has become the new session.
+func (h *handle) claim(ctx context.Context, from *origin, inputs func() *spare.Inputs) (claimed bool) {
+	// A spare is never the reason for an error.
+	_ = h.nextStep(ctx, h.sessions.TryBegin, func(step *session.Step) error {
+		advance, ok := h.suits(ctx, inputs, from.record.Base)
+		if !ok {
+			return nil
+		}
+		if claimed = h.becomeSession(ctx, step, *from, advance) == nil; claimed {
+			return nil
+		}
+		err := h.settle(ctx, h.record.ID)
+		// Its branch stays until the spare has been torn down.
+		if taken, err := h.takenNames(ctx, true); err == nil {
+			from.taken = taken
+		}
+		return err
+	})
+	return claimed
 }
 
 // suits reports whether the spare can become a session at base, and how it gets there.

@@ -72,12 +72,7 @@ func (r *Repo) buildAhead(ctx context.Context, record session.Record, key string
 		return err
 	}
 	record.ID, record.CreatedAt = session.NewID(), time.Now().UTC()
-	step, err := r.sessions.Begin(record.ID)
-	if err != nil {
-		return err
-	}
-	h, err := r.startAhead(ctx, step, record)
-	r.endStep(ctx, step, record.ID, err)
+	h, err := r.firstStep(ctx, record.ID, func(step *session.Step) (*handle, error) { return r.startAhead(ctx, step, record) })
 	if err != nil {
 		return err
 	}
@@ -136,20 +131,17 @@ func (r *Repo) startAhead(ctx context.Context, step *session.Step, record sessio
 
 // discardAhead tears down and deletes a spare, unless it has just been claimed.
 func (h *handle) discardAhead(ctx context.Context) error {
-	step, err := h.sessions.Begin(h.record.ID)
-	if err != nil {
-		return err
-	}
-	defer step.End(true)
-	if _, err := h.current(); err != nil || h.record.Phase != session.Ahead {
-		return store.IgnoreMissing(err)
-	}
-	if err := h.update(func(record *session.Record) { record.AheadKey = "" }); err != nil {
-		return err
-	}
-	h.stopAll()
-	if steps, _, _, _ := h.teardownSteps(); len(steps) > 0 && h.tree.Intact("") == nil {
-		_ = h.tearDown(ctx) // nobody could act on a failure, and keeping the spare would only repeat it
-	}
-	return h.discard(ctx)
+	return store.IgnoreMissing(h.nextStep(ctx, h.sessions.Begin, func(*session.Step) error {
+		if h.record.Phase != session.Ahead {
+			return nil
+		}
+		if err := h.update(func(record *session.Record) { record.AheadKey = "" }); err != nil {
+			return err
+		}
+		h.stopAll()
+		if steps, _, _, _ := h.teardownSteps(); len(steps) > 0 && h.tree.Intact("") == nil {
+			_ = h.tearDown(ctx) // nobody could act on a failure, and keeping the spare would only repeat it
+		}
+		return h.discard(ctx)
+	}))
 }

@@ -76,18 +76,15 @@ func (r *Repo) tidy(ctx context.Context, record session.Record) error {
 }
 
 func (h *handle) slim(ctx context.Context) error {
-	step, err := h.sessions.Begin(h.record.ID)
-	if err != nil {
-		return err
-	}
-	defer func() { step.End(h.record.Phase != session.Restoring) }()
-	if _, err := h.current(); err != nil || h.record.Phase != session.Removed {
-		return err
-	}
-	if err := h.tree.Slim(ctx, h.file("doomed")); err != nil {
-		return err
-	}
-	return h.update(func(record *session.Record) { record.Removal.Slimmed = true })
+	return h.nextStep(ctx, h.sessions.Begin, func(*session.Step) error {
+		if h.record.Phase != session.Removed {
+			return nil
+		}
+		if err := h.tree.Slim(ctx, h.file("doomed")); err != nil {
+			return err
+		}
+		return h.update(func(record *session.Record) { record.Removal.Slimmed = true })
+	})
 }
 
 // sweep deletes what has expired in every repository, also those no longer in use.

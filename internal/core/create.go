@@ -35,13 +35,7 @@ func (r *Repo) Create(ctx context.Context, p api.CreateParams) (api.Session, err
 func (r *Repo) create(ctx context.Context, p api.CreateParams) (*handle, error) {
 	r.recoverSteps(ctx)
 	id := session.NewID()
-	step, err := r.sessions.Begin(id)
-	if err != nil {
-		return nil, err
-	}
-	h, err := r.build(ctx, step, id, p)
-	r.endStep(context.WithoutCancel(ctx), step, id, err)
-	return h, err
+	return r.firstStep(ctx, id, func(step *session.Step) (*handle, error) { return r.build(ctx, step, id, p) })
 }
 
 func (r *Repo) build(ctx context.Context, step *session.Step, id string, p api.CreateParams) (*handle, error) {

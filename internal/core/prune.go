@@ -98,13 +98,10 @@ func (h *handle) checkExpirable() error {
 }
 
 func (h *handle) expire(ctx context.Context) error {
-	step, err := h.sessions.TryBegin(h.record.ID)
-	if step == nil {
-		return cmp.Or[error](err, fault.New(fault.Busy, "another process is at work on it"))
-	}
-	defer step.End(true)
-	if _, err := h.current(); err != nil || !expired(h.record) {
-		return err
-	}
-	return h.forget(ctx, h.record)
+	return h.nextStep(ctx, h.sessions.TryBegin, func(*session.Step) error {
+		if !expired(h.record) {
+			return nil
+		}
+		return h.forget(ctx, h.record)
+	})
 }

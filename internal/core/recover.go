@@ -1,10 +1,12 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 
+	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/session"
 	"tyba-sidecar/internal/core/store"
 	"tyba-sidecar/internal/core/worktree"
@@ -22,17 +24,46 @@ func (r *Repo) recoverSteps(ctx context.Context) (found bool) {
 	return found
 }
 
-// endStep lets go of a step, and first undoes one that has failed.
-func (r *Repo) endStep(ctx context.Context, step *session.Step, id string, failure error) {
-	step.End(failure == nil || r.settle(ctx, id) == nil)
+// firstStep runs do, which makes a session of that id. If it fails, it is undone.
+func (r *Repo) firstStep(ctx context.Context, id string, do func(*session.Step) (*handle, error)) (*handle, error) {
+	step, err := r.sessions.Begin(id)
+	if err != nil {
+		return nil, err
+	}
+	h, err := do(step)
+	step.End(err == nil || r.settle(ctx, id) == nil)
+	return h, err
+}
+
+// nextStep runs do on a session's current record, once begin has given it the
+// right. The last holder may have been killed a moment ago, and ending this step
+// erases the only sign of that, so it settles first.
+func (h *handle) nextStep(ctx context.Context, begin func(id string) (*session.Step, error), do func(*session.Step) error) (err error) {
+	step, err := begin(h.record.ID)
+	if step == nil {
+		return cmp.Or[error](err, fault.New(fault.Busy, "another process is at work on it"))
+	}
+	defer func() { step.End(err == nil) }()
+	if err := h.settle(ctx, h.record.ID); err != nil {
+		return err
+	}
+	if _, err := h.current(); err != nil {
+		return err
+	}
+	return do(step)
 }
 
 // settle brings a session to a phase in which it can stay. The caller holds its Step.
 func (r *Repo) settle(ctx context.Context, id string) error {
-	h, err := r.load(id)
+	ctx = context.WithoutCancel(ctx)
+	record, err := r.sessions.Load(id)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r.forget(ctx, session.Record{ID: id})
 	} else if err != nil {
+		return err
+	}
+	h, err := r.handle(record)
+	if err != nil {
 		return err
 	}
 	switch h.record.Phase {

@@ -42,14 +42,15 @@ type survey struct {
 }
 
 func (h *handle) remove(ctx context.Context, p api.RemoveParams) error {
-	step, err := h.sessions.Begin(h.record.ID)
-	if err != nil {
-		return err
-	}
-	defer func() { step.End(h.record.Phase != session.Removing) }()
-	if _, err := h.current(); err != nil || h.record.Phase != session.Ready {
-		return err // another process has removed it meanwhile
-	}
+	return h.nextStep(ctx, h.sessions.Begin, func(*session.Step) error {
+		if h.record.Phase != session.Ready {
+			return nil // another process has removed it meanwhile
+		}
+		return h.setAside(ctx, p)
+	})
+}
+
+func (h *handle) setAside(ctx context.Context, p api.RemoveParams) (err error) {
 	removal := session.Removal{Hollow: !store.Exists(h.record.Path)}
 	var notices []string
 	switch {

@@ -32,19 +32,16 @@ func (r *Repo) Restore(ctx context.Context, p api.SessionParams) (api.Session, e
 			WithHint("`tyba-sidecar list --removed` shows those of the last 7 days")
 	}
 	r.recoverSteps(ctx)
-	step, err := r.sessions.Begin(record.ID)
+	h, err := r.handle(record)
 	if err != nil {
 		return api.Session{}, err
 	}
-	// An earlier step may have failed, or its git may have been running until now.
-	var h *handle
-	if err = r.settle(context.WithoutCancel(ctx), record.ID); err == nil {
-		h, err = r.load(record.ID)
-	}
-	if err == nil && h.record.Phase == session.Removed {
-		err = h.restore(context.WithoutCancel(ctx))
-	}
-	step.End(err == nil)
+	err = h.nextStep(ctx, h.sessions.Begin, func(*session.Step) error {
+		if h.record.Phase != session.Removed {
+			return nil // settling has brought it back, or another process has
+		}
+		return h.restore(context.WithoutCancel(ctx))
+	})
 	if err != nil {
 		return api.Session{}, err
 	}
