@@ -72,7 +72,7 @@ func audit(u *testenv.User) {
 		"git dirs":  baseNames(matches(u.Repo + "/.git/worktrees/*")),
 		"branches":  strings.Fields(u.Sh(`git for-each-ref --format='%(refname:lstrip=2)' refs/heads/tyba`)),
 		"steps":     matches(dataOf(u, "repos/*/pending/*")),
-		"scratch":   slices.Concat(matches(dataOf(u, "sessions/*/merge*")), matches(dataOf(u, "sessions/*/spare"))),
+		"scratch":   slices.Concat(matches(dataOf(u, "sessions/*/merge*")), matches(dataOf(u, "sessions/*/spare")), matches(u.Repo+"/.git/tyba-*")),
 		"locks":     strings.Fields(u.Sh(`find .git ~/.local/share/tyba-sidecar/sessions/*/git -name '*.lock' -o -name packed-refs.new || true`)),
 	} {
 		slices.Sort(got)

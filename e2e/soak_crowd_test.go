@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"sync"
 	"testing"
 
@@ -56,5 +57,32 @@ func TestFiftyAtOnceBesideTheUsersGit(t *testing.T) {
 	}
 	if len(sessions) != 50 {
 		t.Errorf("there are %d sessions", len(sessions))
+	}
+}
+
+// Every git gc runs this prune, which deletes a git directory that it finds half made.
+func TestWorktreePruneTakesNothing(t *testing.T) {
+	const removeA = `cd ~/"my app"; tyba-sidecar remove a --force;`
+	for name, c := range map[string]struct{ given, before string }{
+		"checked out":  {"", "true"},
+		"set up ahead": {withSetup + ahead + approveAll, "tyba-sidecar warm; ls .git/worktrees/my-app-*/HEAD"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := soakUser(t)
+			u.Sh(c.given)
+			var pruning sync.WaitGroup
+			for range 3 {
+				pruning.Go(func() {
+					if _, stderr, err := u.Try("until [ -e ~/enough ]; do git worktree prune; done"); err != nil {
+						t.Errorf("%v: %s", err, stderr)
+					}
+				})
+			}
+			defer pruning.Wait()
+			defer u.Write("../enough", "")
+			for round := range 12 {
+				u.Sh(c.before+"; rm -f ~/a;"+sessionA+leaveWork+removeA+findWork+"\n"+removeA, fmt.Sprint("round", round))
+			}
+		})
 	}
 }

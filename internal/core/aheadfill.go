@@ -111,9 +111,6 @@ func (r *Repo) startAhead(ctx context.Context, step *session.Step, record sessio
 	if _, err := h.checkOut(ctx, step); err != nil {
 		return nil, err
 	}
-	if err := h.tree.Hide(); err != nil {
-		return nil, err
-	}
 	time.Sleep(store.ClockTick) // so that the checkout's files are older than the listing
 	if err := store.WriteFile(r.file("ahead", record.ID), nil); err != nil {
 		return nil, err

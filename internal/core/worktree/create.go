@@ -11,24 +11,33 @@ import (
 )
 
 // Register makes git know an empty worktree. With newBranch it makes the branch
-// at commit; with no branch at all the worktree is detached there.
+// at commit. With no branch at all the worktree is detached there, and hidden.
 func (w Worktree) Register(ctx context.Context, step *os.File, commit string, newBranch bool) error {
 	if err := store.MakeDir(filepath.Dir(w.Path)); err != nil {
 		return err
 	}
-	args := []string{"worktree", "add", "--quiet", "--no-checkout"}
-	switch {
-	case w.Branch == "":
-		args = append(args, "--detach", "--", w.Path, commit)
-	case !newBranch:
-		args = append(args, "--", w.Path, w.Branch)
-	case w.hasPlainLayout():
-		return w.registerPlainly(ctx, step, commit)
-	default:
-		args = append(args, "--no-track", "-b", w.Branch, "--", w.Path, commit)
-	}
 	g := w.Repo.Git().Apart().Holding(step).Config("core.logAllRefUpdates=true", "worktree.useRelativePaths=false")
-	return w.registry(func() error { return g.Run(context.WithoutCancel(ctx), args...) })
+	add := func(args ...string) error {
+		args = append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)
+		return w.registry(func() error { return g.Run(context.WithoutCancel(ctx), args...) })
+	}
+	switch {
+	case w.Branch != "" && !newBranch:
+		return add("--", w.Path, w.Branch)
+	case w.hasPlainLayout():
+		if err := w.registerHidden(); err != nil {
+			return err
+		} else if w.Branch == "" {
+			return writeLine(w.Admin(), "HEAD", commit)
+		}
+		return w.Reveal(ctx, step, commit)
+	case w.Branch != "":
+		return add("--no-track", "-b", w.Branch, "--", w.Path, commit)
+	}
+	if err := add("--lock", "--reason", hiddenReason, "--detach", "--", w.Path, commit); err != nil {
+		return err
+	}
+	return os.Remove(filepath.Join(w.Admin(), "gitdir"))
 }
 
 // hasPlainLayout reports whether a worktree's git directory is just the three
@@ -38,32 +47,26 @@ func (w Worktree) hasPlainLayout() bool {
 	return c.Get("extensions.refstorage")+c.Get("extensions.worktreeconfig")+c.Get("core.sharedrepository") == "" && !c.Bool("core.sparsecheckout")
 }
 
-// registerPlainly writes those files itself. `git worktree add` takes three
+// A hidden worktree has no gitdir file, so `git worktree list` passes over it,
+// and is locked for this reason, so git gc does not prune it.
+const hiddenReason = "tyba-sidecar is preparing it"
+
+// registerHidden writes a plain layout itself. `git worktree add` takes three
 // processes to do it, and meanwhile shows a HEAD that makes the user's gc fail.
-func (w Worktree) registerPlainly(ctx context.Context, step *os.File, commit string) error {
+func (w Worktree) registerHidden() error {
+	dir := w.inTransit()
 	err := errors.Join(
-		os.MkdirAll(w.Admin(), 0o777), w.writeAdmin("locked", hiddenReason), w.writeAdmin("commondir", "../.."),
-		os.Mkdir(w.Path, 0o777), os.WriteFile(filepath.Join(w.Path, ".git"), []byte("gitdir: "+w.Admin()+"\n"), 0o666),
+		os.Mkdir(dir, 0o777), writeLine(dir, "locked", hiddenReason), writeLine(dir, "commondir", "../.."),
+		os.Mkdir(w.Path, 0o777), writeLine(w.Path, ".git", "gitdir: "+w.Admin()),
 	)
 	if err != nil {
 		return err
 	}
-	return w.Reveal(ctx, step, commit)
+	return w.arrive()
 }
 
-func (w Worktree) writeAdmin(name, line string) error {
-	return os.WriteFile(filepath.Join(w.Admin(), name), []byte(line+"\n"), 0o666)
-}
-
-const hiddenReason = "tyba-sidecar is preparing it"
-
-// Hide takes a detached worktree out of `git worktree list`, which passes over
-// one with no gitdir file. The lock keeps git gc from pruning it.
-func (w Worktree) Hide() error {
-	if err := w.writeAdmin("locked", hiddenReason); err != nil {
-		return err
-	}
-	return os.Remove(filepath.Join(w.Admin(), "gitdir"))
+func writeLine(dir, name, line string) error {
+	return os.WriteFile(filepath.Join(dir, name), []byte(line+"\n"), 0o666)
 }
 
 // Reveal puts a hidden worktree on a new branch at commit, and shows it to git.
@@ -72,7 +75,7 @@ func (w Worktree) Reveal(ctx context.Context, step *os.File, commit string) (err
 	if w.hasPlainLayout() {
 		// In one step, as git does: one that runs meanwhile must not find it empty.
 		head := filepath.Join(w.Admin(), "HEAD")
-		err = errors.Join(w.writeAdmin("HEAD.lock", git.Symbolic+ref), os.Rename(head+".lock", head))
+		err = errors.Join(writeLine(w.Admin(), "HEAD.lock", git.Symbolic+ref), os.Rename(head+".lock", head))
 	} else {
 		err = g.SetHead(ctx, git.Head{Ref: ref})
 	}
@@ -82,13 +85,13 @@ func (w Worktree) Reveal(ctx context.Context, step *os.File, commit string) (err
 	if err != nil {
 		return err
 	}
-	return errors.Join(w.writeAdmin("gitdir", filepath.Join(w.Path, ".git")), os.Remove(filepath.Join(w.Admin(), "locked")))
+	return errors.Join(writeLine(w.Admin(), "gitdir", filepath.Join(w.Path, ".git")), os.Remove(filepath.Join(w.Admin(), "locked")))
 }
 
 // Discard deletes a worktree in which nobody has worked, however far its
 // creation came. The branch goes too if it is still at the commit newBranchAt.
 func (w Worktree) Discard(ctx context.Context, newBranchAt string) error {
-	if err := errors.Join(store.RemoveAll(w.Path), w.registry(func() error { return store.RemoveAll(w.Admin()) })); err != nil {
+	if err := errors.Join(w.registry(w.depart), store.RemoveAll(w.inTransit()), store.RemoveAll(w.Path)); err != nil {
 		return err
 	}
 	if newBranchAt == "" || !store.Exists(w.Repo.CommonDir) {

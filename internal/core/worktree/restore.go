@@ -38,9 +38,12 @@ func (w Worktree) BringBack(ctx context.Context, head git.Head, deletedTip strin
 	if err := store.IgnoreMissing(os.Rename(w.Trashed(), w.Path)); err != nil {
 		return false, err
 	}
-	err = w.registry(func() error {
-		return errors.Join(os.MkdirAll(filepath.Dir(w.Admin()), 0o777), move(w.trash("admin"), w.Admin()), w.Link())
-	})
+	if err := move(w.trash("admin"), w.inTransit()); err != nil {
+		return false, err
+	}
+	if err = w.registry(w.arrive); err == nil {
+		err = w.Link()
+	}
 	if err == nil && head.Commit != "" {
 		err = w.Git().SetHead(ctx, head)
 	}

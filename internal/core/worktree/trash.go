@@ -2,14 +2,12 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"tyba-sidecar/internal/core/git"
 	"tyba-sidecar/internal/core/store"
@@ -108,45 +106,21 @@ func (w Worktree) PutAway(ctx context.Context, branchTip string) error {
 	if err := store.MakeDir(w.trash("")); err != nil {
 		return err
 	}
+	// The git directory goes first: git would prune one whose worktree is missing.
+	if err := w.registry(w.depart); err != nil {
+		return err
+	}
+	if err := move(w.inTransit(), w.trash("admin")); err != nil {
+		return err
+	}
 	// Whatever is at the path on a second call, somebody else has put there.
 	if !store.Exists(w.Trashed()) {
 		if err := store.IgnoreMissing(os.Rename(w.Path, w.Trashed())); err != nil {
 			return err
 		}
 	}
-	if err := w.registry(func() error { return move(w.Admin(), w.trash("admin")) }); err != nil || branchTip == "" {
-		return err
+	if branchTip == "" {
+		return nil
 	}
 	return w.deleteBranch(ctx, branchTip)
-}
-
-// move renames a git directory or one of its files, also to another file system.
-// It does nothing if from is gone, and finishes a move that was cut short.
-func move(from, to string) error {
-	info, err := os.Lstat(from)
-	if err != nil {
-		return store.IgnoreMissing(err)
-	}
-	if store.Exists(to) {
-		return store.RemoveAll(from)
-	}
-	if err := os.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
-		return err
-	}
-	partial := filepath.Join(filepath.Dir(to), ".partial-"+filepath.Base(to))
-	if err = store.RemoveAll(partial); err == nil && info.IsDir() {
-		err = os.CopyFS(partial, os.DirFS(from))
-		if index, statErr := os.Stat(filepath.Join(from, "index")); statErr == nil {
-			_ = os.Chtimes(filepath.Join(partial, "index"), index.ModTime(), index.ModTime()) // see store.CopyFile
-		}
-	} else if err == nil {
-		err = store.CopyFile(from, partial)
-	}
-	if err == nil {
-		err = os.Rename(partial, to)
-	}
-	if err != nil {
-		return err
-	}
-	return store.RemoveAll(from)
 }
