@@ -114,11 +114,11 @@ func (p *Policy) bwrapArgv(v *view) ([]string, error) {
 	// bwrap reads the whole mount table after each mount, so the folders that
 	// add the most to it come last.
 	var early, late []string
-	for _, m := range mounts {
-		if isKernels(m.path) {
-			late = append(late, m.options()...)
+	for i, m := range mounts {
+		if options := m.options(covering(mounts[:i], m.path)); isKernels(m.path) {
+			late = append(late, options...)
 		} else {
-			early = append(early, m.options()...)
+			early = append(early, options...)
 		}
 	}
 	if os.Geteuid() == 0 {
@@ -134,7 +134,7 @@ func (p *Policy) bwrapArgv(v *view) ([]string, error) {
 	return argv, nil
 }
 
-func (r rule) options() []string {
+func (r rule) options(parent rule) []string {
 	switch {
 	case r.source == "" && r.path == "/":
 		return nil // bwrap starts from an empty root
@@ -142,6 +142,9 @@ func (r rule) options() []string {
 		return []string{"--tmpfs", r.path}
 	case r.access == write:
 		return []string{"--bind", r.source, r.path}
+	case r.access == read && parent.source == "":
+		// It may go meanwhile, as a server's socket does, and it covers nothing.
+		return []string{"--ro-bind-try", r.source, r.path}
 	}
 	return []string{"--ro-bind", r.source, r.path}
 }

@@ -269,6 +269,18 @@ func TestWrap(t *testing.T) {
 	}
 }
 
+func TestLaunchSurvivesAServerThatStopsMeanwhile(t *testing.T) {
+	w := newWorld(t, "/tmp")
+	socket := w.listen("unix", w.root+"/server")
+	w.grant(Mount{Path: socket})
+	cmd, err := New(w.Layout).Wrap([]string{"/bin/true"})
+	testenv.Must(t, err)
+	testenv.Must(t, os.Remove(socket))
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v: %s", err, output)
+	}
+}
+
 func unlinkAndProbe() error {
 	if err := os.Remove(os.Args[0]); err != nil {
 		return err
