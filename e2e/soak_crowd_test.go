@@ -65,6 +65,7 @@ func TestWorktreePruneTakesNothing(t *testing.T) {
 	const removeA = `cd ~/"my app"; tyba-sidecar remove a --force;`
 	for name, c := range map[string]struct{ given, before string }{
 		"checked out":  {"", "true"},
+		"from a spare": {"", "tyba-sidecar warm"},
 		"set up ahead": {withSetup + ahead + approveAll, "tyba-sidecar warm; ls .git/worktrees/my-app-*/HEAD"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -80,7 +81,7 @@ func TestWorktreePruneTakesNothing(t *testing.T) {
 			}
 			defer pruning.Wait()
 			defer u.Write("../enough", "")
-			for round := range 12 {
+			for round := range 8 {
 				u.Sh(c.before+"; rm -f ~/a;"+sessionA+leaveWork+removeA+findWork+"\n"+removeA, fmt.Sprint("round", round))
 			}
 		})

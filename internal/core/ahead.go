@@ -108,7 +108,10 @@ func (h *handle) becomeSession(ctx context.Context, step *session.Step, from ori
 		h.spawnChores() // now, while there is only waiting to do
 		err = h.private().Reseed(ctx, indexReady)
 	}
-	if err = cmp.Or(indexReady(), err); err != nil {
+	if err = cmp.Or(indexReady(), err); err == nil {
+		err = h.tree.Complete()
+	}
+	if err != nil {
 		return err
 	}
 	if err := h.update(func(record *session.Record) {

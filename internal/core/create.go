@@ -69,6 +69,9 @@ func (r *Repo) build(ctx context.Context, step *session.Step, id string, p api.C
 		return nil, err
 	}
 	wantsSpares, err := h.checkOut(ctx, step)
+	if err == nil {
+		err = h.tree.Complete()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -10,15 +10,20 @@ import (
 	"tyba-sidecar/internal/core/store"
 )
 
+// preparing is the reason of the lock that keeps git gc from pruning a worktree
+// until Complete.
+const preparing = "tyba-sidecar is preparing it"
+
 // Register makes git know an empty worktree. With newBranch it makes the branch
-// at commit. With no branch at all the worktree is detached there, and hidden.
+// at commit. With no branch at all the worktree is detached there, and hidden:
+// it has no gitdir file, so `git worktree list` passes over it.
 func (w Worktree) Register(ctx context.Context, step *os.File, commit string, newBranch bool) error {
 	if err := store.MakeDir(filepath.Dir(w.Path)); err != nil {
 		return err
 	}
 	g := w.Repo.Git().Apart().Holding(step).Config("core.logAllRefUpdates=true", "worktree.useRelativePaths=false")
 	add := func(args ...string) error {
-		args = append([]string{"worktree", "add", "--quiet", "--no-checkout"}, args...)
+		args = append([]string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", preparing}, args...)
 		return w.registry(func() error { return g.Run(context.WithoutCancel(ctx), args...) })
 	}
 	switch {
@@ -34,7 +39,7 @@ func (w Worktree) Register(ctx context.Context, step *os.File, commit string, ne
 	case w.Branch != "":
 		return add("--no-track", "-b", w.Branch, "--", w.Path, commit)
 	}
-	if err := add("--lock", "--reason", hiddenReason, "--detach", "--", w.Path, commit); err != nil {
+	if err := add("--detach", "--", w.Path, commit); err != nil {
 		return err
 	}
 	return os.Remove(filepath.Join(w.Admin(), "gitdir"))
@@ -47,16 +52,12 @@ func (w Worktree) hasPlainLayout() bool {
 	return c.Get("extensions.refstorage")+c.Get("extensions.worktreeconfig")+c.Get("core.sharedrepository") == "" && !c.Bool("core.sparsecheckout")
 }
 
-// A hidden worktree has no gitdir file, so `git worktree list` passes over it,
-// and is locked for this reason, so git gc does not prune it.
-const hiddenReason = "tyba-sidecar is preparing it"
-
 // registerHidden writes a plain layout itself. `git worktree add` takes three
 // processes to do it, and meanwhile shows a HEAD that makes the user's gc fail.
 func (w Worktree) registerHidden() error {
 	dir := w.inTransit()
 	err := errors.Join(
-		os.Mkdir(dir, 0o777), writeLine(dir, "locked", hiddenReason), writeLine(dir, "commondir", "../.."),
+		os.Mkdir(dir, 0o777), writeLine(dir, "locked", preparing), writeLine(dir, "commondir", "../.."),
 		os.Mkdir(w.Path, 0o777), writeLine(w.Path, ".git", "gitdir: "+w.Admin()),
 	)
 	if err != nil {
@@ -85,8 +86,11 @@ func (w Worktree) Reveal(ctx context.Context, step *os.File, commit string) (err
 	if err != nil {
 		return err
 	}
-	return errors.Join(writeLine(w.Admin(), "gitdir", filepath.Join(w.Path, ".git")), os.Remove(filepath.Join(w.Admin(), "locked")))
+	return writeLine(w.Admin(), "gitdir", filepath.Join(w.Path, ".git"))
 }
+
+// Complete unlocks a worktree that is not hidden and has its files.
+func (w Worktree) Complete() error { return os.Remove(filepath.Join(w.Admin(), "locked")) }
 
 // Discard deletes a worktree in which nobody has worked, however far its
 // creation came. The branch goes too if it is still at the commit newBranchAt.
