@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/host"
+	"tyba-sidecar/internal/core/store"
 )
 
 // Stop ends all that a session runs: SIGTERM first, and SIGKILL after a grace period.
@@ -26,9 +28,13 @@ func (r *Repo) StopAgent(_ context.Context, p api.SessionParams) error {
 	return err
 }
 
-// stopAll reports whether anything ran. An agent that waits goes first, or it
-// would start when setup ends.
+// stopAll reports whether anything ran. Setup goes last, or whatever waits for
+// it would start.
 func (h *handle) stopAll() bool {
-	waited := h.record.Agent.State == api.AgentWaiting && h.runs().Stop(roleAgent)
-	return h.runs().Stop("") || waited
+	var waiting []string
+	if store.Held(h.folder.SetupLock()) {
+		waiting = append(h.runs().Live(roleAgent), h.runs().Live(roleExec)...)
+		host.Stop(waiting)
+	}
+	return h.runs().Stop("") || len(waiting) > 0
 }
