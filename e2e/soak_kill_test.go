@@ -159,7 +159,7 @@ const (
 	leaveWork = `cd ~/a; echo "$1" >> file1; git add file1; echo "$1" | tee -a file2 notes ignored;`
 	findWork  = settled + `tyba-sidecar path a || tyba-sidecar restore a
 		cd ~/a; git show :file1 | cmp - notes -i 2:0; cmp file2 notes -i 2:0; cmp notes ignored; grep -qx "$1" notes
-		[ "$(git status -sb | tr '\n' ,)" = '## tyba/a,M  file1, M file2,?? notes,' ]`
+		git status -sb; [ "$(git status -sb | tr '\n' ,)" = '## tyba/a,M  file1, M file2,?? notes,' ]`
 )
 
 func removal(u *testenv.User, round string) (request, func()) {
