@@ -87,7 +87,7 @@ func (h *handle) windDown(ctx context.Context, p api.RemoveParams, removal *sess
 	}
 	if removal.Hollow {
 		// Publishing commits and tearing down both need a folder to run in.
-		if err := errors.Join(store.MakeDir(h.record.Path), h.tree.Link()); err != nil {
+		if err := h.tree.Link(); err != nil {
 			return nil, err
 		}
 		defer func() {

@@ -135,7 +135,9 @@ func (w Worktree) Intact(name string) error {
 // Link writes the two files by which a worktree and its repository find each other.
 func (w Worktree) Link() error {
 	return errors.Join(
-		store.WriteFile(filepath.Join(w.Path, ".git"), []byte("gitdir: "+w.Admin()+"\n")),
+		store.MakeDir(w.Path),
+		// In place: after a kill, a temporary file would stay among the user's work.
+		writeLine(w.Path, ".git", "gitdir: "+w.Admin()),
 		store.WriteFile(filepath.Join(w.Admin(), "gitdir"), []byte(filepath.Join(w.Path, ".git")+"\n")),
 	)
 }
