@@ -58,7 +58,7 @@ func (w Worktree) registerHidden() error {
 	dir := w.inTransit()
 	err := errors.Join(
 		os.Mkdir(dir, 0o777), writeLine(dir, "locked", preparing), writeLine(dir, "commondir", "../.."),
-		os.Mkdir(w.Path, 0o777), writeLine(w.Path, ".git", "gitdir: "+w.Admin()),
+		os.Mkdir(w.Path, 0o777), w.writeGitFile(),
 	)
 	if err != nil {
 		return err

@@ -135,12 +135,13 @@ func (w Worktree) Intact(name string) error {
 // Link writes the two files by which a worktree and its repository find each other.
 func (w Worktree) Link() error {
 	return errors.Join(
-		store.MakeDir(w.Path),
-		// In place: after a kill, a temporary file would stay among the user's work.
-		writeLine(w.Path, ".git", "gitdir: "+w.Admin()),
+		store.MakeDir(w.Path), w.writeGitFile(),
 		store.WriteFile(filepath.Join(w.Admin(), "gitdir"), []byte(filepath.Join(w.Path, ".git")+"\n")),
 	)
 }
+
+// writeGitFile writes in place: after a kill, a temporary file would stay among the user's work.
+func (w Worktree) writeGitFile() error { return writeLine(w.Path, ".git", "gitdir: "+w.Admin()) }
 
 // registry runs do while no other process of the product adds or removes a
 // worktree: git's own lock files make one of two such calls fail.
