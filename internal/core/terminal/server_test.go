@@ -33,8 +33,8 @@ func attachPipes(t *testing.T, client *terminal.Client, input string) (string, t
 	return string(receive(t, shown)), outcome
 }
 
+// Not parallel: a process that another test forks keeps a closed socket open until its exec.
 func TestAClientThatDialledAheadMissesNothing(t *testing.T) {
-	t.Parallel()
 	socket := filepath.Join(t.TempDir(), strings.Repeat("deep", 50), "socket")
 	if err := os.MkdirAll(filepath.Dir(socket), 0o700); err != nil {
 		t.Fatal(err)
