@@ -20,7 +20,7 @@ linters:
           allow:
             - tyba-sidecar/internal/core/api
             - tyba-sidecar/internal/core/fault
-            - tyba-sidecar/internal/core/terminal
+            - tyba-sidecar/internal/core/tty/terminal
             - tyba-sidecar/internal/core/text
           deny:
             - pkg: tyba-sidecar/internal/core/

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/testenv"
 	"tyba-sidecar/internal/testenv/editor"
 )

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/schedule"
-	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/data/schedule"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/testenv"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/testenv"
 )
 

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/testenv"
 	"tyba-sidecar/internal/testenv/editor"
 )

@@ -9,7 +9,7 @@ import (
 
 	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/terminal"
+	"tyba-sidecar/internal/core/tty/terminal"
 )
 
 func (a *app) attach() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/data/session"
 )
 
 // prepareAgent prepares an agent or an exec, as things stand after any wait for

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/spare"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/spare"
 )
 
 // askedFor notes the commit at which setup may run ahead. It is one that the user

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/terminal"
+	"tyba-sidecar/internal/core/tty/terminal"
 )
 
 // Attach connects to the terminal of a session's agent.

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/logfile"
-	"tyba-sidecar/internal/core/store"
 )
 
 // captured is what the host of a Capture sends back.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/data/session"
 )
 
 // Choices lists what a form for a new session can offer.

@@ -8,8 +8,8 @@ import (
 
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
 )
 
 func (m *machine) catalog() (agent.Catalog, error) {

@@ -9,10 +9,10 @@ import (
 	"syscall"
 	"time"
 
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/host"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/spare"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/vcs/spare"
 )
 
 // choresDelay keeps the chores out of the way of the launch that follows `new`,

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/spare"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/worktree"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/spare"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 // A repository gets spares once a checkout is this large, or this slow.

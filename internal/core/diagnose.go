@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/config"
-	"tyba-sidecar/internal/core/consent"
-	"tyba-sidecar/internal/core/env"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/input/config"
+	"tyba-sidecar/internal/core/input/consent"
+	"tyba-sidecar/internal/core/input/env"
 )
 
 func consentPath(path string) (relative string, ok bool) {

@@ -8,7 +8,7 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // maxBaseFile keeps the answer to ReadBase within an RPC message.

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // Doctor checks what the product needs of the machine, and gives each fix.

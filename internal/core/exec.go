@@ -7,12 +7,12 @@ import (
 	"syscall"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/host"
-	"tyba-sidecar/internal/core/process"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/terminal"
+	"tyba-sidecar/internal/core/tty/terminal"
 )
 
 func (r *Repo) findForExec(p api.ExecParams) (*handle, error) {

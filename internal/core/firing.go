@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/schedule"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/schedule"
-	"tyba-sidecar/internal/core/store"
 )
 
 // RunSchedule fires a schedule now. It fails if the run cannot start.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/setup"
+	"tyba-sidecar/internal/core/input/setup"
 )
 
 // confirm checks that steps may start, and returns the confirmations to record.

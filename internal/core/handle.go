@@ -5,13 +5,13 @@ import (
 	"os/exec"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/host"
-	"tyba-sidecar/internal/core/logfile"
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/worktree"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 // handle is one session, with its record as it was last read or written.

@@ -7,13 +7,13 @@ import (
 	"os"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/data/redact"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/logfile"
-	"tyba-sidecar/internal/core/process"
-	"tyba-sidecar/internal/core/redact"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/setup"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/input/setup"
 )
 
 // logged runs commands with no terminal, into one log.

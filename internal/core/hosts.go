@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/credentials"
-	"tyba-sidecar/internal/core/env"
-	"tyba-sidecar/internal/core/git"
+	"tyba-sidecar/internal/core/confine/credentials"
+	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/host"
-	"tyba-sidecar/internal/core/process"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/terminal"
+	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/tty/terminal"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // What a host can be for. Each run has a host of its own, so that cancelling

@@ -3,8 +3,8 @@ package core
 import (
 	"go/parser"
 	"go/token"
+	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,21 +14,16 @@ import (
 	"tyba-sidecar/internal/testenv"
 )
 
+const corePath = "tyba-sidecar/internal/core"
+
 // The order comes from the page itself, so the page cannot fall behind.
 func TestImportsRunDownTheArchitecturesTable(t *testing.T) {
-	page, err := os.ReadFile("../../docs/architecture.md")
-	testenv.Must(t, err)
-	var order []string
-	for _, firstCell := range regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(string(page), -1) {
-		order = append(order, strings.FieldsFunc(firstCell, func(r rune) bool { return strings.ContainsRune("|`, ", r) })...)
-	}
-	files, _ := filepath.Glob("../core/*/*.go")
-	top, _ := filepath.Glob("../core/*.go")
-	for _, file := range append(files, top...) {
-		if strings.HasSuffix(file, "_test.go") {
-			continue
+	order := documentedPackages(t)
+	testenv.Must(t, filepath.WalkDir(".", func(file string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
+			return err
 		}
-		rank := slices.Index(order, path.Base(path.Dir(file)))
+		rank := slices.Index(order, filepath.Join(corePath, filepath.Dir(file)))
 		if rank < 0 {
 			t.Errorf("the package of %s is not in the table", file)
 		}
@@ -36,9 +31,25 @@ func TestImportsRunDownTheArchitecturesTable(t *testing.T) {
 		testenv.Must(t, err)
 		for _, spec := range parsed.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)
-			if strings.HasPrefix(imported, "tyba-sidecar/") && slices.Index(order, path.Base(imported)) <= rank {
+			if strings.HasPrefix(imported, "tyba-sidecar/") && slices.Index(order, imported) <= rank {
 				t.Errorf("%s imports %s, which is not below it in the table", file, imported)
 			}
 		}
+		return nil
+	}))
+}
+
+// documentedPackages lists the import paths in the table of packages, from the top.
+func documentedPackages(t *testing.T) []string {
+	page, err := os.ReadFile("../../docs/architecture.md")
+	testenv.Must(t, err)
+	_, section, _ := strings.Cut(string(page), "\n## Packages\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	order := []string{corePath}
+	for _, firstCell := range regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(section, -1) {
+		for name := range strings.FieldsFuncSeq(firstCell, func(r rune) bool { return strings.ContainsRune("|`, ", r) }) {
+			order = append(order, corePath+"/"+name)
+		}
 	}
+	return order
 }

@@ -10,13 +10,13 @@ import (
 
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/credentials"
-	"tyba-sidecar/internal/core/env"
+	"tyba-sidecar/internal/core/confine/credentials"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/confine/toolchain"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/toolchain"
+	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // purpose says what a launch is for.

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // Get returns one session.

@@ -5,10 +5,10 @@ import (
 	"io"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/redact"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/redact"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
 )
 
 // Log returns a whole log, also that of a removed session.

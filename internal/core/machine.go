@@ -7,10 +7,10 @@ import (
 	"strings"
 	"sync"
 
-	"tyba-sidecar/internal/core/config"
-	"tyba-sidecar/internal/core/env"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/input/config"
+	"tyba-sidecar/internal/core/input/env"
 )
 
 // machine is what does not depend on a repository. Its functions read once.

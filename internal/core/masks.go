@@ -4,7 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
-	"tyba-sidecar/internal/core/redact"
+	"tyba-sidecar/internal/core/data/redact"
 )
 
 // masks follows the values that no log may hold.

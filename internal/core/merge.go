@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/store"
 )
 
 // Merge brings a session's commits into the branch that it came from. If it

@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/consent"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/worktree"
+	"tyba-sidecar/internal/core/input/consent"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 const branchPrefix = "tyba/"

@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/confine/toolchain"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/toolchain"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // visibleCheckout is the checkout, unless the session holds a stranger's code.

@@ -2,9 +2,9 @@ package core
 
 import (
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/worktree"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 // present is a record as the CLI and the editors see it.

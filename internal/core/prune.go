@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
 )
 
 // Prune removes the idle, clean sessions whose commits were merged, and deletes

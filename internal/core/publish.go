@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/privategit"
-	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/vcs/privategit"
 )
 
 func (h *handle) private() privategit.Dir {

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/worktree"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 // rebuild replaces a damaged record, as a power cut can leave one, with what git

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io/fs"
 
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/worktree"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 // recoverSteps finishes or undoes whatever a killed process left half done,

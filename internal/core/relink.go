@@ -8,9 +8,9 @@ import (
 	"syscall"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/worktree"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 // strays are the sessions that were made before the repository was moved here.

@@ -10,12 +10,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/privategit"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/worktree"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/privategit"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 // keepRemoved is how long a removed session can be restored.

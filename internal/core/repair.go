@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
 )
 
 const (

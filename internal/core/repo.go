@@ -14,12 +14,12 @@ import (
 	"strings"
 	"sync"
 
-	"tyba-sidecar/internal/core/consent"
-	"tyba-sidecar/internal/core/env"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/input/consent"
+	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // Repo is a repository, as seen from one checkout. It remembers settings that

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // lastRemoved finds a removed session by its name, or by its id.

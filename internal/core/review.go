@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/config"
-	"tyba-sidecar/internal/core/consent"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/input/config"
+	"tyba-sidecar/internal/core/input/consent"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // reviewed is the files at one source, read once.

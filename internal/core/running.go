@@ -5,10 +5,10 @@ import (
 	"context"
 	"sync"
 
+	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/host"
-	"tyba-sidecar/internal/core/process"
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/session"
 )
 
 // running is a started command.

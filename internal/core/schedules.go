@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/schedule"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/schedule"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 func (r *Repo) book() schedule.Book { return schedule.Book{Dir: r.file("schedules")} }

@@ -12,14 +12,14 @@ import (
 	"sync"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/consent"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/data/redact"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/host"
-	"tyba-sidecar/internal/core/logfile"
-	"tyba-sidecar/internal/core/redact"
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/setup"
+	"tyba-sidecar/internal/core/input/consent"
+	"tyba-sidecar/internal/core/input/setup"
 	"tyba-sidecar/internal/core/text"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // Settings returns the user's own commands and grants for the repository.

@@ -8,12 +8,12 @@ import (
 	"os"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/host"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/setup"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/worktree"
+	"tyba-sidecar/internal/core/input/setup"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 // setupPlan is what setup would do now.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/session"
+	"tyba-sidecar/internal/core/data/session"
 )
 
 // slowSetup is how long a setup takes before running it ahead is worth a word.

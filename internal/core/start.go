@@ -5,11 +5,11 @@ import (
 	"os"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/credentials"
+	"tyba-sidecar/internal/core/confine/credentials"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/store"
-	"tyba-sidecar/internal/core/terminal"
+	"tyba-sidecar/internal/core/tty/terminal"
 )
 
 // Start launches an agent in a host, where it waits for setup. With Resume, a

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/host"
-	"tyba-sidecar/internal/core/store"
 )
 
 // Stop ends all that a session runs: SIGTERM first, and SIGKILL after a grace period.

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
-	"tyba-sidecar/internal/core/setup"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/input/setup"
 )
 
 // teardownSteps are what teardown would run now. Unapproved says why the

@@ -10,8 +10,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/schedule"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/schedule"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // InstallTimer makes the user's crontab run what is due, every minute.

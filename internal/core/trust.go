@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/session"
 )
 
 // Trust confirms that a pull request's code may be set up, and starts that.

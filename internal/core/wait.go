@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // Wait returns once neither setup nor an agent runs, and a scheduled run has its result.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/spare"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/vcs/spare"
 )
 
 func (r *Repo) pool() spare.Pool {

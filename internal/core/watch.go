@@ -14,8 +14,8 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/consent"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/input/consent"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/testenv"
 )
 

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/consent"
-	"tyba-sidecar/internal/core/git"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/input/consent"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // consentWatch follows the review of a checkout, or of one session.

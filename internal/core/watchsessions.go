@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/logfile"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // sessionWatch follows the sessions of one repository.

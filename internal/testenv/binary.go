@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // Main sets these.

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"testing"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // OpenSample reads a record of e2e/testdata/formats as a T, and fails unless

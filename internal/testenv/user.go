@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/text"
 )
 

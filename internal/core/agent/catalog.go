@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"tyba-sidecar/internal/core/config"
-	"tyba-sidecar/internal/core/env"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/input/config"
+	"tyba-sidecar/internal/core/input/env"
 )
 
 // shell names the user's shell where an agent is expected.

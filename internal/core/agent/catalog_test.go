@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"tyba-sidecar/internal/core/config"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/input/config"
 	"tyba-sidecar/internal/testenv"
 )
 

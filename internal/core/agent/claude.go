@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 var claude = builtin{

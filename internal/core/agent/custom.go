@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"tyba-sidecar/internal/core/config"
-	"tyba-sidecar/internal/core/sandbox"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/input/config"
 )
 
 const placeholder = "{prompt}"

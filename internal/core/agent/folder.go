@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/store"
 )
 
 // folder is one of an agent's folders under HOME. A sandbox gets a private one

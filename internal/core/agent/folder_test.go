@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"tyba-sidecar/internal/core/config"
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/input/config"
 	"tyba-sidecar/internal/testenv"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 var gemini = builtin{

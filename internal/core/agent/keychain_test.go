@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/testenv"
 )
 

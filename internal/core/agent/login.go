@@ -12,7 +12,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 	"github.com/google/renameio/v2"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // pollLogin is the pace when the system has no file watcher left to give.

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/testenv"
 )
 

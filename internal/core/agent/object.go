@@ -6,7 +6,7 @@ import (
 	"errors"
 	"regexp"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // object is a JSON object whose members, known or not, survive a rewrite.

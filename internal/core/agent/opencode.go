@@ -3,7 +3,7 @@ package agent
 import (
 	"path/filepath"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 var opencode = builtin{

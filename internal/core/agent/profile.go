@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"tyba-sidecar/internal/core/config"
+	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/sandbox"
+	"tyba-sidecar/internal/core/input/config"
 )
 
 // Profile is one agent, or one command that is run in an agent's place.

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"tyba-sidecar/internal/core/config"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/input/config"
 	"tyba-sidecar/internal/testenv"
 )
 

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // maxPrompt leaves room for a flag within the 128 KiB that Linux allows one argument.

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"tyba-sidecar/internal/core/sandbox"
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // share links one of the user's folders into the private one. It is mounted

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // transcript is a file in which an agent may have recorded a conversation.

@@ -10,7 +10,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"tyba-sidecar/internal/core/process"
+	"tyba-sidecar/internal/core/confine/process"
 )
 
 // Arg is the argument that makes this binary a host.

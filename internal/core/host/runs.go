@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"tyba-sidecar/internal/core/store"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 // Grace is how long a command has between SIGTERM and SIGKILL.

@@ -1,0 +1,131 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+)
+
+const (
+	goWithout = "to run without a sandbox, set `enabled = false` under `[sandbox]` in ~/.config/tyba-sidecar/config.toml"
+
+	appArmorSwitch = "kernel/apparmor_restrict_unprivileged_userns"
+	appArmorFix    = "AppArmor denies it a user namespace; allow it with " +
+		"`echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | " +
+		"sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`"
+	containerFix = "it needs user namespaces: start a container with `--security-opt seccomp=unconfined " +
+		"--security-opt apparmor=unconfined --security-opt systempaths=unconfined`, and for root `--cap-add SYS_ADMIN`"
+)
+
+// Available returns fault.NoSandbox if no sandbox can be made here. It makes
+// one to find out only where something suggests that it might fail.
+func Available() error {
+	if seatbelt {
+		return selfTest()
+	}
+	bwrap, err := findBwrap()
+	if err != nil || bwrap == "/usr/bin/bwrap" && kernelFix(sysctl) == "" && !contained() {
+		return err
+	}
+	return tryBwrap(bwrap)
+}
+
+func tryBwrap(bwrap string) error {
+	trial := exec.Command(bwrap, slices.Concat(isolation,
+		[]string{"--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":"})...)
+	trial.Env = []string{}
+	if output, err := trial.CombinedOutput(); err != nil {
+		fix := kernelFix(sysctl)
+		if fix == "" || contained() { // a container shows the settings of its machine
+			fix = containerFix
+		}
+		return noSandbox("bubblewrap cannot work here: "+cmp.Or(strings.TrimSpace(string(output)), err.Error()), fix)
+	}
+	return nil
+}
+
+// cannotStart explains why an enforcer gave up. If it can make a plain sandbox,
+// then this one's paths are at fault, and not the machine.
+func cannotStart(output string) error {
+	if seatbelt {
+		return noSandbox("the sandbox did not start: "+output, "sandbox-exec cannot run inside another sandbox, so use a plain terminal")
+	}
+	if bwrap, err := findBwrap(); err == nil {
+		if err := tryBwrap(bwrap); err != nil {
+			return err
+		}
+	}
+	return noSandbox("the sandbox did not start: "+output, "check that path, and the `read` and `write` lists under `[sandbox]`")
+}
+
+func noSandbox(cause, fix string) error {
+	return fault.New(fault.NoSandbox, "%s", cause).WithHint("%s; or, %s", fix, goWithout)
+}
+
+// findBwrap searches PATH, but not the folders where a command or a repository
+// could have left a program of that name.
+func findBwrap(untrusted ...string) (string, error) {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		path, err := exec.LookPath(dir + "/bwrap")
+		if err != nil || !filepath.IsAbs(dir) {
+			continue
+		}
+		if dir := store.Real(dir); !slices.ContainsFunc(untrusted, func(root string) bool { return store.Within(root, dir) }) {
+			return filepath.Join(dir, filepath.Base(path)), nil
+		}
+	}
+	release, _ := os.ReadFile("/etc/os-release")
+	return "", noSandbox("the sandbox needs bubblewrap (bwrap), which is not on PATH", "install it with `"+installCommand(string(release))+"`")
+}
+
+// installCommand picks the package manager that an os-release file implies.
+func installCommand(release string) string {
+	for line := range strings.Lines(release) {
+		if !strings.HasPrefix(line, "ID=") && !strings.HasPrefix(line, "ID_LIKE=") {
+			continue
+		}
+		for _, family := range [][2]string{
+			{"fedora", "dnf install"}, {"arch", "pacman -S"}, {"suse", "zypper install"}, {"alpine", "apk add"},
+		} {
+			if strings.Contains(line, family[0]) {
+				return "sudo " + family[1] + " bubblewrap"
+			}
+		}
+	}
+	return "sudo apt install bubblewrap"
+}
+
+// kernelFix says how to lift a kernel setting that denies user namespaces, if one does.
+func kernelFix(sysctl func(name string) string) string {
+	switch {
+	case sysctl(appArmorSwitch) == "1":
+		return appArmorFix
+	case sysctl("kernel/unprivileged_userns_clone") == "0":
+		return "user namespaces are off; run `sudo sysctl kernel.unprivileged_userns_clone=1`"
+	case sysctl("user/max_user_namespaces") == "0":
+		return "user namespaces are off; run `sudo sysctl user.max_user_namespaces=15000`"
+	}
+	return ""
+}
+
+func sysctl(name string) string {
+	value, _ := os.ReadFile("/proc/sys/" + name)
+	return strings.TrimSpace(string(value))
+}
+
+// contained looks for the marks of a container: a filter on system calls, or a
+// /proc/sys that is mounted read-only.
+func contained() bool {
+	const readOnly = 1 // ST_RDONLY
+	var mount unix.Statfs_t
+	status, _ := os.ReadFile("/proc/self/status")
+	return strings.Contains(string(status), "Seccomp:\t2") || unix.Statfs("/proc/sys", &mount) != nil || mount.Flags&readOnly != 0
+}

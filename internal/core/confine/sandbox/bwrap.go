@@ -1,0 +1,193 @@
+package sandbox
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+)
+
+// linuxSystem is what of the machine every command can read. A read-only mount
+// does not stop a connection to a socket, so /run and /var appear only in part.
+var linuxSystem = []string{
+	"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/sys",
+	"/nix/store", "/nix/var/nix/profiles", "/run/current-system", "/gnu/store", "/snap", "/home/linuxbrew/.linuxbrew",
+	"/var/lib/dpkg", "/var/lib/rpm", "/var/lib/pacman", "/var/lib/gems", "/var/lib/ca-certificates",
+	// Looking up hosts and users. The first is often a link into /run.
+	"/etc/resolv.conf", "/run/nscd", "/var/lib/sss/mc", "/var/lib/sss/pipes/nss",
+	// Local databases.
+	"/var/run/postgresql", "/var/run/mysqld", "/var/lib/mysql/mysql.sock", "/var/run/redis", "/var/run/valkey",
+}
+
+// socketDir holds the database sockets that belong in /tmp, where links lead to them.
+const socketDir = "/run/tyba-sidecar/sockets"
+
+// sshIncludes is a variable so that tests can choose their own.
+var sshIncludes = "/etc/ssh/ssh_config.d"
+
+// isolation uses no option newer than bubblewrap 0.6.1. Under root, bwrap keeps
+// its capabilities unless told otherwise.
+var isolation = []string{"--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
+
+func (p *Policy) bwrapView() *view {
+	system := append(readable(linuxSystem...), rule{path: "/run", access: hidden}, rule{path: "/tmp", access: scratch})
+	if l := p.layout; l.PrivateGit != "" {
+		system = append(system, rule{l.AdminDir, l.PrivateGit, write})
+	}
+	// In a user namespace root's files belong to nobody, and ssh stops at one
+	// that it includes with "Bad owner or permissions".
+	if names, _ := store.Names(sshIncludes); len(names) > 0 {
+		system = append(system, rule{path: sshIncludes, access: scratch})
+	}
+	v := p.newView(system)
+	// bwrap follows links while it makes a mount point, so /tmp outlasts the
+	// launch only if nothing has to be mounted in it.
+	if tmp := v.machine.follow("/tmp").end; covering(v.rules, tmp).access == scratch && !v.crowded(tmp) {
+		v.add(rule{tmp, p.tmp(), write})
+	}
+	if !v.crowded("/var/tmp") && covering(v.rules, "/var/tmp").access == hidden {
+		v.links["/var/tmp"] = "/tmp"
+	}
+	return v
+}
+
+func (p *Policy) bwrapEnclosure() (within process.Enclosure, env []string, err error) {
+	v := p.bwrapView()
+	grant := p.withCaches(v, ".config/pnpm")
+	for _, socket := range tmpSockets() {
+		inside := filepath.Join(socketDir, filepath.Base(socket))
+		v.add(rule{inside, socket, read})
+		grant.Links = append(grant.Links, Link{Path: socket, Target: inside})
+	}
+	for _, link := range grant.Links {
+		// Outside every rule, the root is read-only by the time the stage runs.
+		if path := v.locate(link.Path); covering(v.rules, path).access == hidden && !v.crowded(path) {
+			v.links[path] = link.Target
+		}
+	}
+	argv, err := p.bwrapArgv(v)
+	if err != nil {
+		return within, nil, err
+	}
+	if self := process.Self(); self != process.Unlinked {
+		argv = append(argv, "--ro-bind", self, SelfInside())
+	} else {
+		// A file with no name cannot be mounted, but it can be copied.
+		if within.Input, err = os.Open(self); err != nil {
+			return within, nil, err
+		}
+		argv = append(argv, "--perms", "0555", "--ro-bind-data", "0", SelfInside())
+	}
+	within.Argv = slices.Concat(argv, v.sealRoot(), []string{"--as-pid-1", "--", SelfInside()})
+	within.Links, within.Files = v.furnishings(grant)
+	return within, []string{"TMPDIR=/tmp"}, nil
+}
+
+func (p *Policy) bwrapOffline() ([]string, error) {
+	v := p.bwrapView()
+	argv, err := p.bwrapArgv(v)
+	return slices.Concat(argv, v.sealRoot(), []string{"--unshare-net", "--die-with-parent", "--chdir", p.layout.Worktree, "--"}), err
+}
+
+// sealRoot makes a write outside every rule fail, where it would vanish.
+func (v *view) sealRoot() []string {
+	if covering(v.rules, "/").access != hidden {
+		return nil
+	}
+	return []string{"--remount-ro", "/"}
+}
+
+func (p *Policy) bwrapArgv(v *view) ([]string, error) {
+	bwrap, err := findBwrap(v.data, p.checkout())
+	if err != nil {
+		return nil, err
+	}
+	mounts, err := v.mounts()
+	if err != nil {
+		return nil, err
+	}
+	// bwrap reads the whole mount table after each mount, so the folders that
+	// add the most to it come last.
+	var early, late []string
+	for i, m := range mounts {
+		if options := m.options(covering(mounts[:i], m.path)); isKernels(m.path) {
+			late = append(late, options...)
+		} else {
+			early = append(early, options...)
+		}
+	}
+	if os.Geteuid() == 0 {
+		// Root needs no capability to change the kernel's settings.
+		late = append(late, "--ro-bind", "/proc/sys", "/proc/sys")
+	}
+	argv := slices.Concat([]string{bwrap}, isolation, early, []string{"--dev", "/dev", "--proc", "/proc"}, late)
+	for _, path := range slices.Sorted(maps.Keys(v.links)) {
+		if covering(mounts, path).source == "" {
+			argv = append(argv, "--symlink", v.links[path], path)
+		}
+	}
+	return argv, nil
+}
+
+func (r rule) options(parent rule) []string {
+	switch {
+	case r.source == "" && r.path == "/":
+		return nil // bwrap starts from an empty root
+	case r.source == "":
+		return []string{"--tmpfs", r.path}
+	case r.access == write:
+		return []string{"--bind", r.source, r.path}
+	case r.access == read && parent.source == "":
+		// It may go meanwhile, as a server's socket does, and it covers nothing.
+		return []string{"--ro-bind-try", r.source, r.path}
+	}
+	return []string{"--ro-bind", r.source, r.path}
+}
+
+// mounts reduces the rules to those that change anything, since each costs time.
+func (v *view) mounts() (mounts []rule, err error) {
+	for _, r := range v.rules {
+		parent := covering(mounts, r.path)
+		point := parent.behind(r.path)
+		switch {
+		case r.access == hidden && point == "":
+			continue
+		case r.source != "" && r.source == point && (r.access == write) == (parent.access == write):
+			continue
+		case point != "" && parent.access != write && !v.machine.at(point).exists:
+			continue // no mount point can be made in a read-only folder
+		case parent.access == write:
+			pins, err := v.pins(parent, r.path)
+			if err != nil {
+				return nil, err
+			}
+			mounts = append(mounts, pins...)
+		}
+		mounts = append(mounts, r)
+	}
+	return mounts, nil
+}
+
+// pins prepares for a mount at path, inside a folder that commands can write.
+// No step to it may be a link, which bwrap would follow; and each becomes a
+// mount itself, so that no command can rename it and put another in its place.
+func (v *view) pins(parent rule, path string) (pins []rule, err error) {
+	step := parent.path
+	for name := range strings.SplitSeq(strings.TrimPrefix(strings.TrimPrefix(path, step), "/"), "/") {
+		step = filepath.Join(step, name)
+		behind := parent.behind(step)
+		switch found := v.machine.at(behind); {
+		case found.target != "":
+			return nil, fault.New(fault.Failed, "the sandbox cannot mount %s, because %s is a symbolic link", path, behind).
+				WithHint("delete that link")
+		case found.folder && step != path:
+			pins = append(pins, rule{step, behind, write})
+		}
+	}
+	return pins, nil
+}

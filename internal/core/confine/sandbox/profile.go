@@ -1,0 +1,136 @@
+package sandbox
+
+import (
+	"cmp"
+	_ "embed" // the fixed parts of the profile
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/data/store"
+)
+
+var (
+	//go:embed seatbelt/base.sb
+	baseProfile string
+	//go:embed seatbelt/network.sb
+	networkProfile string
+)
+
+// profile is a Seatbelt profile, in which the last rule that matches decides,
+// and one that names an operation outranks one with a wildcard.
+// Paths are passed as parameters, so that none can be read as a rule.
+type profile struct {
+	text  strings.Builder
+	paths []string
+}
+
+// add appends a rule. Each %s in it stands for one of paths.
+func (f *profile) add(format string, paths ...string) {
+	params := make([]any, len(paths))
+	for i, path := range paths {
+		if !slices.Contains(f.paths, path) {
+			f.paths = append(f.paths, path)
+		}
+		params[i] = fmt.Sprintf(`(param "P%d")`, slices.Index(f.paths, path))
+	}
+	fmt.Fprintf(&f.text, format+"\n", params...)
+}
+
+func (f *profile) argv() []string {
+	argv := []string{sandboxExec, "-p", f.text.String()}
+	for i, path := range f.paths {
+		argv = append(argv, fmt.Sprintf("-DP%d=%s", i, path))
+	}
+	return append(argv, "--")
+}
+
+// profile is for a launch if online, and otherwise for the sidecar's own reading.
+func (p *Policy) profile(v *view, online bool) *profile {
+	f := &profile{}
+	f.text.WriteString(baseProfile)
+	if online {
+		f.text.WriteString(networkProfile)
+		for _, socket := range tmpSockets() {
+			f.add(`(allow network-outbound (remote unix-socket (literal %s)))`, store.Real(socket))
+		}
+	}
+
+	// There are no mounts, so each rule applies where its source really is.
+	var rules []rule
+	for _, r := range v.rules {
+		rules = append(rules, rule{path: cmp.Or(r.source, r.path), access: r.access})
+	}
+	slices.SortStableFunc(rules, func(a, b rule) int { return cmp.Or(byPath(a, b), cmp.Compare(a.access, b.access)) })
+	for _, r := range rules {
+		f.addRule(r, online)
+		// As with a mount point, nothing may carry a path out from under its
+		// rule, or put a link in its place for the next launch to follow.
+		for dir := r.path; dir != "/"; dir = filepath.Dir(dir) {
+			if covering(rules, dir).access == write {
+				f.add(`(deny file-write-unlink (literal %s))`, dir)
+			}
+		}
+	}
+	// Some tools list each folder above them, looking for a project's root.
+	f.add(`(allow file-read-data (path-ancestors %s))`, store.Real(p.layout.Worktree))
+	if l := p.layout; online && l.AdminDir != "" {
+		f.addGit(store.Real(l.GitDir), store.Real(l.AdminDir), l.Branch)
+	}
+	return f
+}
+
+func (f *profile) addRule(r rule, online bool) {
+	verdict := "allow"
+	switch r.access {
+	case scratch, hidden:
+		verdict = "deny"
+		f.add(`(deny file-read* file-write* file-link (subpath %s))`, r.path)
+	case write:
+		f.add(`(allow file-read* file-write* file-link (subpath %s))`, r.path)
+	default:
+		f.add(`(allow file-read* (subpath %s))`, r.path)
+		f.add(`(deny file-write* file-link (subpath %s))`, r.path)
+	}
+	if online {
+		f.add(`(`+verdict+` network-outbound (remote unix-socket (subpath %s)))`, r.path)
+		if r.access == write {
+			f.add(`(allow network-bind network-inbound (local unix-socket (subpath %s)))`, r.path)
+		}
+	}
+}
+
+// addGit opens as little of the real git directory as a commit needs.
+func (f *profile) addGit(gitDir, adminDir, branch string) {
+	in := func(path string) string { return filepath.Join(gitDir, path) }
+
+	// Git writes an object under a temporary name, then links it into place, or
+	// dates one that is there. Without maintenance.lock it quietly starts no gc.
+	f.add(`(allow file-write-create file-write-times (require-all (subpath %s) (regex #"/objects/([0-9a-f][0-9a-f]|pack)(/[^/]+)?$")))`,
+		in("objects"))
+	f.add(`(allow file-write* file-link (require-all (subpath %s) (regex #"/(tmp_[^/]*|pack-[0-9a-f]+[.](keep|promisor))$")))`, in("objects"))
+	// git-lfs does the same, even to answer a status.
+	f.add(`(allow file-write-create (subpath %s))`, in("lfs"))
+	f.add(`(allow file-write* (subpath %s) (subpath %s))`, in("lfs/tmp"), in("lfs/incomplete"))
+
+	// Deleting any ref, even CHERRY_PICK_HEAD, takes this lock.
+	f.add(`(allow file-write* (literal %s))`, in("packed-refs.lock"))
+	if branch != "" { // a spare has none
+		ref := "refs/heads/" + branch
+		f.add(`(allow file-write* (literal %s) (literal %s) (literal %s))`, in(ref), in(ref+".lock"), in("logs/"+ref))
+		// Packing the refs removes the folders of a name such as tyba/fix.
+		for dir := filepath.Dir(ref); strings.HasPrefix(dir, "refs/heads/"); dir = filepath.Dir(dir) {
+			f.add(`(allow file-write-create (require-all (vnode-type DIRECTORY) (require-any (literal %s) (literal %s))))`, in(dir), in("logs/"+dir))
+		}
+	}
+
+	// These would point the user's own git at a configuration of the command's.
+	f.add(`(allow file-write* file-link (subpath %s))`, adminDir)
+	f.add(`(deny file-write* (literal %s))`, adminDir)
+	for _, name := range []string{"commondir", "gitdir", "config.worktree"} {
+		f.add(`(deny file-write* file-link (subpath %s))`, filepath.Join(adminDir, name))
+	}
+	// The user's git would write through a link.
+	f.add(`(deny file-write-create (require-all (vnode-type SYMLINK) (subpath %s)))`, gitDir)
+}

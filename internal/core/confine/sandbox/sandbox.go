@@ -1,0 +1,140 @@
+// Package sandbox declares once what a command may see and change, and has
+// bubblewrap or Seatbelt enforce it. It never runs a command unconfined because
+// confinement failed, and never decides what to grant.
+package sandbox
+
+import (
+	"errors"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/data/store"
+)
+
+const seatbelt = runtime.GOOS == "darwin"
+
+// PrivateGitDir tells whether Layout.PrivateGit takes effect. Seatbelt has no mounts.
+const PrivateGitDir = !seatbelt
+
+// BinDir holds this binary inside a Linux sandbox.
+const BinDir = "/run/tyba-sidecar/bin"
+
+// Layout names the places that one session's sandbox is made of.
+type Layout struct {
+	Home       string
+	Data       string // the product's data: hidden, wherever it lies
+	Settings   string // the user's config.toml: never writable
+	Worktree   string // writable, but for its .git file
+	Checkout   string // readable; empty hides it
+	GitDir     string // the real common git directory: read-only
+	AdminDir   string // <GitDir>/worktrees/<id>
+	PrivateGit string // Linux: mounted writable over AdminDir, unless empty
+	Branch     string // macOS: the branch that may be written, if any
+	Private    string // the session's folder for tmp/, and on macOS home/
+	Cache      string // the repository's folder that stands in for ~/.cache
+	Grant      Grant
+}
+
+// Policy is what a session's commands may do. It looks at the machine anew for
+// each launch, since an earlier command may have changed it.
+type Policy struct{ layout Layout }
+
+// New returns the policy for a layout.
+func New(layout Layout) *Policy { return &Policy{layout} }
+
+// Visible reports whether the machine's file at a link-free path can be read
+// inside, at that same path.
+func (p *Policy) Visible(realPath string) bool {
+	if isKernels(realPath) {
+		return false
+	}
+	if seatbelt {
+		return p.seatbeltView().shows(realPath)
+	}
+	return p.bwrapView().shows(realPath)
+}
+
+// isKernels reports whether path lies in one of the kernel's own file systems.
+func isKernels(path string) bool {
+	return store.Within("/proc", path) || store.Within("/dev", path) || store.Within("/sys", path)
+}
+
+// Start runs a command under a policy, or unconfined if that is nil. It fails
+// with fault.NoSandbox where no sandbox can be made.
+func Start(p *Policy, c process.Command) (*process.Process, error) {
+	if p == nil {
+		return process.Start(c, process.Enclosure{})
+	}
+	if err := selfTest(); err != nil {
+		return nil, err
+	}
+	return p.start(c)
+}
+
+func (p *Policy) start(c process.Command) (*process.Process, error) {
+	if err := p.prepare(); err != nil {
+		return nil, err
+	}
+	enclose := p.bwrapEnclosure
+	if seatbelt {
+		enclose = p.seatbeltEnclosure
+	}
+	within, env, err := enclose()
+	if err != nil {
+		return nil, err
+	}
+	if within.Input != nil {
+		defer within.Input.Close()
+	}
+	c.Env = override(c.Env, env)
+	started, err := process.Start(c, within)
+	if failure, ok := errors.AsType[*process.EnclosureError](err); ok {
+		return nil, cannotStart(failure.Output)
+	}
+	return started, err
+}
+
+// Wrap confines one of the sidecar's own short commands, in the worktree, with
+// no network and no stage. The caller sets its streams and its Env, which the
+// enforcer itself sees and which must therefore hold nothing from .env.
+func (p *Policy) Wrap(argv []string) (*exec.Cmd, error) {
+	if err := selfTest(); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(p.prepare(), process.SealDescriptors()); err != nil {
+		return nil, err
+	}
+	wrap := p.bwrapOffline
+	if seatbelt {
+		wrap = p.seatbeltOffline
+	}
+	prefix, err := wrap()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(prefix[0], slices.Concat(prefix[1:], argv)...)
+	cmd.Dir, cmd.Env = p.layout.Worktree, []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the user's terminal
+	return cmd, nil
+}
+
+// SelfInside is the path at which a confined command can run this binary.
+func SelfInside() string {
+	if seatbelt {
+		return store.Real(process.Self())
+	}
+	return BinDir + "/tyba-sidecar"
+}
+
+// override returns env with the given NAME=value entries in place of its own.
+func override(env, entries []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(env), func(old string) bool {
+		name, _, _ := strings.Cut(old, "=")
+		return slices.ContainsFunc(entries, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	})
+	return append(kept, entries...)
+}

@@ -1,0 +1,103 @@
+package schedule
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+)
+
+const extension = ".json"
+
+// Book is the schedules of one repository: a folder with a record for each.
+type Book struct{ Dir string }
+
+// Add validates and stores a new schedule. Unless Through is set, it starts now.
+func (b Book) Add(entry Entry) error {
+	if err := Validate(entry.Spec); err != nil {
+		return err
+	}
+	if entry.Through.IsZero() {
+		entry.Through = time.Now()
+	}
+	name := entry.Spec.Name
+	return b.locked(func() error {
+		if store.Exists(b.path(name)) {
+			return fault.New(fault.Invalid, "there is already a schedule named %q", name).
+				WithHint("choose another name, or run `tyba-sidecar schedule remove %s` first", name)
+		}
+		return store.WriteDurable(b.path(name), entry)
+	})
+}
+
+// List returns the schedules that can be read, even beside an error for those
+// that cannot, so that one damaged record does not stop the others.
+func (b Book) List() ([]Entry, error) {
+	files, err := store.Names(b.Dir)
+	var entries []Entry
+	for _, file := range files {
+		name, ok := strings.CutSuffix(file, extension)
+		if !ok {
+			continue
+		}
+		if entry, failure := b.Get(name); failure == nil {
+			entries = append(entries, entry)
+		} else if !fault.Is(failure, fault.NotFound) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return entries, err
+}
+
+// Remove deletes a schedule, and returns it as it was.
+func (b Book) Remove(name string) (entry Entry, err error) {
+	err = b.locked(func() error {
+		if entry, err = b.Get(name); err != nil {
+			return err
+		}
+		return os.Remove(b.path(name))
+	})
+	return entry, err
+}
+
+// Update changes a schedule while no other process can. If change fails, or
+// changes nothing, nothing is written.
+func (b Book) Update(name string, change func(*Entry) error) (entry Entry, err error) {
+	err = b.locked(func() error {
+		if entry, err = b.Get(name); err != nil {
+			return err
+		}
+		before, _ := json.Marshal(entry) // it has just been read from JSON
+		if err := change(&entry); err != nil {
+			return err
+		}
+		if after, err := json.Marshal(entry); err != nil || bytes.Equal(before, after) {
+			return err
+		}
+		return store.WriteDurable(b.path(name), entry)
+	})
+	return entry, err
+}
+
+// Get returns one schedule.
+func (b Book) Get(name string) (entry Entry, err error) {
+	if safeName(name) {
+		err = store.Read(b.path(name), &entry)
+	}
+	if !safeName(name) || errors.Is(err, fs.ErrNotExist) {
+		return entry, fault.New(fault.NotFound, "there is no schedule named %q", name).
+			WithHint("`tyba-sidecar schedule list` shows them")
+	}
+	return entry, err
+}
+
+func (b Book) path(name string) string { return filepath.Join(b.Dir, name+extension) }
+
+func (b Book) locked(do func() error) error { return store.Locked(filepath.Join(b.Dir, ".lock"), do) }

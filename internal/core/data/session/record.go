@@ -1,0 +1,142 @@
+// Package session keeps the record of each session, and tells from locks, never
+// from a record alone, what is running. It runs nothing itself.
+package session
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/vcs/git"
+)
+
+// Phase is where a session is in its life. Each step that takes more than one
+// system call has a phase, so that the next command can finish or undo it.
+type Phase string
+
+// The phases.
+const (
+	Creating  Phase = "creating"
+	Ahead     Phase = "ahead" // a spare that is set up before anyone asks
+	Ready     Phase = "ready"
+	Removing  Phase = "removing"
+	Removed   Phase = "removed"
+	Restoring Phase = "restoring"
+)
+
+// Record is all that is stored about a session. It never holds a variable's value.
+type Record struct {
+	ID        string         `json:"id"`
+	Name      string         `json:"name"`
+	Phase     Phase          `json:"phase"`
+	CreatedAt time.Time      `json:"createdAt"`
+	Repo      git.Repository `json:"repo"`
+	Path      string         `json:"path"`
+	Port      int            `json:"port"`
+
+	Branch       string `json:"branch"`
+	OwnBranch    bool   `json:"ownBranch"` // the product made it, and may delete it
+	Base         string `json:"base"`
+	Into         string `json:"into"`         // the branch that the work came from
+	BaseIsKept   bool   `json:"baseIsKept"`   // another ref led to Base, so a branch that is still there holds nothing
+	FromCheckout bool   `json:"fromCheckout"` // its .tyba/ is the checkout's working copy
+	PR           int    `json:"pr,omitzero"`
+	Untrusted    bool   `json:"untrusted,omitzero"`
+
+	Versions map[string]Version `json:"versions"` // of the .tyba/ files, by path
+	Included bool               `json:"included"` // the files of .worktreeinclude are in
+	Setup    api.Setup          `json:"setup"`
+	Agent    api.Agent          `json:"agent"`
+
+	SetupLast bool `json:"setupLast,omitzero"` // setup has run since the agent last ended
+
+	// Runs are counted so that a watcher can tell that it missed one.
+	SetupRuns int `json:"setupRuns,omitzero"`
+	AgentRuns int `json:"agentRuns,omitzero"`
+
+	// What has started of setup, and so has something to tear down.
+	ScriptRan  bool `json:"scriptRan,omitzero"`
+	CommandRan bool `json:"commandRan,omitzero"`
+
+	Conversations map[string]string `json:"conversations,omitzero"` // the last one, by agent
+	LastAgent     string            `json:"lastAgent,omitzero"`
+	// Touched is set once an agent or exec has run. From then on a script gets
+	// full access only if its digest was confirmed since the last launch.
+	Touched   bool     `json:"touched,omitzero"`
+	Confirmed []string `json:"confirmed,omitzero"`
+
+	Notices     map[Topic][]string `json:"notices,omitzero"`
+	AheadKey    string             `json:"aheadKey,omitzero"`    // what an early setup depended on
+	AheadCopies []string           `json:"aheadCopies,omitzero"` // the checkout's files that it seems to have copied
+	Teardown    *api.Setup         `json:"teardown,omitzero"`    // how the last teardown ended
+	Removal     *Removal           `json:"removal,omitzero"`
+}
+
+// Version is the version of a .tyba/ file that a session uses.
+type Version struct {
+	SHA256  string `json:"sha256,omitzero"`
+	Problem string `json:"problem,omitzero"`
+}
+
+// Removal is what a restore needs to know.
+type Removal struct {
+	At           time.Time `json:"at"`
+	Head         git.Head  `json:"head"`                  // zero if git no longer knew the worktree
+	DeleteBranch string    `json:"deleteBranch,omitzero"` // the tip of the branch, if that goes too
+	Hollow       bool      `json:"hollow,omitzero"`       // the user had deleted the folder
+	Abandoned    bool      `json:"abandoned,omitzero"`    // git no longer knew the worktree, so it cannot be restored
+	Slimmed      bool      `json:"slimmed,omitzero"`
+}
+
+// Topic groups notices, so that a new run replaces those of the last.
+type Topic string
+
+// The topics.
+const (
+	AboutSetup   Topic = "setup"
+	AboutLaunch  Topic = "start"
+	AboutGit     Topic = "sync"
+	AboutRemoval Topic = "trash"
+)
+
+// SetNotices replaces the notices of a topic.
+func (r *Record) SetNotices(topic Topic, notices ...string) {
+	notices = slices.DeleteFunc(slices.Clone(notices), func(notice string) bool { return notice == "" })
+	if len(notices) == 0 {
+		delete(r.Notices, topic)
+		return
+	}
+	if r.Notices == nil {
+		r.Notices = map[Topic][]string{}
+	}
+	r.Notices[topic] = notices
+}
+
+// AddNotice adds one to a topic, unless it is there.
+func (r *Record) AddNotice(topic Topic, notice string) {
+	if !slices.Contains(r.Notices[topic], notice) {
+		r.SetNotices(topic, append(r.Notices[topic], notice)...)
+	}
+}
+
+// AllNotices lists the notices of every topic, each once.
+func (r Record) AllNotices() []string {
+	all := []string{}
+	for _, topic := range slices.Sorted(maps.Keys(r.Notices)) {
+		for _, notice := range r.Notices[topic] {
+			if !slices.Contains(all, notice) {
+				all = append(all, notice)
+			}
+		}
+	}
+	return all
+}
+
+// SetAside reports whether the session is removed, or between that and ready.
+func (r Record) SetAside() bool { return r.Removal != nil }
+
+// AgentActive reports whether an agent runs or is about to.
+func (r Record) AgentActive() bool {
+	return r.Agent.State == api.AgentWaiting || r.Agent.State == api.AgentRunning
+}

@@ -1,0 +1,170 @@
+package session
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+)
+
+// Store holds the sessions of one repository.
+type Store struct {
+	Dir     string // the repository's part of the data folder
+	Folders string // shared by all repositories, so that a session can follow a moved one
+}
+
+// NewID returns an id that is safe as a database name: lower case, and a letter first.
+func NewID() string {
+	var random [6]byte
+	rand.Read(random[:])
+	return "s" + hex.EncodeToString(random[:])
+}
+
+// IDOf returns the id with which a worktree's folder name ends, if it does.
+func IDOf(folder string) (string, bool) {
+	id := folder[strings.LastIndexByte(folder, '-')+1:]
+	return id, len(id) == 13 && id[0] == 's' && strings.Trim(id[1:], "0123456789abcdef") == ""
+}
+
+// Records is the one folder of all records, so that one watch sees every change.
+func (s Store) Records() string { return filepath.Join(s.Dir, "records") }
+
+func (s Store) record(id string) string { return filepath.Join(s.Records(), id+".json") }
+
+// Folder is the place of a session's logs, locks and private state.
+func (s Store) Folder(id string) Folder { return Folder(filepath.Join(s.Folders, id)) }
+
+// Load reads a record. A run whose host is gone shows as interrupted.
+func (s Store) Load(id string) (Record, error) {
+	record, err := s.read(id)
+	if err != nil || !s.markInterrupted(&record) {
+		return record, err
+	}
+	// A host writes its result before it lets go of its lock, so it may have
+	// just ended well. Under the record's lock, no run can start or end.
+	err = store.Locked(s.Folder(id).path("record.lock"), func() (err error) {
+		record, err = s.read(id)
+		s.markInterrupted(&record)
+		return err
+	})
+	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) {
+		err = nil // nor can one where nothing can be written
+	}
+	return record, err
+}
+
+func (s Store) read(id string) (record Record, err error) {
+	if err = store.Read(s.record(id), &record); errors.Is(err, store.ErrDamaged) {
+		err = fault.New(fault.Failed, "%v", err).WithHint("`tyba-sidecar restore %s` rebuilds it", s.nameOf(id))
+	}
+	return record, err
+}
+
+// Damaged finds the session that All lists under name, if its record is damaged.
+func (s Store) Damaged(name string) (id string, ok bool) {
+	id, err := os.Readlink(s.nameLink(name))
+	if err != nil {
+		id = name
+	}
+	return id, errors.Is(store.Read(s.record(id), &Record{}), store.ErrDamaged)
+}
+
+func (s Store) markInterrupted(record *Record) (marked bool) {
+	folder := s.Folder(record.ID)
+	if record.Setup.State == api.SetupRunning && !store.Held(folder.SetupLock()) {
+		record.Setup.State, marked = api.SetupInterrupted, true
+	}
+	if record.AgentActive() && !store.Held(folder.AgentLock()) {
+		record.Agent.State, record.Agent.Activity, marked = api.AgentInterrupted, "", true
+	}
+	return marked
+}
+
+// Create stores the first record of a session.
+func (s Store) Create(record Record) error { return store.Write(s.record(record.ID), record) }
+
+// Update changes a record under its lock, and returns the result.
+func (s Store) Update(id string, change func(*Record) error) (Record, error) {
+	return s.update(id, change, store.Write)
+}
+
+// UpdateDurable is Update for a change that must survive a power cut.
+func (s Store) UpdateDurable(id string, change func(*Record) error) (Record, error) {
+	return s.update(id, change, store.WriteDurable)
+}
+
+func (s Store) update(id string, change func(*Record) error, write func(string, any) error) (record Record, err error) {
+	if _, err := os.Stat(s.record(id)); err != nil {
+		return record, err // taking the lock would bring a deleted session's folder back
+	}
+	err = store.Locked(s.Folder(id).path("record.lock"), func() error {
+		if record, err = s.read(id); err != nil {
+			return err
+		}
+		s.markInterrupted(&record)
+		if err := change(&record); err != nil {
+			return err
+		}
+		return write(s.record(id), record)
+	})
+	return record, err
+}
+
+// Find loads the live session with that name.
+func (s Store) Find(name string) (Record, error) {
+	id, err := os.Readlink(s.nameLink(Named(name)))
+	if err == nil {
+		var record Record
+		if record, err = s.Load(id); err == nil && record.Phase == Ready {
+			return record, nil
+		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Record{}, err
+	}
+	return Record{}, fault.New(fault.NotFound, "this repository has no session %.80q", name).
+		WithHint("`tyba-sidecar list` shows its sessions")
+}
+
+// All loads every record that can be read, and returns the errors of the rest
+// by the name of their session.
+func (s Store) All() (records []Record, unreadable map[string]error, err error) {
+	files, err := store.Names(s.Records())
+	for _, file := range files {
+		id := strings.TrimSuffix(file, ".json")
+		record, err := s.Load(id)
+		if err == nil {
+			records = append(records, record)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			if unreadable == nil {
+				unreadable = map[string]error{}
+			}
+			unreadable[s.nameOf(id)] = err
+		}
+	}
+	return records, unreadable, err
+}
+
+// Has reports whether the session belongs to this repository.
+func (s Store) Has(id string) bool { return store.Exists(s.record(id)) }
+
+// Disown drops a record that another Store has taken over.
+func (s Store) Disown(record Record) error {
+	return errors.Join(s.ReleaseName(record.ID, record.Name), os.Remove(s.record(record.ID)))
+}
+
+// Delete forgets a session, and deletes its folder.
+func (s Store) Delete(id string) error {
+	if err := store.RemoveAll(string(s.Folder(id))); err != nil {
+		return err
+	}
+	return store.IgnoreMissing(os.Remove(s.record(id)))
+}

@@ -1,0 +1,85 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/BurntSushi/toml"
+	"github.com/bmatcuk/doublestar/v4"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/input/consent"
+	"tyba-sidecar/internal/core/input/env"
+)
+
+// Repo is a repository's .tyba/config.toml.
+type Repo struct {
+	Agent struct {
+		Default string
+		Env     struct{ Allow []string } // without the names that are never passed
+	}
+	Setup struct {
+		Timeout time.Duration // 0 if it is not set
+		Ahead   bool
+		Inputs  []string // doublestar globs, relative to the repository's root
+	}
+	Warnings []string
+}
+
+// LoadRepo reads a configuration that the user has approved.
+func LoadRepo(file consent.Approved) (Repo, error) {
+	repo, diagnostics := readRepo(file.Bytes())
+	var err error
+	if repo.Warnings, err = verdict(api.ConfigPath, diagnostics); err != nil {
+		return Repo{}, err
+	}
+	return repo, nil
+}
+
+// DiagnoseRepo lists what is wrong with the text of a repository's
+// configuration. It yields no setting, so it needs no approval.
+func DiagnoseRepo(data []byte) []api.Diagnostic {
+	// The library's memory grows with the square of a key's length or depth, and
+	// these bytes are a stranger's.
+	const mostBytes, mostNesting = 64 << 10, 1000
+	if len(data) > mostBytes || bytes.Count(data, []byte("."))+bytes.Count(data, []byte("{")) > mostNesting {
+		return []api.Diagnostic{diagnostic(0, api.Info, "too large to check here; it is checked when a session uses it")}
+	}
+	_, diagnostics := readRepo(data)
+	return diagnostics
+}
+
+func readRepo(data []byte) (Repo, []api.Diagnostic) {
+	var r Repo
+	readers := map[string]reader{
+		"agent.default":   agentName(&r.Agent.Default),
+		"agent.env.allow": list(&r.Agent.Env.Allow, `["DATABASE_URL"]`, allowable),
+		"setup.timeout":   duration(&r.Setup.Timeout),
+		"setup.ahead":     flag(&r.Setup.Ahead),
+		"setup.inputs":    list(&r.Setup.Inputs, `["package-lock.json", ".env"]`, glob),
+	}
+	diagnostics := parse(data).read(func(key toml.Key) reader {
+		if key[0] == "snippet" {
+			return func(any) error { return nil } // the TYBA terminal's
+		}
+		return lookUp(readers, key.String())
+	})
+	return r, diagnostics
+}
+
+func allowable(name string) (string, error) {
+	if reason, ok := env.Allowable(name); !ok {
+		return "", warn("does not pass %q: %s", name, reason)
+	}
+	return name, nil
+}
+
+func glob(pattern string) (string, error) {
+	if !filepath.IsLocal(pattern) || !doublestar.ValidatePattern(pattern) {
+		return "", fmt.Errorf(`holds %q, but each input must be a glob inside the repository, such as "**/package.json"`, pattern)
+	}
+	return path.Clean(pattern), nil
+}

@@ -1,0 +1,142 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/BurntSushi/toml"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+)
+
+const (
+	defaultTimeout = 30 * time.Minute
+	mostSpares     = 8
+	fileLimit      = 1 << 20
+)
+
+// User is the user's own settings.
+type User struct {
+	Agent  struct{ Default string }
+	Agents map[string]Agent
+	Dotenv struct {
+		Enabled     bool
+		Allow, Skip []string
+	}
+	Sandbox struct {
+		Enabled     bool
+		Read, Write []string // absolute
+	}
+	Spare    struct{ Count int }
+	Setup    struct{ Timeout time.Duration }
+	Warnings []string
+}
+
+// Agent is a custom agent. What the user left out is nil.
+type Agent struct {
+	Interactive, Resume, Headless []string
+	Env                           []string // its login variables
+	State                         []string // relative to the home folder; each session keeps its own
+}
+
+// LoadUser reads the settings at path. With no file they are the defaults. A
+// broken file is an error, as the defaults may allow what it was to forbid.
+func LoadUser(path, home string) (User, error) {
+	data, err := store.ReadRegular(os.OpenFile, path, fileLimit)
+	if store.IgnoreMissing(err) != nil {
+		return User{}, fault.New(fault.Failed, "cannot read your settings in %s: %v", path, err).
+			WithHint("make it a readable text file, or remove it")
+	}
+	user, diagnostics := readUser(data, home)
+	if user.Warnings, err = verdict(path, diagnostics); err != nil {
+		return User{}, err
+	}
+	return user, nil
+}
+
+// DiagnoseUser lists what is wrong with the text of the user's settings.
+func DiagnoseUser(data []byte, home string) []api.Diagnostic {
+	_, diagnostics := readUser(data, home)
+	return diagnostics
+}
+
+func readUser(data []byte, home string) (User, []api.Diagnostic) {
+	u := User{Agents: map[string]Agent{}}
+	u.Dotenv.Enabled, u.Sandbox.Enabled, u.Spare.Count, u.Setup.Timeout = true, true, 1, defaultTimeout
+	readers := map[string]reader{
+		"agent.default":   agentName(&u.Agent.Default),
+		"dotenv.enabled":  flag(&u.Dotenv.Enabled),
+		"dotenv.allow":    list(&u.Dotenv.Allow, `["NODE_OPTIONS"]`, asTyped),
+		"dotenv.skip":     list(&u.Dotenv.Skip, `["DATABASE_URL"]`, asTyped),
+		"sandbox.enabled": flag(&u.Sandbox.Enabled),
+		"sandbox.read":    list(&u.Sandbox.Read, `["~/datasets"]`, absolute(home)),
+		"sandbox.write":   list(&u.Sandbox.Write, `["~/scratch"]`, absolute(home)),
+		"spare.count":     count(&u.Spare.Count, mostSpares),
+		"setup.timeout":   duration(&u.Setup.Timeout),
+	}
+	diagnostics := parse(data).read(func(key toml.Key) reader {
+		if len(key) != 3 || key[0] != "agents" {
+			return lookUp(readers, key.String())
+		}
+		return func(value any) error {
+			agent := u.Agents[key[1]]
+			err := lookUp(agent.readers(home), key[2])(value)
+			u.Agents[key[1]] = agent
+			return err
+		}
+	})
+	return u, diagnostics
+}
+
+func (a *Agent) readers(home string) map[string]reader {
+	return map[string]reader{
+		"interactive": command(&a.Interactive),
+		"resume":      command(&a.Resume),
+		"headless":    command(&a.Headless),
+		"env":         list(&a.Env, `["MY_AGENT_KEY"]`, asTyped),
+		"state":       list(&a.State, `["~/.my-agent"]`, beneath(home)),
+	}
+}
+
+func command(into *[]string) reader {
+	const example = `["my-agent", "--flag"]`
+	return func(value any) error {
+		err := list(into, example, asTyped)(value)
+		if err == nil && (len(*into) == 0 || (*into)[0] == "") {
+			return errors.New("must start with a program, such as " + example)
+		}
+		return err
+	}
+}
+
+func expand(home, path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[1:])
+	}
+	return filepath.Clean(path)
+}
+
+func absolute(home string) func(string) (string, error) {
+	return func(path string) (string, error) {
+		if full := expand(home, path); filepath.IsAbs(full) {
+			return full, nil
+		}
+		return "", fmt.Errorf("holds %q, but each path must start with / or ~/", path)
+	}
+}
+
+func beneath(home string) func(string) (string, error) {
+	return func(path string) (string, error) {
+		inside := strings.TrimPrefix(expand(home, path), home+"/")
+		if !filepath.IsLocal(inside) || inside == "." {
+			return "", fmt.Errorf(`holds %q, but each path must lie inside your home folder, such as "~/.my-agent"`, path)
+		}
+		return inside, nil
+	}
+}

@@ -1,0 +1,177 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/data/store"
+)
+
+// Entry is one line of git's configuration, with includes resolved.
+type Entry struct {
+	Scope  string `json:"scope"`  // system, global, local, worktree or command
+	Origin string `json:"origin"` // the file that holds it
+	Key    string `json:"key"`    // the section and the last part are in lower case
+	Value  string `json:"value"`
+	Bare   bool   `json:"bare,omitzero"` // a key with no value, which means true
+}
+
+// Secret reports whether the entry holds, or may hold, a credential.
+func (e Entry) Secret() bool {
+	name := e.Key[strings.LastIndexByte(e.Key, '.')+1:]
+	for _, word := range []string{"token", "secret", "password", "extraheader", "apikey", "api-key", "smtppass"} {
+		if strings.Contains(name, word) {
+			return true
+		}
+	}
+	inlineHelper := name == "helper" && strings.HasPrefix(e.Value, "!")
+	return name == "pass" || inlineHelper || hasLogin(e.Key) || hasLogin(e.Value)
+}
+
+// Include reports whether the entry names another file of configuration.
+func (e Entry) Include() bool {
+	return (strings.HasPrefix(e.Key, "include.") || strings.HasPrefix(e.Key, "includeif.")) && strings.HasSuffix(e.Key, ".path")
+}
+
+// String writes the entry as a section of a configuration file.
+func (e Entry) String() string {
+	last := strings.LastIndexByte(e.Key, '.')
+	section, subsection, nested := strings.Cut(e.Key[:max(last, 0)], ".")
+	if nested {
+		section += " " + Quote(subsection)
+	}
+	line := e.Key[last+1:]
+	if !e.Bare {
+		line += " = " + Quote(e.Value)
+	}
+	return "[" + section + "]\n\t" + line + "\n"
+}
+
+// hasLogin finds an HTTP URL with a user part, which is where tokens go.
+func hasLogin(s string) bool {
+	scheme, rest, _ := strings.Cut(s, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	return strings.Contains(scheme, "http") && strings.Contains(authority, "@")
+}
+
+// Config is git's whole configuration, weakest entry first.
+type Config []Entry
+
+// Get returns the value of key, which is "true" for a bare key.
+func (c Config) Get(key string) string {
+	for _, entry := range slices.Backward(c) {
+		if entry.Key == key && entry.Bare {
+			return "true"
+		} else if entry.Key == key {
+			return entry.Value
+		}
+	}
+	return ""
+}
+
+// Bool reads key as git reads a boolean.
+func (c Config) Bool(key string) bool {
+	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(c.Get(key)))
+}
+
+// Filters names the content filters that are defined.
+func (c Config) Filters() []string {
+	var names []string
+	for _, entry := range c {
+		if rest, ok := strings.CutPrefix(entry.Key, "filter."); ok && strings.Contains(rest, ".") {
+			names = append(names, rest[:strings.LastIndexByte(rest, '.')])
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ReadConfig asks git for the configuration, secrets included.
+func (g Git) ReadConfig(ctx context.Context) (Config, error) {
+	// With hooks, or our own core.hooksPath would hide the user's. This runs none.
+	fields, err := g.WithHooks().Fields(ctx, "config", "--list", "-z", "--show-scope", "--show-origin")
+	var config Config
+	for ; len(fields) >= 3; fields = fields[3:] {
+		key, value, valued := strings.Cut(fields[2], "\n")
+		origin, isFile := strings.CutPrefix(fields[1], "file:")
+		if isFile && !filepath.IsAbs(origin) {
+			origin = filepath.Join(g.Dir, origin)
+		}
+		config = append(config, Entry{fields[0], origin, key, value, !valued})
+	}
+	return config, err
+}
+
+// CachedConfig is ReadConfig without the secrets, kept in the file cache until
+// a file that git read, or would read, changes.
+func (g Git) CachedConfig(ctx context.Context, repo Repository, cache string) (Config, error) {
+	var cached struct {
+		Selectors []string    `json:"selectors"`
+		Stamp     store.Stamp `json:"stamp"`
+		Config    Config      `json:"config"`
+	}
+	selectors := []string{repo.GitDir}
+	for _, entry := range Inherited() {
+		name, _, _ := strings.Cut(entry, "=")
+		if name == "HOME" || name == "XDG_CONFIG_HOME" || strings.HasPrefix(name, "GIT_CONFIG_") {
+			selectors = append(selectors, digest(entry))
+		}
+	}
+	slices.Sort(selectors)
+	if store.Read(cache, &cached) == nil && slices.Equal(cached.Selectors, selectors) && cached.Stamp.Fresh() {
+		return cached.Config, nil
+	}
+	config, err := g.ReadConfig(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cached.Selectors, cached.Stamp = selectors, store.NewStamp(config.sources(repo)...)
+	cached.Config = slices.DeleteFunc(config, func(entry Entry) bool {
+		// A branch's own settings are many, and nothing that is cached needs them.
+		return entry.Secret() || entry.Scope == "local" && strings.HasPrefix(entry.Key, "branch.")
+	})
+	_ = store.Write(cache, cached) // only a cache
+	return cached.Config, nil
+}
+
+// sources lists the files on which the configuration depends, missing ones too.
+func (c Config) sources(repo Repository) []string {
+	files := []string{
+		"/etc/gitconfig", ExpandHome("~/.gitconfig"), UserFile("config"), os.Getenv("GIT_CONFIG_GLOBAL"),
+		filepath.Join(repo.CommonDir, "config"), filepath.Join(repo.GitDir, "config.worktree"),
+	}
+	for _, entry := range c {
+		files = append(files, entry.Origin)
+		if entry.Include() {
+			files = append(files, store.Under(filepath.Dir(entry.Origin), ExpandHome(entry.Value)))
+		}
+		if strings.HasPrefix(entry.Key, "includeif.onbranch:") {
+			files = append(files, filepath.Join(repo.GitDir, "HEAD"))
+		}
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return !filepath.IsAbs(file) })
+}
+
+// ExpandHome expands a leading ~/ as git does in a path setting.
+func ExpandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return path
+}
+
+// UserFile is the default place of the user's config, ignore or attributes file.
+func UserFile(name string) string {
+	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
+		return filepath.Join(dir, "git", name)
+	}
+	return ExpandHome("~/.config/git/" + name)
+}
+
+// Quote writes s as a value in a configuration file.
+func Quote(s string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(s) + `"`
+}

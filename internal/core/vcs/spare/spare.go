@@ -1,0 +1,129 @@
+// Package spare keeps checked-out folders ready, so that a new worktree is a
+// rename away. A spare is unknown to git, and is never the cause of an error:
+// in any doubt there is none, and the caller checks out as usual.
+package spare
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/worktree"
+)
+
+// MaxAge is how long a spare that nobody claims is kept.
+const MaxAge = 7 * 24 * time.Hour
+
+// minFree is the disk space that a spare must leave to the user.
+const minFree = 2 << 30
+
+// Pool is the spares of one repository.
+type Pool struct {
+	Dir    string
+	Repo   git.Repository
+	Config git.Config
+	Path   string // the PATH on which content filters are found
+}
+
+// record is written last, so a folder without one is unfinished.
+type record struct {
+	Commit string `json:"commit"`
+	Key    string `json:"key"`
+}
+
+// Spare is a folder that holds a work tree and its index.
+type Spare string
+
+// Tree is the checked-out folder.
+func (s Spare) Tree() string { return filepath.Join(string(s), "tree") }
+
+// Index is the index that describes it.
+func (s Spare) Index() string { return filepath.Join(string(s), "index") }
+
+func (s Spare) file() string { return filepath.Join(string(s), "spare.json") }
+
+func (p Pool) git(s Spare) git.Git {
+	return git.In(p.Repo.CommonDir, s.Tree()).Env("GIT_INDEX_FILE="+s.Index(), "PATH="+p.Path)
+}
+
+func list(dir string) (spares []Spare) {
+	names, _ := store.Names(dir)
+	for _, name := range names {
+		spares = append(spares, Spare(filepath.Join(dir, name)))
+	}
+	return spares
+}
+
+// Obstacle says why this repository can have no spare, if that is so.
+func (p Pool) Obstacle() string {
+	for _, entry := range p.Config {
+		if entry.Key == "core.sparsecheckout" && p.Config.Bool(entry.Key) {
+			return "the checkout is sparse"
+		} else if entry.Scope == "worktree" || strings.HasPrefix(entry.Key, "includeif.onbranch:") {
+			return "git's configuration differs between worktrees or branches"
+		}
+	}
+	return ""
+}
+
+// Key digests all that decides the bytes of a checkout, apart from the commit.
+// The boot is part of it, because a power cut can empty files that are not yet
+// on the disk.
+func (p Pool) Key() string {
+	hash := sha256.New()
+	for _, entry := range p.Config {
+		section, _, _ := strings.Cut(entry.Key, ".")
+		if slices.Contains([]string{"core", "filter", "lfs", "index", "feature", "attr"}, section) {
+			fmt.Fprintf(hash, "%s=%q\n", entry.Key, entry.Value)
+		}
+	}
+	for _, file := range []string{
+		filepath.Join(p.Repo.CommonDir, "info", "attributes"), git.UserFile("attributes"), "/etc/gitattributes",
+		git.ExpandHome(p.Config.Get("core.attributesfile")),
+	} {
+		content, _ := os.ReadFile(file) // a missing one is empty to git too
+		fmt.Fprintf(hash, "%q\n", content)
+	}
+	fmt.Fprintln(hash, bootID(), umask, os.Getenv("GIT_LFS_SKIP_SMUDGE"))
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// umask is read before any goroutine could create a file meanwhile.
+var umask = func() int {
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return mask
+}()
+
+// ChangesRules reports whether changed files alter how other files are checked out.
+func ChangesRules(changes []git.File) bool {
+	return slices.ContainsFunc(changes, func(file git.File) bool {
+		name := strings.ToLower(path.Base(file.Path))
+		return name == ".gitattributes" || name == ".lfsconfig"
+	})
+}
+
+// Claim moves a spare to the folder claimed, which one process alone can do,
+// and brings it to commit. After a failure the caller deletes that folder.
+func (p Pool) Claim(ctx context.Context, claimed Spare, commit string) bool {
+	for _, spare := range list(p.Dir) {
+		var built record
+		if store.Read(spare.file(), &built) != nil || p.Obstacle() != "" || built.Key != p.Key() {
+			continue
+		}
+		changes, err := p.Repo.Common().Changes(ctx, built.Commit, commit)
+		if err == nil && !ChangesRules(changes) && os.Rename(string(spare), string(claimed)) == nil {
+			return worktree.Advance{From: built.Commit, To: commit, Changes: changes}.Apply(ctx, p.git(claimed), p.Config) == nil
+		}
+	}
+	return false
+}

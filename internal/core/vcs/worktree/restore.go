@@ -1,0 +1,84 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/vcs/git"
+)
+
+// Restorable reports whether PutAway found the worktree's git directory.
+func (w Worktree) Restorable() bool { return store.Exists(w.trash("admin")) }
+
+// Vacate fails if the worktree's path holds files, such as one that an editor
+// saved after the removal.
+func (w Worktree) Vacate() error {
+	if store.IgnoreMissing(os.Remove(w.Path)) != nil {
+		return fault.New(fault.Failed, "the folder %s is in the way", w.Path).WithHint("move it, then restore again")
+	}
+	return nil
+}
+
+// BringBack undoes PutAway and Slim. If the branch has meanwhile moved, or is in
+// use elsewhere, the worktree comes back detached, and attached is false.
+// Called again, it finishes what an earlier call began.
+func (w Worktree) BringBack(ctx context.Context, head git.Head, deletedTip string) (attached bool, err error) {
+	if err := errors.Join(w.refill(ctx), store.MakeDir(filepath.Dir(w.Path))); err != nil {
+		return false, err
+	}
+	if attached, err = w.reviveBranches(ctx, head, deletedTip); err != nil {
+		return false, err
+	} else if !attached {
+		head.Ref = ""
+	}
+	if err := store.IgnoreMissing(os.Rename(w.Trashed(), w.Path)); err != nil {
+		return false, err
+	}
+	if err := move(w.trash("admin"), w.inTransit()); err != nil {
+		return false, err
+	}
+	if err = w.registry(w.arrive); err == nil {
+		err = w.Link()
+	}
+	if err == nil && head.Commit != "" {
+		err = w.Git().SetHead(ctx, head)
+	}
+	if err != nil {
+		return false, err
+	}
+	// The index may cache trees that git gc has deleted, on which the next gc
+	// would fail. This writes them again; with a conflict it has none to write.
+	_ = w.Git().Apart().Run(ctx, "write-tree", "--missing-ok")
+	return attached, errors.Join(store.RemoveAll(w.trash("")), w.Unpin(ctx))
+}
+
+// reviveBranches makes the session's branch and that of head again, if they
+// are gone, and reports whether the worktree can have head.
+func (w Worktree) reviveBranches(ctx context.Context, head git.Head, deletedTip string) (usable bool, err error) {
+	usable = true
+	for name, tip := range map[string]string{w.Branch: deletedTip, head.Branch(): head.Commit} {
+		if name == "" || tip == "" {
+			continue
+		}
+		branch, err := LookUp(ctx, w.Repo, name)
+		if err == nil && branch.Commit == "" {
+			err = w.Repo.Common().UpdateRefs(ctx, "restore", git.Update{Ref: git.Heads + name, New: tip})
+		} else if name == head.Branch() {
+			usable = branch.Commit == tip && (branch.CheckedOutAt == "" || branch.CheckedOutAt == w.Path)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return usable, nil
+}
+
+// FillFromIndex writes the files of a worktree whose folder had been deleted,
+// staged work included.
+func (w Worktree) FillFromIndex(ctx context.Context) error {
+	return w.reader().Run(ctx, "checkout-index", "--all", "--force")
+}

@@ -1,0 +1,123 @@
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/git"
+)
+
+// Uncommitted lists the paths that differ from HEAD, and the untracked ones,
+// whatever the user's settings or the index's flags would hide.
+func (w Worktree) Uncommitted(ctx context.Context) ([]string, error) {
+	var tracked, untracked, flagged []string
+	var group errgroup.Group
+	reader := w.reader()
+	group.Go(func() (err error) {
+		tracked, err = status(ctx, reader, "--untracked-files=no", w.ignoreSubmodules(reader))
+		return err
+	})
+	group.Go(func() (err error) { untracked, err = w.untracked(ctx); return err })
+	group.Go(func() (err error) { flagged, err = w.flaggedEdits(ctx); return err })
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	paths := slices.Concat(tracked, untracked, flagged)
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
+
+func status(ctx context.Context, g git.Git, args ...string) ([]string, error) {
+	entries, err := g.Config("core.trustCtime=true", "core.checkStat=default", "status.showUntrackedFiles=normal").
+		Fields(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--no-branch"}, args...)...)
+	for i, entry := range entries {
+		entries[i] = entry[min(len("XY "), len(entry)):]
+	}
+	return entries, err
+}
+
+func (w Worktree) untracked(ctx context.Context) ([]string, error) {
+	return w.Git().Fields(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+}
+
+// flaggedEdits finds the edits that assume-unchanged and skip-worktree hide.
+func (w Worktree) flaggedEdits(ctx context.Context) ([]string, error) {
+	entries, err := w.Git().Fields(ctx, "ls-files", "-z", "-v")
+	if err != nil || !slices.ContainsFunc(entries, isFlagged) {
+		return nil, err
+	}
+	flagged := map[string]bool{}
+	for _, entry := range entries {
+		flagged[entry[2:]] = isFlagged(entry)
+	}
+	files, err := w.Git().Staged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(w.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	var edited []string
+	for _, file := range files {
+		if flagged[file.Path] && file.Regular() {
+			// A missing one lies outside a sparse checkout.
+			if _, err := matchesBlob(root, file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				edited = append(edited, file.Path)
+			}
+		}
+	}
+	return edited, nil
+}
+
+func isFlagged(entry string) bool { return entry[0] == 'S' || entry[0] >= 'a' }
+
+var errEdited = errors.New("edited")
+
+// matchesBlob succeeds if a file holds exactly the bytes of its index entry.
+func matchesBlob(root *os.Root, entry git.File) (os.FileInfo, error) {
+	info, err := root.Lstat(entry.Path)
+	if err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, errEdited
+	}
+	file, info, err := store.OpenRegular(root.OpenFile, entry.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if id, err := git.BlobID(entry.ID, info.Size(), file); err != nil || id != entry.ID {
+		return nil, errEdited
+	}
+	return info, nil
+}
+
+// Distance counts the commits that only HEAD has, and those that only rev has.
+func (w Worktree) Distance(ctx context.Context, rev string) (ahead, behind int, err error) {
+	counts, err := w.Git().Line(ctx, "rev-list", "--left-right", "--count", "HEAD..."+rev, "--")
+	if err == nil {
+		_, err = fmt.Sscan(counts, &ahead, &behind)
+	}
+	return ahead, behind, err
+}
+
+// Fingerprint changes whenever the worktree's commit or its uncommitted work does.
+func (w Worktree) Fingerprint(ctx context.Context) (string, error) {
+	head, err := w.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	err = w.WithDiff(ctx, head.Commit, func(g git.Git, args []string) error { return g.Stream(ctx, hash, append(args, "--binary", "--")...) })
+	return fmt.Sprintf("%s %x", head.Commit, hash.Sum(nil)), err
+}

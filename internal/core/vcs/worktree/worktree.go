@@ -1,0 +1,158 @@
+// Package worktree makes, reads, merges and puts away git worktrees. Its git
+// calls never run a program that a worktree's content could have supplied.
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/vcs/git"
+)
+
+// Worktree is a session's worktree.
+type Worktree struct {
+	Repo   git.Repository
+	Config git.Config
+	ID     string
+	Path   string
+	Branch string
+	Dir    string // the session's folder
+	// Untrusted says that the worktree holds a stranger's code.
+	Untrusted bool
+	// SearchPath gives the PATH on which content filters are found.
+	SearchPath func() string
+	// RegistryLock is held while a worktree of the repository is added or removed.
+	RegistryLock string
+	// Confine runs git in a sandbox that can read the worktree and its real git
+	// directory. It is nil when the user has turned the sandbox off.
+	Confine func(argv []string) (*exec.Cmd, error)
+}
+
+// Admin is the worktree's own git directory, which git names after its folder.
+func (w Worktree) Admin() string {
+	return filepath.Join(w.Repo.CommonDir, "worktrees", filepath.Base(w.Path))
+}
+
+// Scratch is a folder that a confined git can read.
+func (w Worktree) Scratch() string { return filepath.Join(w.Dir, "scratch") }
+
+// Pins prefixes the hidden refs that keep this session's objects from git gc.
+func (w Worktree) Pins() string { return pins + w.ID + "/" }
+
+const pins = "refs/tyba/"
+
+// Pinned lists the ids of the sessions that have pins in a repository.
+func Pinned(ctx context.Context, repo git.Repository) (ids []string, err error) {
+	refs, err := repo.Common().Refs(ctx, pins)
+	for ref := range refs {
+		id, _, _ := strings.Cut(strings.TrimPrefix(ref, pins), "/")
+		ids = append(ids, id)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), err
+}
+
+// SideBranch names a branch for work that is not on the session's own. No
+// session's name holds two dashes in a row.
+func (w Worktree) SideBranch(label string) string { return git.Heads + w.Branch + "--" + label }
+
+// Filtered runs git on a worktree in which no agent has written yet. The user's
+// filters do not apply to a stranger's code, which could supply or abuse them.
+func (w Worktree) Filtered() git.Git {
+	if w.Untrusted {
+		return w.Git()
+	}
+	return w.plain()
+}
+
+// Git runs git on the worktree with the user's own content filters off, since
+// one of them may be a script in the worktree.
+func (w Worktree) Git() git.Git { return w.plain().WithoutFilters(w.customFilters()) }
+
+func (w Worktree) plain() git.Git { return git.In(w.Admin(), w.Path).Env("PATH=" + w.SearchPath()) }
+
+// reader runs a git that must see files through the user's filters, and look
+// into submodules, whose configuration the agent can write.
+func (w Worktree) reader() git.Git {
+	g := w.Filtered()
+	if w.Confine == nil || w.Untrusted || !w.hasSubmodules() && len(w.customFilters()) == 0 {
+		return g
+	}
+	g.Wrap = w.Confine
+	// HOME is hidden in there, so pass on what decides how files compare.
+	for _, entry := range w.Config {
+		section, _, _ := strings.Cut(entry.Key, ".")
+		needed := slices.Contains([]string{"core", "filter", "lfs", "diff", "color"}, section)
+		if entry.Scope == "global" && needed && entry.Key != "core.fsmonitor" && entry.Key != "core.hookspath" {
+			g = g.Config(entry.Key + "=" + w.Config.Get(entry.Key))
+		}
+	}
+	// git-lfs writes even to answer a status.
+	_ = store.MakeDir(w.Modules()) // if it is missing, git-lfs says so
+	return g.Config("lfs.storage=" + filepath.Join(w.Modules(), ".lfs"))
+}
+
+// ignoreSubmodules keeps an unconfined git out of nested repositories.
+func (w Worktree) ignoreSubmodules(reader git.Git) string {
+	if reader.Wrap == nil && w.Confine != nil {
+		return "--ignore-submodules=dirty"
+	}
+	return "--ignore-submodules=none"
+}
+
+func (w Worktree) customFilters() []string {
+	return slices.DeleteFunc(w.Config.Filters(), func(name string) bool { return name == "lfs" })
+}
+
+// Head is what the worktree has checked out.
+func (w Worktree) Head(ctx context.Context) (git.Head, error) { return w.Git().Resolve(ctx, "HEAD") }
+
+// Registered reports whether the repository still knows the worktree.
+func (w Worktree) Registered() bool { return store.Exists(w.Admin()) }
+
+// Intact says what the user has taken away from under the session, if anything.
+func (w Worktree) Intact(name string) error {
+	switch {
+	case !w.Registered() && !store.Exists(w.Repo.CommonDir):
+		return fault.New(fault.Failed, "the repository is no longer at %s", w.Repo.Checkout).
+			WithHint("if it was moved, run `tyba-sidecar relink` in it; otherwise `tyba-sidecar -C %s remove %s --force`", w.Path, name)
+	case !store.Exists(w.Path):
+		return fault.New(fault.Failed, "the worktree's folder is missing: %s was deleted", w.Path).
+			WithHint("`tyba-sidecar remove %s` clears the session and keeps its commits", name)
+	case !w.Registered():
+		return fault.New(fault.Failed, "git no longer knows the worktree at %s", w.Path).
+			WithHint("copy out what you need, then run `tyba-sidecar remove %s --force`", name)
+	}
+	return nil
+}
+
+// Link writes the two files by which a worktree and its repository find each other.
+func (w Worktree) Link() error {
+	return errors.Join(
+		store.MakeDir(w.Path), w.writeGitFile(),
+		store.WriteFile(filepath.Join(w.Admin(), "gitdir"), []byte(filepath.Join(w.Path, ".git")+"\n")),
+	)
+}
+
+// writeGitFile writes in place: after a kill, a temporary file would stay among the user's work.
+func (w Worktree) writeGitFile() error { return writeLine(w.Path, ".git", "gitdir: "+w.Admin()) }
+
+// registry runs do while no other process of the product adds or removes a
+// worktree: git's own lock files make one of two such calls fail.
+func (w Worktree) registry(do func() error) error {
+	return store.Locked(w.RegistryLock, do)
+}
+
+// Unlocked fails if the user has locked the worktree with git.
+func (w Worktree) Unlocked() error {
+	if store.Exists(filepath.Join(w.Admin(), "locked")) {
+		return fault.New(fault.Failed, "the worktree is locked").WithHint("run `git worktree unlock %s` first", w.Path)
+	}
+	return nil
+}
