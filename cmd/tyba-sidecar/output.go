@@ -41,6 +41,14 @@ func report(failure *fault.Error) {
 	if failure.Hint != "" {
 		fmt.Fprintln(os.Stderr, paint(os.Stderr, faint, "hint: "), text.Visible(failure.Hint))
 	}
+	suggest(failure.Next)
+}
+
+// suggest shows offers as the commands that carry them out.
+func suggest(offers []api.Offer) {
+	for _, offer := range offers {
+		fmt.Fprintln(os.Stderr, paint(os.Stderr, faint, "hint: "), text.Line(offer.String()))
+	}
 }
 
 func notify(notices ...string) {

@@ -117,7 +117,7 @@ func (r *Repo) startAhead(ctx context.Context, step *session.Step, record sessio
 	}
 	if h.tree.FileCount() >= manyFiles {
 		time.Sleep(choresDelay)
-		_ = h.tree.Settle(ctx) // it only saves time later
+		_ = h.tree.RefreshIndex(ctx) // it only saves time later
 	}
 	plan, err := h.planSetup()
 	if err != nil {

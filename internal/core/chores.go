@@ -40,7 +40,7 @@ func (r *Repo) hostChores(ctx context.Context, queued *os.File) error {
 	if !store.Exists(r.sessions.Dir) {
 		return nil
 	}
-	return store.Locked(r.file("chores.lock"), func() error {
+	return store.Locked(context.Background(), r.file("chores.lock"), func() error {
 		queued.Close()
 		r.recoverSteps(ctx)
 		records, _, err := r.sessions.All()
@@ -68,7 +68,7 @@ func (r *Repo) tidy(ctx context.Context, record session.Record) error {
 	settled := filepath.Join(string(h.folder), "settled")
 	switch {
 	case record.Phase == session.Ready && !store.Exists(settled) && h.tree.FileCount() >= manyFiles && time.Since(record.CreatedAt) > time.Second:
-		return errors.Join(h.tree.Settle(ctx), store.WriteFile(settled, nil))
+		return errors.Join(h.tree.RefreshIndex(ctx), store.WriteFile(settled, nil))
 	case record.Phase == session.Removed && !record.Removal.Slimmed:
 		return h.slim(ctx)
 	}

@@ -33,7 +33,7 @@ func RunDue(ctx context.Context) ([]api.Schedule, error) {
 	}
 	fired, err := []api.Schedule{}, m.mendTimer()
 	for _, sessions := range m.stores() {
-		book := schedule.Book{Dir: filepath.Join(sessions.Dir, "schedules")}
+		book := schedule.Book{Dir: filepath.Join(sessions.Dir, "schedules"), Request: context.Background()}
 		entries, listErr := book.List()
 		err = errors.Join(err, listErr)
 		for _, entry := range entries {
@@ -86,11 +86,11 @@ func (r *Repo) fire(ctx context.Context, entry schedule.Entry) (schedule.Entry, 
 }
 
 func (r *Repo) claimRun(name string) (lock *os.File, err error) {
-	err = store.Locked(r.file("schedule-runs.lock"), func() error {
+	err = store.Locked(context.Background(), r.file("schedule-runs.lock"), func() error {
 		if store.Held(r.activeLock(name)) {
 			return fault.New(fault.Busy, "the last run is still active").WithHint("wait for it, or stop its session")
 		}
-		lock, err = store.Lock(r.activeLock(name))
+		lock, err = store.Lock(context.Background(), r.activeLock(name))
 		return err
 	})
 	return lock, err

@@ -104,7 +104,7 @@ func runHost() error {
 		return err
 	}
 	if j.Schedule != "" {
-		concluding, err := store.Lock(h.conclusionLock())
+		concluding, err := store.Lock(context.Background(), h.conclusionLock())
 		if err != nil {
 			return err
 		}

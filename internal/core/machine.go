@@ -48,7 +48,7 @@ func (m *machine) stores() (stores []session.Store) {
 }
 
 func (m *machine) store(key string) session.Store {
-	return session.Store{Dir: m.data("repos", key), Folders: m.data("sessions")}
+	return session.Store{Dir: m.data("repos", key), Folders: m.data("sessions"), Request: context.Background()}
 }
 
 // lookUp finds a session by its id, whichever repository it belongs to.

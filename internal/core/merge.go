@@ -38,7 +38,7 @@ func (r *Repo) Merge(ctx context.Context, p api.MergeParams) (api.Merge, error) 
 		return api.Merge{}, err
 	}
 	var merged api.Merge
-	err = store.Locked(r.file("merge.lock"), func() (err error) {
+	err = store.Locked(context.Background(), r.file("merge.lock"), func() (err error) {
 		merged, err = h.tree.Merge(ctx, head.Commit, into, p.Squash)
 		return err
 	})

@@ -11,7 +11,9 @@ import (
 	"tyba-sidecar/internal/core/data/store"
 )
 
-func (r *Repo) book() schedule.Book { return schedule.Book{Dir: r.file("schedules")} }
+func (r *Repo) book() schedule.Book {
+	return schedule.Book{Dir: r.file("schedules"), Request: context.Background()}
+}
 
 // activeLock is held from a firing until its run has been concluded.
 func (r *Repo) activeLock(name string) string { return r.file("schedule-runs", name+".lock") }

@@ -18,7 +18,7 @@ func (r *Repo) own() (own api.RepoSettings, err error) {
 
 // UpdateSettings changes those that are given.
 func (r *Repo) UpdateSettings(_ context.Context, p api.UpdateRepoParams) (own api.RepoSettings, err error) {
-	err = store.Locked(r.file("settings.lock"), func() error {
+	err = store.Locked(context.Background(), r.file("settings.lock"), func() error {
 		if own, err = r.own(); err != nil {
 			return err
 		}

@@ -71,7 +71,7 @@ func (h *handle) startSetup(plan setupPlan, change func(*session.Record)) error 
 		}
 		record.Setup.State = api.SetupRunning
 		record.SetupRuns++
-		lock, err = store.Lock(h.folder.SetupLock())
+		lock, err = store.Lock(context.Background(), h.folder.SetupLock())
 		return errors.Join(err, h.log(false).Reset())
 	})
 	if lock == nil || err != nil {

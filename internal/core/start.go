@@ -68,7 +68,7 @@ func (h *handle) startAgent(j job, attach bool, extra ...*os.File) (client *term
 		if record.AgentActive() {
 			return h.agentBusy()
 		}
-		lock, err := store.Lock(h.folder.AgentLock())
+		lock, err := store.Lock(context.Background(), h.folder.AgentLock())
 		if err != nil {
 			return err
 		}

@@ -89,7 +89,7 @@ func (h *handle) renewTeardown(ctx context.Context) (notices []string, err error
 
 // tearDown runs teardown in a host, which a killed caller leaves to finish.
 func (h *handle) tearDown(ctx context.Context) error {
-	lock, err := store.Lock(h.folder.SetupLock())
+	lock, err := store.Lock(context.Background(), h.folder.SetupLock())
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (r *Repo) Warm(ctx context.Context, _ api.InRepo) (warm api.Warm, err error
 	if _, err := r.settings(); err != nil {
 		return warm, err
 	}
-	err = store.Locked(r.file("chores.lock"), func() error {
+	err = store.Locked(context.Background(), r.file("chores.lock"), func() error {
 		r.wantSpares()
 		warm, err = r.fillSpares(ctx, true)
 		return err

@@ -1,5 +1,5 @@
 // Package api declares the values that the CLI and the protocol share. It
-// holds no behaviour, and none of its types can carry a .env value.
+// holds no policy, and none of its types can carry a .env value.
 package api
 
 // The files of a repository that take effect only once approved.
@@ -63,4 +63,25 @@ type Document struct {
 	Source      ReviewParams // names the file's repository, and its session if it is in one
 	File        *ReviewFile  // set for a .tyba/ file whose buffer holds the bytes on disk
 	Diagnostics []Diagnostic
+}
+
+// ReviewParams chooses whose files to review. The default is the checkout's.
+type ReviewParams struct {
+	InRepo
+	Base    string `json:"base,omitzero"`
+	Session string `json:"session,omitzero"`
+}
+
+// ApproveParams approves one file, if it still has the hash that was shown.
+type ApproveParams struct {
+	ReviewParams
+	Path       string `json:"path"`
+	SHA256     string `json:"sha256"`
+	FullAccess bool   `json:"fullAccess,omitzero"`
+}
+
+// RevokeParams withdraws one approval or, without a hash, all of them.
+type RevokeParams struct {
+	InRepo
+	SHA256 string `json:"sha256,omitzero"`
 }

@@ -14,112 +14,52 @@ type Session struct {
 	CreatedAt time.Time `json:"createdAt"`
 	Setup     Setup     `json:"setup"`
 	Agent     Agent     `json:"agent"`
+	Summary   Summary   `json:"summary"`
 	Notices   []string  `json:"notices"`
 	Actions   []Action  `json:"actions"`
 	PR        int       `json:"pr,omitzero"`
 	Untrusted bool      `json:"untrusted,omitzero"` // a pull request that the user has not confirmed
+	Closing   bool      `json:"closing,omitzero"`   // it is being removed, and accepts no launch
 	Removed   bool      `json:"removed,omitzero"`
 	SetupLast bool      `json:"-"` // setup has run since the agent last ended
 	Status    *Status   `json:"status,omitzero"`
 }
 
-// SetupState is how far setup has come.
-type SetupState string
+// Ref returns what an Offer needs to name the session.
+func (s Session) Ref() Ref { return Ref{Name: s.Name, ID: s.ID} }
 
-// The states of setup.
-const (
-	SetupNone          SetupState = "none"
-	SetupNeedsApproval SetupState = "needs-approval"
-	SetupRunning       SetupState = "running"
-	SetupSucceeded     SetupState = "succeeded"
-	SetupFailed        SetupState = "failed"
-	SetupTimedOut      SetupState = "timed-out"
-	SetupCancelled     SetupState = "cancelled"
-	SetupInterrupted   SetupState = "interrupted"
-)
-
-// Setup is the last run of a session's setup.
-type Setup struct {
-	State    SetupState `json:"state"`
-	ExitCode *int       `json:"exitCode,omitzero"`
-	Tail     string     `json:"tail,omitzero"`   // after a failure, the log's last 400 characters
-	Denied   bool       `json:"denied,omitzero"` // the failure looks like the sandbox's doing
-	Ahead    bool       `json:"ahead,omitzero"`  // it ran before the session was asked for
+// Summary is the one wording of a session's state. Every front end shows it as it is.
+type Summary struct {
+	Text  string  `json:"text"`
+	Level Level   `json:"level"`
+	Next  []Offer `json:"next,omitzero"` // what the user would do next, the likeliest first
 }
 
-// AgentState is how far the agent has come.
-type AgentState string
+// Level says how much a session's state matters to the user.
+type Level string
 
-// The states of an agent. A waiting one starts when setup ends.
+// The levels, most urgent first. An editor alerts when a session reaches one of the first two.
 const (
-	AgentNone        AgentState = "none"
-	AgentWaiting     AgentState = "waiting"
-	AgentRunning     AgentState = "running"
-	AgentExited      AgentState = "exited"
-	AgentInterrupted AgentState = "interrupted"
+	LevelAttention Level = "attention" // it waits for the user
+	LevelError     Level = "error"     // something has failed
+	LevelBusy      Level = "busy"      // setup or an agent is at work
+	LevelSuccess   Level = "success"   // its work is finished, or has landed
+	LevelQuiet     Level = "quiet"     // nothing happens, and nothing is wrong
 )
 
-// Kind is the way an agent was launched.
-type Kind string
-
-// The kinds of launch. The first two have a terminal; the rest have a log.
-const (
-	Interactive Kind = "interactive"
-	Resumed     Kind = "resumed"
-	Headless    Kind = "headless"
-	Scheduled   Kind = "scheduled"
-	Repair      Kind = "repair"
-)
-
-// Activity is what a running agent appears to be doing.
-type Activity string
-
-// Attention follows a bell or a terminal notification, and lasts until a key is typed.
-const (
-	Working   Activity = "working"
-	Idle      Activity = "idle"
-	Attention Activity = "attention"
-)
-
-// Agent is the last launch of a session's agent.
-type Agent struct {
-	State    AgentState `json:"state"`
-	Name     string     `json:"name,omitzero"`
-	Kind     Kind       `json:"kind,omitzero"`
-	Activity Activity   `json:"activity,omitzero"`
-	ExitCode *int       `json:"exitCode,omitzero"`
+// InRepo names a repository by any path within it or its worktrees.
+type InRepo struct {
+	Repo string `json:"repo,omitzero"`
 }
 
-// Action is something that can be done to a session in its present state, so
-// that an editor's menus need no rules of their own.
-type Action string
+// Dir is the path that was named, if any.
+func (p InRepo) Dir() string { return p.Repo }
 
-// The actions.
-const (
-	ActionAttach      Action = "attach"
-	ActionStart       Action = "start"
-	ActionStartNoWait Action = "startNoWait"
-	ActionResume      Action = "resume"
-	ActionRepair      Action = "repair"
-	ActionStop        Action = "stop"
-	ActionReview      Action = "review"
-	ActionTrust       Action = "trust"
-	ActionRunSetup    Action = "runSetup"
-	ActionCancelSetup Action = "cancelSetup"
-	ActionSetupLog    Action = "setupLog"
-	ActionAgentLog    Action = "agentLog"
-	ActionOpen        Action = "open"
-	ActionDiff        Action = "diff"
-	ActionMerge       Action = "merge"
-	ActionRemove      Action = "remove"
-	ActionRestore     Action = "restore"
-)
-
-// Status compares a session with the branch that it came from.
-type Status struct {
-	Changed int `json:"changed"` // uncommitted files
-	Ahead   int `json:"ahead"`
-	Behind  int `json:"behind"`
+// SessionParams names a session, by its name or its id. A name can pass to a later
+// session, so a client that remembers a session sends its id.
+type SessionParams struct {
+	InRepo
+	Session string `json:"session"`
 }
 
 // Output is text that setup or a headless agent wrote, masked and plain.

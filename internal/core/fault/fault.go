@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"tyba-sidecar/internal/core/api"
 )
 
 // Code names a failure that a front end can answer with a question.
@@ -30,10 +32,11 @@ const (
 
 // Error is a failure with its next step.
 type Error struct {
-	Code    Code     `json:"code"`
-	Message string   `json:"message"`
-	Hint    string   `json:"hint,omitzero"`
-	Files   []string `json:"files,omitzero"`
+	Code    Code        `json:"code"`
+	Message string      `json:"message"`
+	Hint    string      `json:"hint,omitzero"`
+	Next    []api.Offer `json:"next,omitzero"` // what the user can do about it, the likeliest first
+	Files   []string    `json:"files,omitzero"`
 }
 
 // New returns an error with a formatted cause.
@@ -43,9 +46,17 @@ func New(code Code, format string, args ...any) *Error {
 
 func (e *Error) Error() string { return e.Message }
 
-// WithHint sets the next step.
+// WithHint sets the next step in words. It names none of the product's commands,
+// which an editor's user may be unable to run: those are for Offering.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Offering adds next steps that the product itself can take. The CLI shows each
+// as a command, and an editor as a button.
+func (e *Error) Offering(offers ...api.Offer) *Error {
+	e.Next = append(e.Next, offers...)
 	return e
 }
 
@@ -62,7 +73,7 @@ func (e *Error) WithFiles(files []string) *Error {
 
 // From presents any error as an Error, keeping the context it was wrapped in.
 func From(err error) *Error {
-	shown := Error{Code: Failed, Hint: systemHint(err)}
+	shown := systemFailure(err)
 	if inner, ok := errors.AsType[*Error](err); ok {
 		shown = *inner
 	}
@@ -73,11 +84,20 @@ func From(err error) *Error {
 // Is reports whether err carries code.
 func Is(err error, code Code) bool { return err != nil && From(err).Code == code }
 
-// Sentence is the cause and the next step as one line, for a notice.
+// Sentence is the cause and the hint as one line, for a notice.
 func Sentence(err error) string {
 	e := From(err)
 	if e.Hint == "" {
 		return e.Message
 	}
 	return e.Message + "; " + e.Hint
+}
+
+// ForShell is Sentence with the offers as commands, for a terminal or a log.
+func ForShell(err error) string {
+	parts := []string{Sentence(err)}
+	for _, offer := range From(err).Next {
+		parts = append(parts, offer.String())
+	}
+	return strings.Join(parts, "; ")
 }

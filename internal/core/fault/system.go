@@ -5,18 +5,22 @@ import (
 	"io/fs"
 	"strings"
 	"syscall"
+
+	"tyba-sidecar/internal/core/api"
 )
 
-// systemHint gives the next step for failures that any file operation can meet.
-func systemHint(err error) string {
-	// By its words, since git's failures arrive as text.
+// systemFailure gives the next step for failures that any file operation can meet.
+func systemFailure(err error) Error {
+	failure := Error{Code: Failed}
+	// The errors are told by their words, since git's failures arrive as text.
 	said := strings.ToLower(err.Error())
 	says := func(errno syscall.Errno) bool { return strings.Contains(said, errno.Error()) }
 	switch {
 	case says(syscall.ENOSPC), says(syscall.EDQUOT):
-		return "free some disk space (`tyba-sidecar prune` removes merged sessions), then try again"
+		failure.Hint = "free some disk space, then try again"
+		failure.Next = []api.Offer{api.ActionPrune.Offer()}
 	case says(syscall.EROFS), errors.Is(err, fs.ErrPermission):
-		return "check that path's permissions; XDG_DATA_HOME chooses where tyba-sidecar keeps its data"
+		failure.Hint = "check that path's permissions; XDG_DATA_HOME chooses where tyba-sidecar keeps its data"
 	}
-	return ""
+	return failure
 }

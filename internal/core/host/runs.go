@@ -20,9 +20,9 @@ const Grace = 5 * time.Second
 // in a session. The file holds the id of that process.
 type Runs string
 
-// Enrol adds a run. Whoever ends up holding the file calls Announce.
+// Enrol adds a run, under a name that nobody else can hold. Whoever ends up holding the file calls Announce.
 func (r Runs) Enrol(role string) (*os.File, error) {
-	return store.Lock(filepath.Join(string(r), role+"-"+rand.Text()))
+	return store.TryLock(filepath.Join(string(r), role+"-"+rand.Text()))
 }
 
 // Announce says that this process owns the run, and is ready for SIGTERM.

@@ -1,8 +1,7 @@
 package schedule
 
 import (
-	"bytes"
-	"encoding/json"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 )
@@ -17,7 +17,10 @@ import (
 const extension = ".json"
 
 // Book is the schedules of one repository: a folder with a record for each.
-type Book struct{ Dir string }
+type Book struct {
+	Dir     string
+	Request context.Context // ends the waits for the book's lock
+}
 
 // Add validates and stores a new schedule. Unless Through is set, it starts now.
 func (b Book) Add(entry Entry) error {
@@ -31,7 +34,8 @@ func (b Book) Add(entry Entry) error {
 	return b.locked(func() error {
 		if store.Exists(b.path(name)) {
 			return fault.New(fault.Invalid, "there is already a schedule named %q", name).
-				WithHint("choose another name, or run `tyba-sidecar schedule remove %s` first", name)
+				WithHint("choose another name, or remove that one first").
+				Offering(api.ActionRemoveSchedule.With(api.Ref{}, name))
 		}
 		return store.WriteDurable(b.path(name), entry)
 	})
@@ -74,14 +78,7 @@ func (b Book) Update(name string, change func(*Entry) error) (entry Entry, err e
 		if entry, err = b.Get(name); err != nil {
 			return err
 		}
-		before, _ := json.Marshal(entry) // it has just been read from JSON
-		if err := change(&entry); err != nil {
-			return err
-		}
-		if after, err := json.Marshal(entry); err != nil || bytes.Equal(before, after) {
-			return err
-		}
-		return store.WriteDurable(b.path(name), entry)
+		return store.Update(b.path(name), &entry, store.WriteDurable, func() error { return change(&entry) })
 	})
 	return entry, err
 }
@@ -93,11 +90,13 @@ func (b Book) Get(name string) (entry Entry, err error) {
 	}
 	if !safeName(name) || errors.Is(err, fs.ErrNotExist) {
 		return entry, fault.New(fault.NotFound, "there is no schedule named %q", name).
-			WithHint("`tyba-sidecar schedule list` shows them")
+			Offering(api.ActionListSchedules.Offer())
 	}
 	return entry, err
 }
 
 func (b Book) path(name string) string { return filepath.Join(b.Dir, name+extension) }
 
-func (b Book) locked(do func() error) error { return store.Locked(filepath.Join(b.Dir, ".lock"), do) }
+func (b Book) locked(do func() error) error {
+	return store.Locked(b.Request, filepath.Join(b.Dir, ".lock"), do)
+}

@@ -52,7 +52,7 @@ func TestNoFiringRepeatsHoweverTheClockMoves(t *testing.T) {
 }
 
 func newBook(t *testing.T) Book {
-	book := Book{Dir: t.TempDir() + "/schedules"}
+	book := Book{Dir: t.TempDir() + "/schedules", Request: t.Context()}
 	testenv.Must(t, book.Add(Entry{Spec: spec("@hourly", "UTC")}))
 	return book
 }

@@ -14,7 +14,9 @@ type Step struct{ Lock *os.File }
 func (s Store) stepFile(id string) string { return filepath.Join(s.Dir, "pending", id) }
 
 // Begin waits for the right to take a step.
-func (s Store) Begin(id string) (*Step, error) { return s.begin(id, store.Lock) }
+func (s Store) Begin(id string) (*Step, error) {
+	return s.begin(id, func(path string) (*os.File, error) { return store.Lock(s.Request, path) })
+}
 
 // TryBegin is Begin that returns nil when another process is at work.
 func (s Store) TryBegin(id string) (*Step, error) { return s.begin(id, store.TryLock) }

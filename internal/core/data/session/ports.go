@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 )
@@ -46,7 +47,7 @@ func (p Ports) Lease(owner Folder, preferred int) (int, error) {
 		}
 	}
 	return 0, fault.New(fault.Failed, "all %d blocks of ports are taken", blocks).
-		WithHint("remove some sessions: `tyba-sidecar list --all` shows them")
+		WithHint("remove some sessions").Offering(api.ActionListAll.Offer())
 }
 
 // Release ends a session's lease. Pass 0 if its port is not known.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
@@ -19,6 +20,9 @@ import (
 type Store struct {
 	Dir     string // the repository's part of the data folder
 	Folders string // shared by all repositories, so that a session can follow a moved one
+
+	// Request ends the waits for a lock. A Store is made for one request, or one host.
+	Request context.Context
 }
 
 // NewID returns an id that is safe as a database name: lower case, and a letter first.
@@ -50,7 +54,7 @@ func (s Store) Load(id string) (Record, error) {
 	}
 	// A host writes its result before it lets go of its lock, so it may have
 	// just ended well. Under the record's lock, no run can start or end.
-	err = store.Locked(s.Folder(id).path("record.lock"), func() (err error) {
+	err = store.Locked(s.Request, s.Folder(id).path("record.lock"), func() (err error) {
 		record, err = s.read(id)
 		s.markInterrupted(&record)
 		return err
@@ -62,10 +66,17 @@ func (s Store) Load(id string) (Record, error) {
 }
 
 func (s Store) read(id string) (record Record, err error) {
-	if err = store.Read(s.record(id), &record); errors.Is(err, store.ErrDamaged) {
-		err = fault.New(fault.Failed, "%v", err).WithHint("`tyba-sidecar restore %s` rebuilds it", s.nameOf(id))
+	err = store.Read(s.record(id), &record)
+	return record, s.offerRebuild(id, err)
+}
+
+// offerRebuild adds the cure to the error that a record is damaged.
+func (s Store) offerRebuild(id string, err error) error {
+	if !errors.Is(err, store.ErrDamaged) {
+		return err
 	}
-	return record, err
+	return fault.New(fault.Failed, "%v", err).WithHint("restoring the session rebuilds it").
+		Offering(api.ActionRestore.On(api.Ref{Name: s.nameOf(id), ID: id}))
 }
 
 // Damaged finds the session that All lists under name, if its record is damaged.
@@ -105,17 +116,13 @@ func (s Store) update(id string, change func(*Record) error, write func(string, 
 	if _, err := os.Stat(s.record(id)); err != nil {
 		return record, err // taking the lock would bring a deleted session's folder back
 	}
-	err = store.Locked(s.Folder(id).path("record.lock"), func() error {
-		if record, err = s.read(id); err != nil {
-			return err
-		}
-		s.markInterrupted(&record)
-		if err := change(&record); err != nil {
-			return err
-		}
-		return write(s.record(id), record)
+	err = store.Locked(s.Request, s.Folder(id).path("record.lock"), func() error {
+		return store.Update(s.record(id), &record, write, func() error {
+			s.markInterrupted(&record)
+			return change(&record)
+		})
 	})
-	return record, err
+	return record, s.offerRebuild(id, err)
 }
 
 // Find loads the live session with that name.
@@ -131,7 +138,7 @@ func (s Store) Find(name string) (Record, error) {
 		return Record{}, err
 	}
 	return Record{}, fault.New(fault.NotFound, "this repository has no session %.80q", name).
-		WithHint("`tyba-sidecar list` shows its sessions")
+		Offering(api.ActionList.Offer())
 }
 
 // All loads every record that can be read, and returns the errors of the rest

@@ -6,13 +6,47 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 // A lock is an open file that holds a flock. Closing it releases the lock, as
 // does the death of its holder, and a child that inherits the file shares it.
 
-// Lock waits for the exclusive lock at path.
-func Lock(path string) (*os.File, error) { return lock(path, syscall.LOCK_EX) }
+// lastChance is how long Lock still waits once its context has ended. Most locks
+// are held for a moment, so the tidying up after a Ctrl-C can still take them.
+const lastChance = 100 * time.Millisecond
+
+// Lock waits for the exclusive lock at path, until ctx ends.
+func Lock(ctx context.Context, path string) (*os.File, error) {
+	if file, err := TryLock(path); file != nil || err != nil {
+		return file, err
+	}
+	type result struct {
+		file *os.File
+		err  error
+	}
+	taken, abandoned := make(chan result), make(chan struct{})
+	defer close(abandoned)
+	go func() { // Nothing interrupts flock, so a wait that is given up lets go as soon as it wins.
+		file, err := lock(path, syscall.LOCK_EX)
+		select {
+		case taken <- result{file, err}:
+		case <-abandoned:
+			file.Close()
+		}
+	}()
+	select {
+	case r := <-taken:
+		return r.file, r.err
+	case <-ctx.Done():
+	}
+	select {
+	case r := <-taken:
+		return r.file, r.err
+	case <-time.After(lastChance):
+		return nil, ctx.Err()
+	}
+}
 
 // TryLock is Lock that returns a nil file when another holds the lock.
 func TryLock(path string) (*os.File, error) {
@@ -46,8 +80,8 @@ func flock(path string, flags, how int) (*os.File, error) {
 }
 
 // Locked runs do under the lock at path.
-func Locked(path string, do func() error) error {
-	file, err := Lock(path)
+func Locked(ctx context.Context, path string, do func() error) error {
+	file, err := Lock(ctx, path)
 	if err != nil {
 		return err
 	}

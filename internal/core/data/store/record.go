@@ -23,7 +23,7 @@ type envelope struct {
 var ErrNewer = fault.New(fault.Failed, "it was written by a newer tyba-sidecar").WithHint("upgrade tyba-sidecar to use it")
 
 // ErrDamaged marks a record that is cut short, or is no record at all.
-var ErrDamaged = fault.New(fault.Failed, "the record is damaged").WithHint("restore it from a backup, or delete it")
+var ErrDamaged = fault.New(fault.Failed, "the record is damaged")
 
 // Read decodes the record at path. A missing one is fs.ErrNotExist.
 func Read(path string, into any) error {

@@ -33,7 +33,7 @@ func LoadUser(ctx context.Context, cacheFile string, refresh func()) *User {
 		return &User{login: cached}
 	}
 	// Without the lock, as on a full disk, callers merely do not share a probe.
-	if lock, err := store.Lock(lockOf(cacheFile)); err == nil {
+	if lock, err := store.Lock(ctx, lockOf(cacheFile)); err == nil {
 		defer lock.Close()
 	}
 	if cached, ok := readLogin(cacheFile); ok {

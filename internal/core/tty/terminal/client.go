@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/tty/screen"
@@ -102,7 +103,7 @@ func (c *Client) awaitFarewell(ctx context.Context, signals <-chan os.Signal, ou
 				return f, nil
 			}
 			return f, fault.New(fault.Failed, "the session's host ended without an exit status").
-				WithHint("`tyba-sidecar list` shows the session's state, and `resume` continues its agent")
+				WithHint("resume the session to continue its agent").Offering(api.ActionList.Offer())
 		case sig := <-signals:
 			if sig == syscall.SIGWINCH {
 				_ = request{kind: requestResize, size: loanSize(out)}.send(c.conn)

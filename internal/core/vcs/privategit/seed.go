@@ -20,7 +20,7 @@ func (d Dir) Seed(ctx context.Context) error {
 	if d.Seeded() {
 		return errors.Join(writeIn(d.Path(), d.inheritConfig), d.Tree.LinkModules())
 	}
-	return store.Locked(d.file("sync.lock"), func() error {
+	return store.Locked(ctx, d.file("sync.lock"), func() error {
 		if d.Seeded() {
 			return nil
 		}

@@ -52,7 +52,7 @@ func (d Dir) syncIf(ctx context.Context, needed func(state) bool) (Result, error
 	if err != nil || !needed(st) {
 		return d.result(st), err
 	}
-	lock, err := store.Lock(d.file("sync.lock"))
+	lock, err := store.Lock(ctx, d.file("sync.lock"))
 	if err != nil {
 		return Result{}, err
 	}

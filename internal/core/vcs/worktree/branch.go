@@ -38,7 +38,7 @@ func LookUp(ctx context.Context, repo git.Repository, name string) (Branch, erro
 func (w Worktree) deleteBranch(ctx context.Context, tip string) error {
 	// Whoever finishes a killed removal waits for this lock, so the deletion
 	// cannot come late and hit the branch of a session that has been restored.
-	lock, err := store.Lock(w.RegistryLock)
+	lock, err := store.Lock(ctx, w.RegistryLock)
 	if err != nil {
 		return err
 	}

@@ -88,10 +88,10 @@ func (w Worktree) FileCount() int {
 	return int(binary.BigEndian.Uint32(header[8:]))
 }
 
-// Settle refreshes the index of a new checkout. Until then git cannot tell the
+// RefreshIndex refreshes the index of a new checkout. Until then git cannot tell the
 // files of the last second from edited ones, and hashes them at every status.
 // It works on a copy, so that the user's own git never meets a lock for long.
-func (w Worktree) Settle(ctx context.Context) error {
+func (w Worktree) RefreshIndex(ctx context.Context) error {
 	index := filepath.Join(w.Admin(), "index")
 	fresh, lock := index+".settling", index+".lock"
 	unchanged := store.NewStamp(index)

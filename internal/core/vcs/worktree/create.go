@@ -24,7 +24,7 @@ func (w Worktree) Register(ctx context.Context, step *os.File, commit string, ne
 	g := w.Repo.Git().Apart().Holding(step).Config("core.logAllRefUpdates=true", "worktree.useRelativePaths=false")
 	add := func(args ...string) error {
 		args = append([]string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", preparing}, args...)
-		return w.registry(func() error { return g.Run(context.WithoutCancel(ctx), args...) })
+		return w.registry(ctx, func() error { return g.Run(context.WithoutCancel(ctx), args...) })
 	}
 	switch {
 	case w.Branch != "" && !newBranch:
@@ -95,7 +95,7 @@ func (w Worktree) Complete() error { return os.Remove(filepath.Join(w.Admin(), "
 // Discard deletes a worktree in which nobody has worked, however far its
 // creation came. The branch goes too if it is still at the commit newBranchAt.
 func (w Worktree) Discard(ctx context.Context, newBranchAt string) error {
-	if err := errors.Join(w.registry(w.depart), store.RemoveAll(w.inTransit()), store.RemoveAll(w.Path)); err != nil {
+	if err := errors.Join(w.registry(ctx, w.depart), store.RemoveAll(w.inTransit()), store.RemoveAll(w.Path)); err != nil {
 		return err
 	}
 	if newBranchAt == "" || !store.Exists(w.Repo.CommonDir) {

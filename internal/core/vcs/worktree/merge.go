@@ -87,7 +87,7 @@ func plan(ctx context.Context, g git.Git, into, ours, theirs string) (tree strin
 	}
 	if changes, err = g.Changes(ctx, ours, tree); err == nil && len(changes) == 0 {
 		err = fault.New(fault.Failed, "there is nothing to merge: %s already has all that the session committed", into).
-			WithHint("`tyba-sidecar diff` shows what a session has changed")
+			WithHint("commit the work that should land, then merge again")
 	}
 	return tree, changes, err
 }

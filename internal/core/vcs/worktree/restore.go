@@ -41,7 +41,7 @@ func (w Worktree) BringBack(ctx context.Context, head git.Head, deletedTip strin
 	if err := move(w.trash("admin"), w.inTransit()); err != nil {
 		return false, err
 	}
-	if err = w.registry(w.arrive); err == nil {
+	if err = w.registry(ctx, w.arrive); err == nil {
 		err = w.Link()
 	}
 	if err == nil && head.Commit != "" {

@@ -107,7 +107,7 @@ func (w Worktree) PutAway(ctx context.Context, branchTip string) error {
 		return err
 	}
 	// The git directory goes first: git would prune one whose worktree is missing.
-	if err := w.registry(w.depart); err != nil {
+	if err := w.registry(ctx, w.depart); err != nil {
 		return err
 	}
 	if err := move(w.inTransit(), w.trash("admin")); err != nil {

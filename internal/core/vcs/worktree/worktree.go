@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -118,16 +119,18 @@ func (w Worktree) Registered() bool { return store.Exists(w.Admin()) }
 
 // Intact says what the user has taken away from under the session, if anything.
 func (w Worktree) Intact(name string) error {
+	session := api.Ref{Name: name, ID: w.ID}
 	switch {
 	case !w.Registered() && !store.Exists(w.Repo.CommonDir):
 		return fault.New(fault.Failed, "the repository is no longer at %s", w.Repo.Checkout).
-			WithHint("if it was moved, run `tyba-sidecar relink` in it; otherwise `tyba-sidecar -C %s remove %s --force`", w.Path, name)
+			WithHint("if it was moved, reconnect it from its new place").
+			Offering(api.ActionRelink.Offer(), api.ActionForceRemove.On(session).From(w.Path))
 	case !store.Exists(w.Path):
 		return fault.New(fault.Failed, "the worktree's folder is missing: %s was deleted", w.Path).
-			WithHint("`tyba-sidecar remove %s` clears the session and keeps its commits", name)
+			WithHint("removing the session keeps its commits").Offering(api.ActionRemove.On(session))
 	case !w.Registered():
 		return fault.New(fault.Failed, "git no longer knows the worktree at %s", w.Path).
-			WithHint("copy out what you need, then run `tyba-sidecar remove %s --force`", name)
+			WithHint("copy out what you need, then remove the session").Offering(api.ActionForceRemove.On(session))
 	}
 	return nil
 }
@@ -145,8 +148,8 @@ func (w Worktree) writeGitFile() error { return writeLine(w.Path, ".git", "gitdi
 
 // registry runs do while no other process of the product adds or removes a
 // worktree: git's own lock files make one of two such calls fail.
-func (w Worktree) registry(do func() error) error {
-	return store.Locked(w.RegistryLock, do)
+func (w Worktree) registry(ctx context.Context, do func() error) error {
+	return store.Locked(ctx, w.RegistryLock, do)
 }
 
 // Unlocked fails if the user has locked the worktree with git.

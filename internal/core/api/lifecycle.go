@@ -1,0 +1,43 @@
+package api
+
+// CreateParams makes a session from at most one of Base, Branch and PR.
+type CreateParams struct {
+	InRepo
+	Name   string `json:"name,omitzero"`
+	Base   string `json:"base,omitzero"`
+	Branch string `json:"branch,omitzero"`
+	PR     int    `json:"pr,omitzero"`
+}
+
+// Choices are what a form for a new session can offer. Defaults come first.
+type Choices struct {
+	Name     string   `json:"name"`     // a free name
+	Head     string   `json:"head"`     // what the checkout has checked out: the default base
+	Branches []string `json:"branches"` // the most recently changed
+	Agents   []string `json:"agents"`   // those that are installed
+}
+
+// RemoveParams removes a session.
+type RemoveParams struct {
+	SessionParams
+	Force             bool `json:"force,omitzero"`
+	ConfirmFullAccess bool `json:"confirmFullAccess,omitzero"`
+}
+
+// PruneParams removes what is finished.
+type PruneParams struct {
+	InRepo
+	DryRun bool `json:"dryRun,omitzero"`
+}
+
+// Prune says what went, or would go, and why the rest stays.
+type Prune struct {
+	Removed []Verdict `json:"removed"`
+	Kept    []Verdict `json:"kept"`
+}
+
+// Verdict is a session's name and the reason for its fate.
+type Verdict struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}

@@ -1,0 +1,42 @@
+package api
+
+// SetupState is how far setup has come.
+type SetupState string
+
+// The states of setup.
+const (
+	SetupNone          SetupState = "none"
+	SetupNeedsApproval SetupState = "needs-approval"
+	SetupRunning       SetupState = "running"
+	SetupSucceeded     SetupState = "succeeded"
+	SetupFailed        SetupState = "failed"
+	SetupTimedOut      SetupState = "timed-out"
+	SetupCancelled     SetupState = "cancelled"
+	SetupInterrupted   SetupState = "interrupted"
+)
+
+// Setup is the last run of a session's setup.
+type Setup struct {
+	State    SetupState `json:"state"`
+	ExitCode *int       `json:"exitCode,omitzero"`
+	Tail     string     `json:"tail,omitzero"`   // after a failure, the log's last 400 characters
+	Denied   bool       `json:"denied,omitzero"` // the failure looks like the sandbox's doing
+	Ahead    bool       `json:"ahead,omitzero"`  // it ran before the session was asked for
+}
+
+// SetupParams runs setup again.
+type SetupParams struct {
+	SessionParams
+	ConfirmFullAccess bool `json:"confirmFullAccess,omitzero"`
+}
+
+// LogParams chooses the setup log, or that of the last headless run.
+type LogParams struct {
+	SessionParams
+	Agent bool `json:"agent,omitzero"`
+}
+
+// Log is a whole log, masked and plain.
+type Log struct {
+	Text string `json:"text"`
+}

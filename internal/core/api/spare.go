@@ -1,0 +1,8 @@
+package api
+
+// Warm reports the spare worktrees that are ready.
+type Warm struct {
+	Spares  int      `json:"spares"`
+	Ahead   bool     `json:"ahead"` // setup has run in them
+	Notices []string `json:"notices"`
+}
