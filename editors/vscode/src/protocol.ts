@@ -1,58 +1,6 @@
-// The sidecar's methods and notifications, as far as the extension uses them.
-// It mirrors internal/core/api, and holds no behaviour.
+// Generated from the Go source by `go generate ./...`. Do not edit.
 
-export interface InRepo {
-  repo: string;
-}
-
-export interface SessionParams extends InRepo {
-  session: string;
-}
-
-/** Whose .tyba/ files to review. The default is the checkout's. */
-export interface ReviewParams extends InRepo {
-  base?: string;
-  session?: string;
-}
-
-export interface CreateParams extends InRepo {
-  name?: string;
-  base?: string;
-  branch?: string;
-  pr?: number;
-}
-
-export interface Launch {
-  agent?: string;
-  prompt?: string;
-  headless?: boolean;
-  resume?: boolean;
-  noWait?: boolean;
-  check?: string;
-  attempts?: number;
-}
-
-export interface Review {
-  repo: string;
-  session?: string;
-  files: ReviewFile[];
-}
-
-export interface ReviewFile {
-  path: string;
-  sha256: string;
-  /** The hashed text, with hidden characters spelled out. */
-  display: string;
-  state: "new" | "changed" | "approved";
-  diff: string;
-  uncommitted: boolean;
-  fullAccess: boolean;
-  script: boolean;
-  /** Why it cannot be approved. */
-  problem?: string;
-  warnings: string[];
-}
-
+/** Action is something that the user can have the product do. A session lists those that suit its state, so that an editor's menus need no rules of their own. */
 export type Action =
   | "attach"
   | "start"
@@ -70,79 +18,64 @@ export type Action =
   | "diff"
   | "merge"
   | "remove"
-  | "restore";
+  | "forceRemove"
+  | "restore"
+  | "fullAccess"
+  | "list"
+  | "listAll"
+  | "listRemoved"
+  | "listSchedules"
+  | "removeSchedule"
+  | "approve"
+  | "prune"
+  | "relink"
+  | "doctor"
+  | "grantCredentials";
 
-export interface Session {
-  name: string;
-  id: string;
-  repo: string;
-  path: string;
-  branch: string;
-  port: number;
-  createdAt: string;
-  setup: Setup;
-  agent: Agent;
-  notices: string[];
-  actions: Action[];
-  pr?: number;
-  untrusted?: boolean;
-  removed?: boolean;
-  status?: Status;
+/** Activity is what a running agent appears to be doing. */
+export type Activity =
+  | "working"
+  | "idle"
+  | "attention";
+
+/** AddScheduleParams makes a schedule. */
+export interface AddScheduleParams extends InRepo, ScheduleSpec {
 }
 
-export interface Setup {
-  state: "none" | "needs-approval" | "running" | "succeeded" | "failed" | "timed-out" | "cancelled" | "interrupted";
-  exitCode?: number;
-  tail?: string;
-  /** The failure looks like the sandbox's doing. */
-  denied?: boolean;
-}
-
+/** Agent is the last launch of a session's agent. */
 export interface Agent {
-  state: "none" | "waiting" | "running" | "exited" | "interrupted";
+  state: AgentState;
   name?: string;
-  kind?: "interactive" | "resumed" | "headless" | "scheduled" | "repair";
-  activity?: "working" | "idle" | "attention";
+  kind?: Kind;
+  activity?: Activity;
+  /** set once it has exited */
+  outcome?: Outcome;
   exitCode?: number;
 }
 
-export interface Status {
-  changed: number;
-  ahead: number;
-  behind: number;
-}
+/** AgentState is how far the agent has come. */
+export type AgentState =
+  | "none"
+  | "waiting"
+  | "running"
+  | "exited"
+  | "interrupted";
 
-/** What a form for a new session can offer. Defaults come first. */
-export interface Choices {
-  name: string;
-  head: string;
-  branches: string[];
-  agents: string[];
-}
-
-export interface RepoSettings {
-  setupScript: string;
-  teardownScript: string;
-  fullAccess: boolean;
-  credentials: boolean;
-}
-
-export interface Environment {
-  variables: { name: string; origin: string; withheld?: string }[];
-  notices: string[];
-}
-
-export interface Diff {
-  base: string;
+/** ApproveParams approves one file, if it still has the hash that was shown. */
+export interface ApproveParams extends ReviewParams {
   path: string;
-  files: { path: string; status: "added" | "modified" | "deleted" | "renamed"; oldPath?: string }[];
+  sha256: string;
+  fullAccess?: boolean;
 }
 
-export interface Verdict {
-  name: string;
-  reason: string;
+/** BaseFile is a file as it was in the commit that a Diff compares with. */
+export interface BaseFile {
+  content: string;
+  /** binary or too large, so Content is empty */
+  binary?: boolean;
 }
 
+/** Check is one finding of doctor. */
 export interface Check {
   name: string;
   ok: boolean;
@@ -150,85 +83,479 @@ export interface Check {
   fix?: string;
 }
 
+/** Choices are what a form for a new session can offer. Defaults come first. */
+export interface Choices {
+  /** a free name */
+  name: string;
+  /** what the checkout has checked out: the default base */
+  head: string;
+  /** the most recently changed */
+  branches: string[];
+  /** those that are installed */
+  agents: string[];
+}
+
+/** CreateParams makes a session from at most one of Base, Branch and PR. */
+export interface CreateParams extends InRepo {
+  name?: string;
+  base?: string;
+  branch?: string;
+  pr?: number;
+}
+
+/** Diff lists all that a session changed, uncommitted and untracked work too. */
+export interface Diff {
+  /** the commit that it is compared with */
+  base: string;
+  /** the worktree */
+  path: string;
+  files: DiffFile[];
+}
+
+/** DiffFile is one changed file. */
+export interface DiffFile {
+  path: string;
+  /** added, modified, deleted or renamed */
+  status: string;
+  oldPath?: string;
+}
+
+/** EnvParams asks for the environment that an agent would get. */
+export interface EnvParams extends SessionParams {
+  agent?: string;
+}
+
+/** Environment explains a launch's variables without their values. */
+export interface Environment {
+  agent: string;
+  variables: Variable[];
+  notices: string[];
+}
+
+/** ExecParams runs a command with the agent's environment and sandbox. */
+export interface ExecParams extends SessionParams {
+  command: string[];
+  noWait?: boolean;
+}
+
+/** ExecResult is the outcome of a command whose output was captured. */
+export interface ExecResult {
+  exitCode: number;
+  /** stdout and stderr, masked and plain */
+  output: string;
+  notices: string[];
+}
+
+/** FaultCode names a failure that a front end can answer with a question. */
+export type FaultCode =
+  | "failed"
+  /** the request itself is wrong */
+  | "invalid"
+  | "not-a-repository"
+  | "not-found"
+  /** the file no longer has the reviewed hash */
+  | "changed"
+  | "needs-approval"
+  | "needs-trust"
+  | "confirm-full-access"
+  | "busy"
+  | "uncommitted"
+  | "conflict"
+  | "teardown-failed"
+  | "no-sandbox";
+
+/** FaultData is a failure with its next step. */
+export interface FaultData {
+  code: FaultCode;
+  message: string;
+  hint?: string;
+  /** what the user can do about it, the likeliest first */
+  next?: Offer[];
+  files?: string[];
+}
+
+/** FileParams names a file of a session, relative to its worktree. */
+export interface FileParams extends SessionParams {
+  path: string;
+}
+
+/** FileState relates a file to the approvals of its repository. */
+export type FileState =
+  | "new"
+  | "changed"
+  | "approved";
+
+/** InRepo names a repository by any path within it or its worktrees. */
+export interface InRepo {
+  repo?: string;
+}
+
+/** Kind is the way an agent was launched. */
+export type Kind =
+  | "interactive"
+  | "resumed"
+  | "headless"
+  | "scheduled"
+  | "repair";
+
+/** Launch describes a run of an agent. */
+export interface Launch {
+  agent?: string;
+  prompt?: string;
+  command?: string[];
+  headless?: boolean;
+  resume?: boolean;
+  noWait?: boolean;
+  /** after a headless run, repair until this passes */
+  check?: string;
+  attempts?: number;
+}
+
+/** Level says how much a session's state matters to the user. */
+export type Level =
+  /** it waits for the user */
+  | "attention"
+  /** something has failed */
+  | "error"
+  /** setup or an agent is at work */
+  | "busy"
+  /** its work is finished, or has landed */
+  | "success"
+  /** nothing happens, and nothing is wrong */
+  | "quiet";
+
+/** ListParams chooses which sessions to list. */
+export interface ListParams extends InRepo {
+  /** of every repository */
+  all?: boolean;
+  status?: boolean;
+  /** those that can be restored, instead */
+  removed?: boolean;
+}
+
+/** Log is a whole log, masked and plain. */
+export interface Log {
+  text: string;
+}
+
+/** LogParams chooses the setup log, or that of the last headless run. */
+export interface LogParams extends SessionParams {
+  agent?: boolean;
+}
+
+/** Merge is the outcome of a merge. */
+export interface Merge {
+  into: string;
+  commit: string;
+  notices: string[];
+}
+
+/** MergeParams brings a session's work into the branch that it came from. */
+export interface MergeParams extends SessionParams {
+  squash?: boolean;
+}
+
+/** Offer is an action proposed as the next step. An editor shows Label on a button and runs its own handler of Action; the CLI shows Command. */
+export interface Offer {
+  action: Action;
+  label: string;
+  command: string;
+  /** the id of the session to act on */
+  session?: string;
+  /** what else the action needs, such as a schedule's name */
+  argument?: string;
+}
+
+/** Outcome is how a run ended. */
+export type Outcome =
+  | "succeeded"
+  | "failed"
+  /** the user ended it, whatever its exit status was */
+  | "stopped";
+
+/** Output is text that setup or a headless agent wrote, masked and plain. */
+export interface Output {
+  repo: string;
+  session: string;
+  text: string;
+  agent?: boolean;
+}
+
+/** Prune says what went, or would go, and why the rest stays. */
+export interface Prune {
+  removed: Verdict[];
+  kept: Verdict[];
+}
+
+/** PruneParams removes what is finished. */
+export interface PruneParams extends InRepo {
+  dryRun?: boolean;
+}
+
+/** RemoveParams removes a session. */
+export interface RemoveParams extends SessionParams {
+  force?: boolean;
+  confirmFullAccess?: boolean;
+}
+
+/** RepairParams runs an agent on a check's output until the check passes. */
+export interface RepairParams extends SessionParams {
+  check: string;
+  attempts?: number;
+  agent?: string;
+  command?: string[];
+}
+
+/** RepoSettings are the user's own commands and grants for one repository. */
+export interface RepoSettings {
+  repo: string;
+  setupScript: string;
+  teardownScript: string;
+  /** the two commands run outside the sandbox */
+  fullAccess: boolean;
+  credentials: boolean;
+}
+
+/** Review is every .tyba/ file that exists at one source. */
+export interface Review {
+  repo: string;
+  /** set when these are a session's versions */
+  session?: string;
+  files: ReviewFile[];
+}
+
+/** ReviewFile is one file as it must be shown before approval. */
+export interface ReviewFile {
+  path: string;
+  sha256: string;
+  /** the hashed text */
+  content: string;
+  /** Content with hidden characters spelled out: show this */
+  display: string;
+  state: FileState;
+  /** unified, since the last approval, and safe to show */
+  diff: string;
+  uncommitted: boolean;
+  fullAccess: boolean;
+  /** it runs, so full access can be offered */
+  script: boolean;
+  /** why it cannot be approved */
+  problem?: string;
+  warnings: string[];
+}
+
+/** ReviewParams chooses whose files to review. The default is the checkout's. */
+export interface ReviewParams extends InRepo {
+  base?: string;
+  session?: string;
+}
+
+/** RevokeParams withdraws one approval or, without a hash, all of them. */
+export interface RevokeParams extends InRepo {
+  sha256?: string;
+}
+
+/** RunResult is how a scheduled run went. */
+export type RunResult =
+  | "running"
+  | "succeeded"
+  | "unchanged"
+  | "failed"
+  | "skipped"
+  | "interrupted";
+
+/** Schedule is a schedule with its next and last run. */
+export interface Schedule extends ScheduleSpec {
+  repo: string;
+  next?: string;
+  last?: ScheduleRun;
+}
+
+/** ScheduleParams names a schedule. */
+export interface ScheduleParams extends InRepo {
+  name: string;
+}
+
+/** ScheduleRun is one firing. */
+export interface ScheduleRun {
+  at: string;
+  result: RunResult;
+  session?: string;
+  detail?: string;
+}
+
+/** ScheduleSpec is what a user says of a schedule. */
 export interface ScheduleSpec {
   name: string;
   cron: string;
   timeZone?: string;
   prompt: string;
   agent?: string;
+  command?: string[];
   base?: string;
   check?: string;
 }
 
-export interface Schedule extends ScheduleSpec, InRepo {
-  next?: string;
-  last?: {
-    at: string;
-    result: "running" | "succeeded" | "unchanged" | "failed" | "skipped" | "interrupted";
-    session?: string;
-    detail?: string;
-  };
+/** Session is one task: a worktree, its setup and its agent. */
+export interface Session {
+  name: string;
+  /** TYBA_SESSION_ID */
+  id: string;
+  repo: string;
+  path: string;
+  branch: string;
+  base: string;
+  port: number;
+  createdAt: string;
+  setup: Setup;
+  agent: Agent;
+  summary: Summary;
+  notices: string[];
+  actions: Action[];
+  pr?: number;
+  /** a pull request that the user has not confirmed */
+  untrusted?: boolean;
+  /** it is being removed, and accepts no launch */
+  closing?: boolean;
+  removed?: boolean;
+  status?: Status;
 }
 
-/** The data of a failed request. */
-export interface FaultData {
-  code:
-    | "failed"
-    | "invalid"
-    | "not-a-repository"
-    | "not-found"
-    | "changed"
-    | "needs-approval"
-    | "needs-trust"
-    | "confirm-full-access"
-    | "busy"
-    | "uncommitted"
-    | "conflict"
-    | "teardown-failed"
-    | "no-sandbox";
-  message: string;
+/** SessionParams names a session, by its name or its id. A name can pass to a later session, so a client that remembers a session sends its id. */
+export interface SessionParams extends InRepo {
+  session: string;
 }
 
-type None = Record<string, never>;
+/** Setup is the last run of a session's setup. */
+export interface Setup {
+  state: SetupState;
+  exitCode?: number;
+  /** after a failure, the log's last 400 characters */
+  tail?: string;
+  /** the failure looks like the sandbox's doing */
+  denied?: boolean;
+  /** it ran before the session was asked for */
+  ahead?: boolean;
+}
+
+/** SetupParams runs setup again. */
+export interface SetupParams extends SessionParams {
+  confirmFullAccess?: boolean;
+}
+
+/** SetupState is how far setup has come. */
+export type SetupState =
+  | "none"
+  | "needs-approval"
+  | "running"
+  | "succeeded"
+  | "failed"
+  | "timed-out"
+  | "cancelled"
+  | "interrupted";
+
+/** StartParams launches an agent in a session. */
+export interface StartParams extends SessionParams, Launch {
+}
+
+/** Status compares a session with the branch that it came from. */
+export interface Status {
+  /** uncommitted files */
+  changed: number;
+  ahead: number;
+  behind: number;
+}
+
+/** Summary is the one wording of a session's state. Every front end shows it as it is. */
+export interface Summary {
+  text: string;
+  level: Level;
+  /** what the user would do next, the likeliest first */
+  next?: Offer[];
+}
+
+/** Timer says whether the user's crontab runs what is due. */
+export interface Timer {
+  installed: boolean;
+  line?: string;
+}
+
+/** UpdateRepoParams changes the fields that are present. "" clears a command. */
+export interface UpdateRepoParams extends InRepo {
+  setupScript?: string;
+  teardownScript?: string;
+  fullAccess?: boolean;
+  credentials?: boolean;
+}
+
+/** Variable is a name and the layer that it comes from. */
+export interface Variable {
+  name: string;
+  /** baseline, managed, tools, login, allow or .env */
+  origin: string;
+  /** why it is not passed on from that layer */
+  withheld?: string;
+}
+
+/** Verdict is a session's name and the reason for its fate. */
+export interface Verdict {
+  name: string;
+  reason: string;
+}
+
+/** Warm reports the spare worktrees that are ready. */
+export interface Warm {
+  spares: number;
+  /** setup has run in them */
+  ahead: boolean;
+  notices: string[];
+}
 
 /** Each method, less its "tyba/" prefix, as [params, result]. */
 export interface Methods {
   showScript: [ReviewParams, Review];
-  approve: [ReviewParams & { path: string; sha256: string; fullAccess: boolean }, Review];
-  revoke: [InRepo & { sha256?: string }, Review];
+  approve: [ApproveParams, Review];
+  revoke: [RevokeParams, Review];
   listChoices: [InRepo, Choices];
   createSession: [CreateParams, Session];
-  listSessions: [Partial<InRepo> & { all?: boolean; status?: boolean; removed?: boolean }, Session[]];
+  getSession: [SessionParams, Session];
+  listSessions: [ListParams, Session[]];
   trustSession: [SessionParams, Session];
-  runSetup: [SessionParams & { confirmFullAccess: boolean }, Session];
+  runSetup: [SetupParams, Session];
   cancelSetup: [SessionParams, Session];
-  startAgent: [SessionParams & Launch, Session];
-  repair: [SessionParams & { check: string; attempts?: number; agent?: string }, Session];
+  startAgent: [StartParams, Session];
+  repair: [RepairParams, Session];
   stopSession: [SessionParams, Session];
-  readLog: [SessionParams & { agent: boolean }, { text: string }];
-  explainEnv: [SessionParams & { agent?: string }, Environment];
+  waitSession: [SessionParams, Session];
+  readLog: [LogParams, Log];
+  explainEnv: [EnvParams, Environment];
+  exec: [ExecParams, ExecResult];
   diff: [SessionParams, Diff];
-  readBase: [SessionParams & { path: string }, { content: string; binary?: boolean }];
-  merge: [SessionParams & { squash: boolean }, { into: string; commit: string; notices: string[] }];
-  removeSession: [SessionParams & { force: boolean; confirmFullAccess: boolean }, Session];
+  readBase: [FileParams, BaseFile];
+  merge: [MergeParams, Merge];
+  removeSession: [RemoveParams, Session];
   restoreSession: [SessionParams, Session];
-  prune: [InRepo & { dryRun: boolean }, { removed: Verdict[]; kept: Verdict[] }];
-  warm: [InRepo, { spares: number; ahead: boolean; notices: string[] }];
+  prune: [PruneParams, Prune];
+  warm: [InRepo, Warm];
   showRepo: [InRepo, RepoSettings];
-  updateRepo: [InRepo & Partial<RepoSettings>, RepoSettings];
+  updateRepo: [UpdateRepoParams, RepoSettings];
   relink: [InRepo, Session[]];
-  addSchedule: [InRepo & ScheduleSpec, Schedule];
+  doctor: [Record<string, never>, Check[]];
+  addSchedule: [AddScheduleParams, Schedule];
   listSchedules: [InRepo, Schedule[]];
-  removeSchedule: [InRepo & { name: string }, Schedule];
-  runSchedule: [InRepo & { name: string }, Schedule];
-  doctor: [None, Check[]];
-  installTimer: [None, unknown];
-  uninstallTimer: [None, unknown];
+  removeSchedule: [ScheduleParams, Schedule];
+  runSchedule: [ScheduleParams, Schedule];
+  runDue: [Record<string, never>, Schedule[]];
+  installTimer: [Record<string, never>, Timer];
+  uninstallTimer: [Record<string, never>, Timer];
 }
 
 /** Each notification's params, likewise. */
 export interface Notifications {
+  /** A .tyba/ file or its approval changed. With `session` set it is that session's review, which is followed once a request or an open document has named it. */
   consentChanged: Review;
+  /** A session was made, changed or, with `removed`, went. */
   sessionChanged: Session;
-  output: SessionParams & { text: string; agent?: boolean };
+  /** Setup or a headless agent wrote something. */
+  output: Output;
 }

@@ -1,88 +1,464 @@
 ---@meta
---- The values of the sidecar's protocol, as far as the plugin reads them.
+-- Generated from the Go source by `go generate ./...`. Do not edit.
 
----@class tyba.Fault
----@field code string
----@field message string
----@field hint? string
+--- Action is something that the user can have the product do. A session lists those that suit its state, so that an editor's menus need no rules of their own.
+---@alias tyba.Action
+---| "attach"
+---| "start"
+---| "startNoWait"
+---| "resume"
+---| "repair"
+---| "stop"
+---| "review"
+---| "trust"
+---| "runSetup"
+---| "cancelSetup"
+---| "setupLog"
+---| "agentLog"
+---| "open"
+---| "diff"
+---| "merge"
+---| "remove"
+---| "forceRemove"
+---| "restore"
+---| "fullAccess"
+---| "list"
+---| "listAll"
+---| "listRemoved"
+---| "listSchedules"
+---| "removeSchedule"
+---| "approve"
+---| "prune"
+---| "relink"
+---| "doctor"
+---| "grantCredentials"
 
----@class tyba.Target
----@field repo string
----@field session? string
----@field base? string whose files to review
+--- Activity is what a running agent appears to be doing.
+---@alias tyba.Activity
+---| "working"
+---| "idle"
+---| "attention"
 
----@class tyba.Review
----@field repo string
----@field files tyba.ReviewFile[]
+--- AddScheduleParams makes a schedule.
+---@class tyba.AddScheduleParams: tyba.InRepo, tyba.ScheduleSpec
 
----@class tyba.ReviewFile
+--- Agent is the last launch of a session's agent.
+---@class tyba.Agent
+---@field state tyba.AgentState
+---@field name? string
+---@field kind? tyba.Kind
+---@field activity? tyba.Activity
+---@field outcome? tyba.Outcome # set once it has exited
+---@field exitCode? integer
+
+--- AgentState is how far the agent has come.
+---@alias tyba.AgentState
+---| "none"
+---| "waiting"
+---| "running"
+---| "exited"
+---| "interrupted"
+
+--- ApproveParams approves one file, if it still has the hash that was shown.
+---@class tyba.ApproveParams: tyba.ReviewParams
 ---@field path string
 ---@field sha256 string
----@field display string the text, with hidden characters spelled out
----@field state "new"|"changed"|"approved"
----@field diff string
----@field uncommitted boolean
----@field fullAccess boolean
----@field script boolean
----@field problem? string
----@field warnings string[]
+---@field fullAccess? boolean
 
----@class tyba.Session
+--- BaseFile is a file as it was in the commit that a Diff compares with.
+---@class tyba.BaseFile
+---@field content string
+---@field binary? boolean # binary or too large, so Content is empty
+
+--- Check is one finding of doctor.
+---@class tyba.Check
 ---@field name string
----@field id string
----@field repo string
----@field path string
----@field branch string
----@field port integer
----@field createdAt string
----@field setup tyba.Setup
----@field agent tyba.Agent
----@field notices string[]
----@field actions string[]
----@field pr? integer
----@field untrusted? boolean
----@field removed? boolean
----@field status? tyba.Status
+---@field ok boolean
+---@field detail string
+---@field fix? string
 
----@class tyba.Status
----@field changed integer
----@field ahead integer
----@field behind integer
+--- Choices are what a form for a new session can offer. Defaults come first.
+---@class tyba.Choices
+---@field name string # a free name
+---@field head string # what the checkout has checked out: the default base
+---@field branches string[] # the most recently changed
+---@field agents string[] # those that are installed
 
----@class tyba.Setup
----@field state string
----@field exitCode? integer
----@field tail? string
----@field denied? boolean
-
----@class tyba.Agent
----@field state "none"|"waiting"|"running"|"exited"|"interrupted"
+--- CreateParams makes a session from at most one of Base, Branch and PR.
+---@class tyba.CreateParams: tyba.InRepo
 ---@field name? string
----@field kind? "interactive"|"resumed"|"headless"|"scheduled"|"repair"
----@field activity? "working"|"idle"|"attention"
----@field exitCode? integer
+---@field base? string
+---@field branch? string
+---@field pr? integer
 
+--- Diff lists all that a session changed, uncommitted and untracked work too.
+---@class tyba.Diff
+---@field base string # the commit that it is compared with
+---@field path string # the worktree
+---@field files tyba.DiffFile[]
+
+--- DiffFile is one changed file.
+---@class tyba.DiffFile
+---@field path string
+---@field status string # added, modified, deleted or renamed
+---@field oldPath? string
+
+--- EnvParams asks for the environment that an agent would get.
+---@class tyba.EnvParams: tyba.SessionParams
+---@field agent? string
+
+--- Environment explains a launch's variables without their values.
+---@class tyba.Environment
+---@field agent string
+---@field variables tyba.Variable[]
+---@field notices string[]
+
+--- ExecParams runs a command with the agent's environment and sandbox.
+---@class tyba.ExecParams: tyba.SessionParams
+---@field command string[]
+---@field noWait? boolean
+
+--- ExecResult is the outcome of a command whose output was captured.
+---@class tyba.ExecResult
+---@field exitCode integer
+---@field output string # stdout and stderr, masked and plain
+---@field notices string[]
+
+--- FaultCode names a failure that a front end can answer with a question.
+---@alias tyba.FaultCode
+---| "failed"
+---| "invalid" # the request itself is wrong
+---| "not-a-repository"
+---| "not-found"
+---| "changed" # the file no longer has the reviewed hash
+---| "needs-approval"
+---| "needs-trust"
+---| "confirm-full-access"
+---| "busy"
+---| "uncommitted"
+---| "conflict"
+---| "teardown-failed"
+---| "no-sandbox"
+
+--- FaultData is a failure with its next step.
+---@class tyba.FaultData
+---@field code tyba.FaultCode
+---@field message string
+---@field hint? string
+---@field next? tyba.Offer[] # what the user can do about it, the likeliest first
+---@field files? string[]
+
+--- FileParams names a file of a session, relative to its worktree.
+---@class tyba.FileParams: tyba.SessionParams
+---@field path string
+
+--- FileState relates a file to the approvals of its repository.
+---@alias tyba.FileState
+---| "new"
+---| "changed"
+---| "approved"
+
+--- InRepo names a repository by any path within it or its worktrees.
+---@class tyba.InRepo
+---@field repo? string
+
+--- Kind is the way an agent was launched.
+---@alias tyba.Kind
+---| "interactive"
+---| "resumed"
+---| "headless"
+---| "scheduled"
+---| "repair"
+
+--- Launch describes a run of an agent.
+---@class tyba.Launch
+---@field agent? string
+---@field prompt? string
+---@field command? string[]
+---@field headless? boolean
+---@field resume? boolean
+---@field noWait? boolean
+---@field check? string # after a headless run, repair until this passes
+---@field attempts? integer
+
+--- Level says how much a session's state matters to the user.
+---@alias tyba.Level
+---| "attention" # it waits for the user
+---| "error" # something has failed
+---| "busy" # setup or an agent is at work
+---| "success" # its work is finished, or has landed
+---| "quiet" # nothing happens, and nothing is wrong
+
+--- ListParams chooses which sessions to list.
+---@class tyba.ListParams: tyba.InRepo
+---@field all? boolean # of every repository
+---@field status? boolean
+---@field removed? boolean # those that can be restored, instead
+
+--- Log is a whole log, masked and plain.
+---@class tyba.Log
+---@field text string
+
+--- LogParams chooses the setup log, or that of the last headless run.
+---@class tyba.LogParams: tyba.SessionParams
+---@field agent? boolean
+
+--- Merge is the outcome of a merge.
+---@class tyba.Merge
+---@field into string
+---@field commit string
+---@field notices string[]
+
+--- MergeParams brings a session's work into the branch that it came from.
+---@class tyba.MergeParams: tyba.SessionParams
+---@field squash? boolean
+
+--- Offer is an action proposed as the next step. An editor shows Label on a button and runs its own handler of Action; the CLI shows Command.
+---@class tyba.Offer
+---@field action tyba.Action
+---@field label string
+---@field command string
+---@field session? string # the id of the session to act on
+---@field argument? string # what else the action needs, such as a schedule's name
+
+--- Outcome is how a run ended.
+---@alias tyba.Outcome
+---| "succeeded"
+---| "failed"
+---| "stopped" # the user ended it, whatever its exit status was
+
+--- Output is text that setup or a headless agent wrote, masked and plain.
 ---@class tyba.Output
 ---@field repo string
 ---@field session string
 ---@field text string
 ---@field agent? boolean
 
----@class tyba.DiffFile
----@field path string
----@field status "added"|"modified"|"deleted"|"renamed"
----@field oldPath? string
+--- Prune says what went, or would go, and why the rest stays.
+---@class tyba.Prune
+---@field removed tyba.Verdict[]
+---@field kept tyba.Verdict[]
 
----@class tyba.Schedule
+--- PruneParams removes what is finished.
+---@class tyba.PruneParams: tyba.InRepo
+---@field dryRun? boolean
+
+--- RemoveParams removes a session.
+---@class tyba.RemoveParams: tyba.SessionParams
+---@field force? boolean
+---@field confirmFullAccess? boolean
+
+--- RepairParams runs an agent on a check's output until the check passes.
+---@class tyba.RepairParams: tyba.SessionParams
+---@field check string
+---@field attempts? integer
+---@field agent? string
+---@field command? string[]
+
+--- RepoSettings are the user's own commands and grants for one repository.
+---@class tyba.RepoSettings
+---@field repo string
+---@field setupScript string
+---@field teardownScript string
+---@field fullAccess boolean # the two commands run outside the sandbox
+---@field credentials boolean
+
+--- Review is every .tyba/ file that exists at one source.
+---@class tyba.Review
+---@field repo string
+---@field session? string # set when these are a session's versions
+---@field files tyba.ReviewFile[]
+
+--- ReviewFile is one file as it must be shown before approval.
+---@class tyba.ReviewFile
+---@field path string
+---@field sha256 string
+---@field content string # the hashed text
+---@field display string # Content with hidden characters spelled out: show this
+---@field state tyba.FileState
+---@field diff string # unified, since the last approval, and safe to show
+---@field uncommitted boolean
+---@field fullAccess boolean
+---@field script boolean # it runs, so full access can be offered
+---@field problem? string # why it cannot be approved
+---@field warnings string[]
+
+--- ReviewParams chooses whose files to review. The default is the checkout's.
+---@class tyba.ReviewParams: tyba.InRepo
+---@field base? string
+---@field session? string
+
+--- RevokeParams withdraws one approval or, without a hash, all of them.
+---@class tyba.RevokeParams: tyba.InRepo
+---@field sha256? string
+
+--- RunResult is how a scheduled run went.
+---@alias tyba.RunResult
+---| "running"
+---| "succeeded"
+---| "unchanged"
+---| "failed"
+---| "skipped"
+---| "interrupted"
+
+--- Schedule is a schedule with its next and last run.
+---@class tyba.Schedule: tyba.ScheduleSpec
+---@field repo string
+---@field next? string
+---@field last? tyba.ScheduleRun
+
+--- ScheduleParams names a schedule.
+---@class tyba.ScheduleParams: tyba.InRepo
+---@field name string
+
+--- ScheduleRun is one firing.
+---@class tyba.ScheduleRun
+---@field at string
+---@field result tyba.RunResult
+---@field session? string
+---@field detail? string
+
+--- ScheduleSpec is what a user says of a schedule.
+---@class tyba.ScheduleSpec
 ---@field name string
 ---@field cron string
 ---@field timeZone? string
 ---@field prompt string
----@field next? string
----@field last? { at: string, result: string, detail?: string }
+---@field agent? string
+---@field command? string[]
+---@field base? string
+---@field check? string
 
----@class tyba.Check
+--- Session is one task: a worktree, its setup and its agent.
+---@class tyba.Session
 ---@field name string
----@field ok boolean
----@field detail string
----@field fix? string
+---@field id string # TYBA_SESSION_ID
+---@field repo string
+---@field path string
+---@field branch string
+---@field base string
+---@field port integer
+---@field createdAt string
+---@field setup tyba.Setup
+---@field agent tyba.Agent
+---@field summary tyba.Summary
+---@field notices string[]
+---@field actions tyba.Action[]
+---@field pr? integer
+---@field untrusted? boolean # a pull request that the user has not confirmed
+---@field closing? boolean # it is being removed, and accepts no launch
+---@field removed? boolean
+---@field status? tyba.Status
+
+--- SessionParams names a session, by its name or its id. A name can pass to a later session, so a client that remembers a session sends its id.
+---@class tyba.SessionParams: tyba.InRepo
+---@field session string
+
+--- Setup is the last run of a session's setup.
+---@class tyba.Setup
+---@field state tyba.SetupState
+---@field exitCode? integer
+---@field tail? string # after a failure, the log's last 400 characters
+---@field denied? boolean # the failure looks like the sandbox's doing
+---@field ahead? boolean # it ran before the session was asked for
+
+--- SetupParams runs setup again.
+---@class tyba.SetupParams: tyba.SessionParams
+---@field confirmFullAccess? boolean
+
+--- SetupState is how far setup has come.
+---@alias tyba.SetupState
+---| "none"
+---| "needs-approval"
+---| "running"
+---| "succeeded"
+---| "failed"
+---| "timed-out"
+---| "cancelled"
+---| "interrupted"
+
+--- StartParams launches an agent in a session.
+---@class tyba.StartParams: tyba.SessionParams, tyba.Launch
+
+--- Status compares a session with the branch that it came from.
+---@class tyba.Status
+---@field changed integer # uncommitted files
+---@field ahead integer
+---@field behind integer
+
+--- Summary is the one wording of a session's state. Every front end shows it as it is.
+---@class tyba.Summary
+---@field text string
+---@field level tyba.Level
+---@field next? tyba.Offer[] # what the user would do next, the likeliest first
+
+--- Timer says whether the user's crontab runs what is due.
+---@class tyba.Timer
+---@field installed boolean
+---@field line? string
+
+--- UpdateRepoParams changes the fields that are present. "" clears a command.
+---@class tyba.UpdateRepoParams: tyba.InRepo
+---@field setupScript? string
+---@field teardownScript? string
+---@field fullAccess? boolean
+---@field credentials? boolean
+
+--- Variable is a name and the layer that it comes from.
+---@class tyba.Variable
+---@field name string
+---@field origin string # baseline, managed, tools, login, allow or .env
+---@field withheld? string # why it is not passed on from that layer
+
+--- Verdict is a session's name and the reason for its fate.
+---@class tyba.Verdict
+---@field name string
+---@field reason string
+
+--- Warm reports the spare worktrees that are ready.
+---@class tyba.Warm
+---@field spares integer
+---@field ahead boolean # setup has run in them
+---@field notices string[]
+
+---@alias tyba.Method
+---| "showScript"
+---| "approve"
+---| "revoke"
+---| "listChoices"
+---| "createSession"
+---| "getSession"
+---| "listSessions"
+---| "trustSession"
+---| "runSetup"
+---| "cancelSetup"
+---| "startAgent"
+---| "repair"
+---| "stopSession"
+---| "waitSession"
+---| "readLog"
+---| "explainEnv"
+---| "exec"
+---| "diff"
+---| "readBase"
+---| "merge"
+---| "removeSession"
+---| "restoreSession"
+---| "prune"
+---| "warm"
+---| "showRepo"
+---| "updateRepo"
+---| "relink"
+---| "doctor"
+---| "addSchedule"
+---| "listSchedules"
+---| "removeSchedule"
+---| "runSchedule"
+---| "runDue"
+---| "installTimer"
+---| "uninstallTimer"
+
+---@alias tyba.Notification
+---| "consentChanged" # A .tyba/ file or its approval changed. With `session` set it is that session's review, which is followed once a request or an open document has named it.
+---| "sessionChanged" # A session was made, changed or, with `removed`, went.
+---| "output" # Setup or a headless agent wrote something.

@@ -1,0 +1,201 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+const (
+	rpcPackage   = "tyba-sidecar/internal/rpc"
+	apiPackage   = "tyba-sidecar/internal/core/api"
+	faultPackage = "tyba-sidecar/internal/core/fault"
+	namePrefix   = "tyba/"
+)
+
+// isDeclared reports whether the editors know a type by its name.
+func isDeclared(t *types.Named) bool {
+	path := t.Obj().Pkg().Path()
+	return path == apiPackage || path == faultPackage
+}
+
+// reader gathers the protocol from the type-checked source.
+type reader struct {
+	protocol
+	files    *token.FileSet
+	docs     map[token.Pos]string // by the position of the name that each describes
+	declared map[string]*declaration
+}
+
+func read() (*protocol, error) {
+	mode := packages.NeedName | packages.NeedImports | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
+	loaded, err := packages.Load(&packages.Config{Mode: mode}, rpcPackage, apiPackage, faultPackage)
+	if err != nil {
+		return nil, err
+	}
+	if packages.PrintErrors(loaded) > 0 {
+		return nil, errors.New("the source does not compile")
+	}
+	r := &reader{files: loaded[0].Fset, docs: map[token.Pos]string{}, declared: map[string]*declaration{}}
+	for _, pkg := range loaded {
+		for _, file := range pkg.Syntax {
+			r.readDocs(file)
+		}
+	}
+	for _, pkg := range loaded {
+		switch pkg.PkgPath {
+		case rpcPackage:
+			r.readMethods(pkg)
+			r.readNotifications(pkg.Types)
+		case faultPackage:
+			r.declare(pkg.Types.Scope().Lookup("Error").Type())
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.declared)) {
+		r.types = append(r.types, r.declared[name])
+	}
+	return &r.protocol, nil
+}
+
+// sentence joins comments into one line.
+func sentence(comments ...*ast.CommentGroup) string {
+	var words []string
+	for _, comment := range comments {
+		words = append(words, strings.Fields(comment.Text())...)
+	}
+	return strings.Join(words, " ")
+}
+
+func (r *reader) readDocs(file *ast.File) {
+	for node := range ast.Preorder(file) {
+		switch node := node.(type) {
+		case *ast.GenDecl:
+			if node.Tok == token.TYPE && len(node.Specs) == 1 {
+				r.docs[node.Specs[0].Pos()] = sentence(node.Doc)
+			}
+		case *ast.ValueSpec:
+			r.docs[node.Pos()] = sentence(node.Doc, node.Comment)
+		case *ast.Field:
+			r.docs[node.Pos()] = sentence(node.Doc, node.Comment)
+		}
+	}
+}
+
+// readMethods finds the entries "tyba/NAME": {pace, handler}. The comment above an entry
+// describes it, and one that begins with # starts a section.
+func (r *reader) readMethods(pkg *packages.Package) {
+	for _, file := range pkg.Syntax {
+		comments := ast.NewCommentMap(pkg.Fset, file, file.Comments)
+		for node := range ast.Preorder(file) {
+			entry, ok := node.(*ast.KeyValueExpr)
+			if !ok {
+				continue
+			}
+			name, ours := strings.CutPrefix(stringOf(pkg.TypesInfo.Types[entry.Key].Value), namePrefix)
+			if !ours {
+				continue
+			}
+			handler := entry.Value.(*ast.CompositeLit).Elts[1]
+			signature := pkg.TypesInfo.TypeOf(handler).(*types.Named).TypeArgs()
+			m := message{name: name, params: signature.At(0), result: signature.At(1)}
+			for _, comment := range comments[entry] {
+				if heading, ok := strings.CutPrefix(sentence(comment), "# "); ok {
+					m.heading = heading
+				} else {
+					m.doc = sentence(comment)
+				}
+			}
+			r.declare(m.params)
+			r.declare(m.result)
+			r.methods = append(r.methods, m)
+		}
+	}
+}
+
+// readNotifications finds the constants of the type topic[P].
+func (r *reader) readNotifications(pkg *types.Package) {
+	for _, c := range r.constants(pkg) {
+		if t, ok := c.Type().(*types.Named); ok && t.Obj().Name() == "topic" {
+			name := strings.TrimPrefix(stringOf(c.Val()), namePrefix)
+			m := message{name: name, doc: r.docs[c.Pos()], params: t.TypeArgs().At(0)}
+			r.declare(m.params)
+			r.notifications = append(r.notifications, m)
+		}
+	}
+}
+
+// declare notes every named type within t, and returns t's own declaration, if it has one.
+func (r *reader) declare(t types.Type) *declaration {
+	t = types.Unalias(t)
+	if container, ok := t.(interface{ Elem() types.Type }); ok {
+		return r.declare(container.Elem())
+	}
+	named, ok := t.(*types.Named)
+	if !ok || !isDeclared(named) {
+		return nil
+	}
+	if d := r.declared[nameOf(named)]; d != nil {
+		return d
+	}
+	d := &declaration{name: nameOf(named)}
+	d.doc = strings.Replace(r.docs[named.Obj().Pos()], named.Obj().Name(), d.name, 1)
+	r.declared[d.name] = d
+	if object, ok := named.Underlying().(*types.Struct); ok {
+		r.readMembers(d, object)
+	}
+	for _, c := range r.constants(named.Obj().Pkg()) {
+		if c.Type() == named {
+			d.values = append(d.values, value{c.Val().ExactString(), r.docs[c.Pos()]})
+		}
+	}
+	return d
+}
+
+func (r *reader) readMembers(d *declaration, object *types.Struct) {
+	for i := range object.NumFields() {
+		field := object.Field(i)
+		name, options, _ := strings.Cut(reflect.StructTag(object.Tag(i)).Get("json"), ",")
+		switch {
+		case name == "-" || !field.Exported():
+		case name == "" && field.Embedded():
+			d.extends = append(d.extends, r.declare(field.Type()))
+		default:
+			r.declare(field.Type())
+			optional := strings.Contains(options, "omit")
+			d.members = append(d.members, member{cmp.Or(name, field.Name()), r.docs[field.Pos()], field.Type(), optional})
+		}
+	}
+}
+
+// constants lists those of a package, in the order of its source.
+func (r *reader) constants(pkg *types.Package) []*types.Const {
+	var all []*types.Const
+	for _, name := range pkg.Scope().Names() {
+		if c, ok := pkg.Scope().Lookup(name).(*types.Const); ok {
+			all = append(all, c)
+		}
+	}
+	// Files are parsed at the same time, so positions are in order only within one.
+	slices.SortFunc(all, func(a, b *types.Const) int {
+		fileA, fileB := r.files.File(a.Pos()).Name(), r.files.File(b.Pos()).Name()
+		return cmp.Or(cmp.Compare(fileA, fileB), cmp.Compare(a.Pos(), b.Pos()))
+	})
+	return all
+}
+
+// stringOf is the text of a string constant, and "" for anything else.
+func stringOf(v constant.Value) string {
+	if v == nil || v.Kind() != constant.String {
+		return ""
+	}
+	return constant.StringVal(v)
+}
