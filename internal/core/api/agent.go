@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // AgentState is how far the agent has come.
 type AgentState string
 
@@ -27,11 +29,23 @@ const (
 // Activity is what a running agent appears to be doing.
 type Activity string
 
-// Attention follows a bell or a terminal notification, and lasts until a key is typed.
+// Attention lasts while an agent is blocked, or has ended a turn that the user has not seen.
+// For one that reports no Turn, it follows a bell or a terminal notification.
 const (
 	Working   Activity = "working"
 	Idle      Activity = "idle"
 	Attention Activity = "attention"
+)
+
+// TurnState is what a running agent has said of itself. It is never guessed, so
+// it is absent for an agent that says nothing, and for one that is still starting.
+type TurnState string
+
+// The states of a turn.
+const (
+	TurnWorking TurnState = "working"
+	TurnBlocked TurnState = "blocked" // it has asked a question, and waits for the answer
+	TurnDone    TurnState = "done"    // it waits for a prompt
 )
 
 // Agent is the last launch of a session's agent.
@@ -42,6 +56,13 @@ type Agent struct {
 	Activity Activity   `json:"activity,omitzero"`
 	Outcome  Outcome    `json:"outcome,omitzero"` // set once it has exited
 	ExitCode *int       `json:"exitCode,omitzero"`
+
+	Turn    TurnState `json:"turn,omitzero"`
+	Message string    `json:"message,omitzero"` // what it asks: one line, masked and plain
+	Since   time.Time `json:"since,omitzero"`   // when it came to this state
+	Unseen  bool      `json:"unseen,omitzero"`  // the user has not looked since it asked, finished, rang or exited
+	Queued  int       `json:"queued,omitzero"`  // how many prompts wait for it
+	Turns   int       `json:"turns,omitzero"`   // the number of the session's last turn
 }
 
 // Outcome is how a run ended.
@@ -77,6 +98,8 @@ type ExecParams struct {
 	SessionParams
 	Command []string `json:"command"`
 	NoWait  bool     `json:"noWait,omitzero"`
+	// Folder is where the caller is. If that lies in the worktree, the command runs there.
+	Folder string `json:"folder,omitzero"`
 }
 
 // ExecResult is the outcome of a command whose output was captured.
