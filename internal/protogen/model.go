@@ -10,7 +10,7 @@ import (
 type protocol struct {
 	methods       []message
 	notifications []message
-	types         []*declaration // those that a message can hold, by name
+	types         []*declaration // in the order of their names
 }
 
 // message is a method or a notification.

@@ -56,6 +56,8 @@ func read() (*protocol, error) {
 		case rpcPackage:
 			r.readMethods(pkg)
 			r.readNotifications(pkg.Types)
+		case apiPackage:
+			r.readShapes(pkg.Types)
 		case faultPackage:
 			r.declare(pkg.Types.Scope().Lookup("Error").Type())
 		}
@@ -129,6 +131,16 @@ func (r *reader) readNotifications(pkg *types.Package) {
 			m := message{name: name, doc: r.docs[c.Pos()], params: t.TypeArgs().At(0)}
 			r.declare(m.params)
 			r.notifications = append(r.notifications, m)
+		}
+	}
+}
+
+// readShapes declares every type that has a JSON form, since some are only printed by --json.
+func (r *reader) readShapes(pkg *types.Package) {
+	for _, name := range pkg.Scope().Names() {
+		t := pkg.Scope().Lookup(name).Type()
+		if object, ok := t.Underlying().(*types.Struct); ok && strings.Contains(object.String(), `"json:`) {
+			r.declare(t)
 		}
 	}
 }
