@@ -51,6 +51,17 @@ export interface Agent {
   /** set once it has exited */
   outcome?: Outcome;
   exitCode?: number;
+  turn?: TurnState;
+  /** what it asks: one line, masked and plain */
+  message?: string;
+  /** when it came to this state */
+  since?: string;
+  /** the user has not looked since it asked, finished, rang or exited */
+  unseen?: boolean;
+  /** how many prompts wait for it */
+  queued?: number;
+  /** the number of the session's last turn */
+  turns?: number;
 }
 
 /** AgentState is how far the agent has come. */
@@ -95,12 +106,58 @@ export interface Choices {
   agents: string[];
 }
 
+/** Comment is a remark on some lines: a review comment, a selection or a diagnostic. */
+export interface Comment {
+  /** relative to the worktree, or absolute within it or the checkout */
+  path: string;
+  /** counts from 1; absent for the whole file */
+  line?: number;
+  /** the last line, if there are several */
+  endLine?: number;
+  /** the lines are those of a diff's left side */
+  old?: boolean;
+  /** the lines, as the user saw them */
+  quote?: string;
+  text?: string;
+}
+
 /** CreateParams makes a session from at most one of Base, Branch and PR. */
 export interface CreateParams extends InRepo {
   name?: string;
   base?: string;
   branch?: string;
   pr?: number;
+}
+
+/** Delivery is what became of a prompt. */
+export interface Delivery {
+  state: DeliveryState;
+  /** the same for the user, with what a queued prompt waits for */
+  text: string;
+  /** the number of its turn */
+  turn?: number;
+  /** the agent had ended, and was started for it */
+  resumed?: boolean;
+  session: Session;
+}
+
+/** DeliveryState is how far a prompt has come. */
+export type DeliveryState =
+  /** it is stored, and is given once the agent is ready */
+  | "queued"
+  /** it was entered, and the agent has not said that a turn began */
+  | "typed"
+  /** its turn has begun */
+  | "began"
+  /** its turn has ended */
+  | "ended";
+
+/** Diagnostic is a remark on one line of a file. It never quotes a .env value. */
+export interface Diagnostic {
+  /** from 1; 0 means the whole file */
+  line: number;
+  severity: Severity;
+  message: string;
 }
 
 /** Diff lists all that a session changed, uncommitted and untracked work too. */
@@ -136,6 +193,8 @@ export interface Environment {
 export interface ExecParams extends SessionParams {
   command: string[];
   noWait?: boolean;
+  /** Folder is where the caller is. If that lies in the worktree, the command runs there. */
+  folder?: string;
 }
 
 /** ExecResult is the outcome of a command whose output was captured. */
@@ -396,6 +455,23 @@ export interface ScheduleSpec {
   check?: string;
 }
 
+/** Screen is what an agent's terminal shows, masked and plain. For a headless agent it is the end of its log. */
+export interface Screen {
+  text: string;
+  /** false for the last screen of an agent that has exited */
+  live: boolean;
+}
+
+/** SendParams gives a session's agent one prompt, made of the text and the comments. */
+export interface SendParams extends SessionParams {
+  text?: string;
+  comments?: Comment[];
+  /** answer once the prompt's turn has ended */
+  wait?: boolean;
+  /** Now does not wait for an agent that reports no states to fall quiet, or for its bell to be answered. */
+  now?: boolean;
+}
+
 /** Session is one task: a worktree, its setup and its agent. */
 export interface Session {
   name: string;
@@ -454,6 +530,12 @@ export type SetupState =
   | "cancelled"
   | "interrupted";
 
+/** Severity ranks a diagnostic. */
+export type Severity =
+  | "error"
+  | "warning"
+  | "info";
+
 /** StartParams launches an agent in a session. */
 export interface StartParams extends SessionParams, Launch {
 }
@@ -478,6 +560,50 @@ export interface Summary {
 export interface Timer {
   installed: boolean;
   line?: string;
+}
+
+/** Turn is one stretch of work in a session: an agent's, or an undo. */
+export interface Turn {
+  /** counts from 1 */
+  number: number;
+  /** how it began: one line, masked */
+  prompt?: string;
+  /** set for an undo, which went back to before that turn */
+  undoes?: number;
+  beganAt: string;
+  endedAt?: string;
+}
+
+/** TurnState is what a running agent has said of itself. It is never guessed, so it is absent for an agent that says nothing, and for one that is still starting. */
+export type TurnState =
+  | "working"
+  /** it has asked a question, and waits for the answer */
+  | "blocked"
+  /** it waits for a prompt */
+  | "done";
+
+/** UndoParams takes a session back to before a turn. */
+export interface UndoParams extends SessionParams {
+  /** by default the last */
+  turn?: number;
+}
+
+/** Undone is the outcome of an undo. */
+export interface Undone {
+  /** the session is as it was before this one */
+  turn: number;
+  /** the undo's own number: undoing that turn brings everything back */
+  redo: number;
+  /** those that were written or deleted */
+  files: string[];
+  /** the same for the user */
+  text: string;
+  notices: string[];
+}
+
+/** Unsent holds the prompts that were taken back out of a session's queue. */
+export interface Unsent {
+  prompts: string[];
 }
 
 /** UpdateRepoParams changes the fields that are present. "" clears a command. */

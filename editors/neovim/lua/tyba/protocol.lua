@@ -50,6 +50,12 @@
 ---@field activity? tyba.Activity
 ---@field outcome? tyba.Outcome # set once it has exited
 ---@field exitCode? integer
+---@field turn? tyba.TurnState
+---@field message? string # what it asks: one line, masked and plain
+---@field since? string # when it came to this state
+---@field unseen? boolean # the user has not looked since it asked, finished, rang or exited
+---@field queued? integer # how many prompts wait for it
+---@field turns? integer # the number of the session's last turn
 
 --- AgentState is how far the agent has come.
 ---@alias tyba.AgentState
@@ -84,12 +90,42 @@
 ---@field branches string[] # the most recently changed
 ---@field agents string[] # those that are installed
 
+--- Comment is a remark on some lines: a review comment, a selection or a diagnostic.
+---@class tyba.Comment
+---@field path string # relative to the worktree, or absolute within it or the checkout
+---@field line? integer # counts from 1; absent for the whole file
+---@field endLine? integer # the last line, if there are several
+---@field old? boolean # the lines are those of a diff's left side
+---@field quote? string # the lines, as the user saw them
+---@field text? string
+
 --- CreateParams makes a session from at most one of Base, Branch and PR.
 ---@class tyba.CreateParams: tyba.InRepo
 ---@field name? string
 ---@field base? string
 ---@field branch? string
 ---@field pr? integer
+
+--- Delivery is what became of a prompt.
+---@class tyba.Delivery
+---@field state tyba.DeliveryState
+---@field text string # the same for the user, with what a queued prompt waits for
+---@field turn? integer # the number of its turn
+---@field resumed? boolean # the agent had ended, and was started for it
+---@field session tyba.Session
+
+--- DeliveryState is how far a prompt has come.
+---@alias tyba.DeliveryState
+---| "queued" # it is stored, and is given once the agent is ready
+---| "typed" # it was entered, and the agent has not said that a turn began
+---| "began" # its turn has begun
+---| "ended" # its turn has ended
+
+--- Diagnostic is a remark on one line of a file. It never quotes a .env value.
+---@class tyba.Diagnostic
+---@field line integer # from 1; 0 means the whole file
+---@field severity tyba.Severity
+---@field message string
 
 --- Diff lists all that a session changed, uncommitted and untracked work too.
 ---@class tyba.Diff
@@ -117,6 +153,7 @@
 ---@class tyba.ExecParams: tyba.SessionParams
 ---@field command string[]
 ---@field noWait? boolean
+---@field folder? string # Folder is where the caller is. If that lies in the worktree, the command runs there.
 
 --- ExecResult is the outcome of a command whose output was captured.
 ---@class tyba.ExecResult
@@ -329,6 +366,18 @@
 ---@field base? string
 ---@field check? string
 
+--- Screen is what an agent's terminal shows, masked and plain. For a headless agent it is the end of its log.
+---@class tyba.Screen
+---@field text string
+---@field live boolean # false for the last screen of an agent that has exited
+
+--- SendParams gives a session's agent one prompt, made of the text and the comments.
+---@class tyba.SendParams: tyba.SessionParams
+---@field text? string
+---@field comments? tyba.Comment[]
+---@field wait? boolean # answer once the prompt's turn has ended
+---@field now? boolean # Now does not wait for an agent that reports no states to fall quiet, or for its bell to be answered.
+
 --- Session is one task: a worktree, its setup and its agent.
 ---@class tyba.Session
 ---@field name string
@@ -377,6 +426,12 @@
 ---| "cancelled"
 ---| "interrupted"
 
+--- Severity ranks a diagnostic.
+---@alias tyba.Severity
+---| "error"
+---| "warning"
+---| "info"
+
 --- StartParams launches an agent in a session.
 ---@class tyba.StartParams: tyba.SessionParams, tyba.Launch
 
@@ -396,6 +451,36 @@
 ---@class tyba.Timer
 ---@field installed boolean
 ---@field line? string
+
+--- Turn is one stretch of work in a session: an agent's, or an undo.
+---@class tyba.Turn
+---@field number integer # counts from 1
+---@field prompt? string # how it began: one line, masked
+---@field undoes? integer # set for an undo, which went back to before that turn
+---@field beganAt string
+---@field endedAt? string
+
+--- TurnState is what a running agent has said of itself. It is never guessed, so it is absent for an agent that says nothing, and for one that is still starting.
+---@alias tyba.TurnState
+---| "working"
+---| "blocked" # it has asked a question, and waits for the answer
+---| "done" # it waits for a prompt
+
+--- UndoParams takes a session back to before a turn.
+---@class tyba.UndoParams: tyba.SessionParams
+---@field turn? integer # by default the last
+
+--- Undone is the outcome of an undo.
+---@class tyba.Undone
+---@field turn integer # the session is as it was before this one
+---@field redo integer # the undo's own number: undoing that turn brings everything back
+---@field files string[] # those that were written or deleted
+---@field text string # the same for the user
+---@field notices string[]
+
+--- Unsent holds the prompts that were taken back out of a session's queue.
+---@class tyba.Unsent
+---@field prompts string[]
 
 --- UpdateRepoParams changes the fields that are present. "" clears a command.
 ---@class tyba.UpdateRepoParams: tyba.InRepo
