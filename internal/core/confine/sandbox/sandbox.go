@@ -23,46 +23,6 @@ const PrivateGitDir = !seatbelt
 // BinDir holds this binary inside a Linux sandbox.
 const BinDir = "/run/tyba-sidecar/bin"
 
-// Layout names the places that one session's sandbox is made of.
-type Layout struct {
-	Home       string
-	Data       string // the product's data: hidden, wherever it lies
-	Settings   string // the user's config.toml: never writable
-	Worktree   string // writable, but for its .git file
-	Checkout   string // readable; empty hides it
-	GitDir     string // the real common git directory: read-only
-	AdminDir   string // <GitDir>/worktrees/<id>
-	PrivateGit string // Linux: mounted writable over AdminDir, unless empty
-	Branch     string // macOS: the branch that may be written, if any
-	Private    string // the session's folder for tmp/, and on macOS home/
-	Cache      string // the repository's folder that stands in for ~/.cache
-	Grant      Grant
-}
-
-// Policy is what a session's commands may do. It looks at the machine anew for
-// each launch, since an earlier command may have changed it.
-type Policy struct{ layout Layout }
-
-// New returns the policy for a layout.
-func New(layout Layout) *Policy { return &Policy{layout} }
-
-// Visible reports whether the machine's file at a link-free path can be read
-// inside, at that same path.
-func (p *Policy) Visible(realPath string) bool {
-	if isKernels(realPath) {
-		return false
-	}
-	if seatbelt {
-		return p.seatbeltView().shows(realPath)
-	}
-	return p.bwrapView().shows(realPath)
-}
-
-// isKernels reports whether path lies in one of the kernel's own file systems.
-func isKernels(path string) bool {
-	return store.Within("/proc", path) || store.Within("/dev", path) || store.Within("/sys", path)
-}
-
 // Start runs a command under a policy, or unconfined if that is nil. It fails
 // with fault.NoSandbox where no sandbox can be made.
 func Start(p *Policy, c process.Command) (*process.Process, error) {
