@@ -18,12 +18,16 @@ linters:
           files: ["**/cmd/**", "**/internal/rpc/**", "!$test"]
           list-mode: lax
           allow:
-            - tyba-sidecar/internal/core/api
-            - tyba-sidecar/internal/core/fault
             - tyba-sidecar/internal/core/tty/terminal
-            - tyba-sidecar/internal/core/text
           deny:
-            - pkg: tyba-sidecar/internal/core/
+            - pkg: tyba-sidecar/internal/core/agent
+            - pkg: tyba-sidecar/internal/core/confine/
+            - pkg: tyba-sidecar/internal/core/data/
+            - pkg: tyba-sidecar/internal/core/host
+            - pkg: tyba-sidecar/internal/core/input/
+            - pkg: tyba-sidecar/internal/core/network/
+            - pkg: tyba-sidecar/internal/core/tty/
+            - pkg: tyba-sidecar/internal/core/vcs/
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]

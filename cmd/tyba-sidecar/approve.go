@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) approve() *cobra.Command {
@@ -24,7 +25,7 @@ func (a *app) approve() *cobra.Command {
 		Example: `  tyba-sidecar approve                  # shows each file, and asks
   tyba-sidecar approve --sha256 9f2c…   # in a script, with the whole hash from review`,
 		Args: cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) (err error) {
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) (err error) {
 			declined := false
 			switch {
 			case len(hashes) > 0:
@@ -38,8 +39,8 @@ func (a *app) approve() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			review, err := r.Review(ctx, source)
-			if err = show(a, review, err, printStates); err == nil && declined {
+			shown, err := review.Show(ctx, r, source)
+			if err = show(a, shown, err, printStates); err == nil && declined {
 				return exitStatus(exitFailure)
 			}
 			return err
@@ -50,14 +51,14 @@ func (a *app) approve() *cobra.Command {
 	return a.sourceFlags(cmd, &source)
 }
 
-func approveHashes(ctx context.Context, r *core.Repo, source api.ReviewParams, hashes []string, fullAccess bool) error {
-	review, err := r.Review(ctx, source)
+func approveHashes(ctx context.Context, r *workspace.Repo, source api.ReviewParams, hashes []string, fullAccess bool) error {
+	shown, err := review.Show(ctx, r, source)
 	if err != nil {
 		return err
 	}
 	var chosen []api.ReviewFile
 	for _, hash := range hashes {
-		matching := slices.DeleteFunc(slices.Clone(review.Files), func(file api.ReviewFile) bool {
+		matching := slices.DeleteFunc(slices.Clone(shown.Files), func(file api.ReviewFile) bool {
 			return hash == "" || !strings.EqualFold(file.SHA256, hash)
 		})
 		chosen = append(chosen, matching...)
@@ -68,7 +69,7 @@ func approveHashes(ctx context.Context, r *core.Repo, source api.ReviewParams, h
 	}
 	for _, file := range chosen {
 		params := api.ApproveParams{ReviewParams: source, Path: file.Path, SHA256: file.SHA256, FullAccess: fullAccess}
-		if _, err := r.Approve(ctx, params); err != nil {
+		if _, err := review.Approve(ctx, r, params); err != nil {
 			return err
 		}
 	}
@@ -77,25 +78,25 @@ func approveHashes(ctx context.Context, r *core.Repo, source api.ReviewParams, h
 
 // askApprovals shows each file that needs approval, and asks. One that changes
 // before the answer comes is shown again.
-func askApprovals(ctx context.Context, r *core.Repo, source api.ReviewParams, fullAccess bool) (declined bool, err error) {
+func askApprovals(ctx context.Context, r *workspace.Repo, source api.ReviewParams, fullAccess bool) (declined bool, err error) {
 	settled := map[string]bool{}
 	for {
-		review, err := r.Review(ctx, source)
+		shown, err := review.Show(ctx, r, source)
 		if err != nil {
 			return false, err
 		}
-		next := slices.IndexFunc(review.Files, func(file api.ReviewFile) bool {
+		next := slices.IndexFunc(shown.Files, func(file api.ReviewFile) bool {
 			return !settled[file.Path] && (file.State != api.FileApproved || fullAccess && file.Script)
 		})
 		if next < 0 {
 			return declined, nil
 		}
-		file := review.Files[next]
+		file := shown.Files[next]
 		printFile(os.Stderr, file)
 		params, approved, err := askAbout(ctx, file, fullAccess)
 		params.ReviewParams = source
 		if err == nil && approved {
-			_, err = r.Approve(ctx, params)
+			_, err = review.Approve(ctx, r, params)
 		}
 		if fault.Is(err, fault.Changed) {
 			notify(err.Error())

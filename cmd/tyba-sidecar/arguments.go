@@ -15,6 +15,13 @@ func oneName(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+func nameIfAny(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return oneName(cmd, args)
+}
+
 // namesThenCommand accepts between least and one names, and stores in command
 // whatever follows --.
 func namesThenCommand(least int, command *[]string) cobra.PositionalArgs {

@@ -7,17 +7,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/tty/terminal"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) attach() *cobra.Command {
 	return a.onSession(&cobra.Command{
 		Use:   "attach NAME",
 		Short: `Join a session's terminal; Ctrl-\ detaches`,
-	}, func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
-		client, err := r.Attach(ctx, session)
+	}, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
+		client, err := run.Attach(ctx, r, session)
 		if err != nil {
 			return err
 		}

@@ -5,17 +5,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) env() *cobra.Command {
 	var params api.EnvParams
 	cmd := &cobra.Command{Use: "env NAME", Short: "Explain where each of the agent's variables comes from"}
 	cmd.Flags().StringVar(&params.Agent, "agent", "", "as the agent `A` would get them")
-	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		params.SessionParams = session
-		environment, err := r.Env(ctx, params)
+		environment, err := launch.Explain(ctx, r, params)
 		return show(a, environment, err, func(environment api.Environment) {
 			rows := [][]string{{"NAME", "ORIGIN", "FOR " + environment.Agent}}
 			for _, variable := range environment.Variables {

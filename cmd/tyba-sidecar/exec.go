@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) exec() *cobra.Command {
@@ -15,12 +16,12 @@ func (a *app) exec() *cobra.Command {
 		Use:     "exec NAME -- CMD...",
 		Short:   "Run a command with the agent's environment and sandbox",
 		Example: `  tyba-sidecar exec fix-login -- npm test`,
-		Args:    namesThenCommand(1, &params.Command),
+		Args:    namesThenCommand(0, &params.Command),
 	}
 	cmd.Flags().BoolVar(&params.NoWait, "no-wait", false, "start without waiting for setup")
-	return a.onSession(cmd, func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+	return a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		params.SessionParams = session
-		code, err := r.Exec(ctx, params, notify)
+		code, err := run.Exec(ctx, r, params, notify)
 		if err != nil {
 			return err
 		}

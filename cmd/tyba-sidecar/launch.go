@@ -10,9 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/overview"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 const maxPrompt = 16 << 20
@@ -47,11 +50,11 @@ func (o *launchOptions) readPrompt(ctx context.Context) error {
 	return err
 }
 
-func (a *app) launch(ctx context.Context, r *core.Repo, session api.SessionParams, options launchOptions) error {
+func (a *app) launch(ctx context.Context, r *workspace.Repo, session api.SessionParams, options launchOptions) error {
 	params := api.StartParams{SessionParams: session, Launch: options.Launch}
 	returnsAtOnce := a.json || options.detach
 	if !returnsAtOnce && !options.Headless && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
-		s, client, err := r.StartAttached(ctx, params)
+		s, client, err := run.StartAttached(ctx, r, params)
 		if err != nil {
 			return err
 		} else if options.Resume && options.Prompt != "" {
@@ -59,7 +62,7 @@ func (a *app) launch(ctx context.Context, r *core.Repo, session api.SessionParam
 		}
 		return join(ctx, client, s.Name)
 	}
-	s, err := r.Start(ctx, params)
+	s, err := run.Start(ctx, r, params)
 	if err != nil || returnsAtOnce || !options.Headless {
 		return a.showSession(s, err)
 	}
@@ -67,7 +70,7 @@ func (a *app) launch(ctx context.Context, r *core.Repo, session api.SessionParam
 }
 
 // stream shows a headless run to its end. Ctrl-C ends the run, as it would any command.
-func (a *app) stream(ctx context.Context, r *core.Repo, started api.Session) error {
+func (a *app) stream(ctx context.Context, r *workspace.Repo, started api.Session) error {
 	session, out := api.SessionParams{Session: started.Name}, os.Stdout
 	if a.json {
 		out = os.Stderr
@@ -78,24 +81,24 @@ func (a *app) stream(ctx context.Context, r *core.Repo, started api.Session) err
 	}
 	told := started
 	announced := prefaced{out, sync.OnceFunc(func() { // the notices of a launch belong before its output
-		if now, err := r.Get(ctx, session); err == nil {
+		if now, err := overview.Get(ctx, r, session); err == nil {
 			notifyNew(told, now)
 			told = now
 		}
 	})}
-	if err := r.FollowLog(ctx, api.LogParams{SessionParams: session, Agent: true}, announced); ctx.Err() != nil {
-		return cmp.Or(r.StopAgent(ctx, session), ctx.Err())
+	if err := run.FollowLog(ctx, r, api.LogParams{SessionParams: session, Agent: true}, announced); ctx.Err() != nil {
+		return cmp.Or(run.StopAgent(ctx, r, session), ctx.Err())
 	} else if err != nil {
 		return err
 	}
-	s, err := r.Get(ctx, session)
+	s, err := overview.Get(ctx, r, session)
 	if err := show(a, s, err, func(api.Session) {}); err != nil {
 		return err
 	}
 	notifyNew(told, s)
 	if s.Agent.ExitCode == nil {
 		printTail(os.Stderr, s.Setup)
-		return core.Failure(s)
+		return summary.Failure(s)
 	}
 	return passOn(*s.Agent.ExitCode)
 }

@@ -10,14 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/overview"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) list() *cobra.Command {
 	var params api.ListParams
-	inRepo := a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-		sessions, err := r.List(ctx, params)
+	inRepo := a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
+		sessions, err := overview.List(ctx, r, params)
 		return show(a, sessions, err, func(sessions []api.Session) { printSessions(sessions, params) })
 	})
 	cmd := &cobra.Command{
@@ -29,7 +30,7 @@ func (a *app) list() *cobra.Command {
 			if !params.All {
 				return inRepo(cmd, args)
 			}
-			sessions, err := core.ListAll(cmd.Context(), params)
+			sessions, err := overview.ListAll(cmd.Context(), params)
 			return show(a, sessions, err, func(sessions []api.Session) { printSessions(sessions, params) })
 		},
 	}
@@ -63,6 +64,11 @@ func printSessions(sessions []api.Session, params api.ListParams) {
 	}
 	table(rows)
 	notifyOnce(sessions)
+	for _, s := range sessions {
+		if s.Summary.Level == api.LevelError {
+			suggest(s.Summary.Next[:min(1, len(s.Summary.Next))])
+		}
+	}
 }
 
 // notifyOnce gives a notice that many sessions share one line, as those of a copied .env are.

@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) logs() *cobra.Command {
@@ -18,12 +19,12 @@ func (a *app) logs() *cobra.Command {
 	cmd.Flags().BoolVar(&params.Agent, "agent", false, "the last headless run's")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run has ended")
 	cmd.MarkFlagsMutuallyExclusive("follow", "json")
-	return a.onSession(cmd, func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+	return a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		params.SessionParams = session
 		if follow {
-			return r.FollowLog(ctx, params, os.Stdout)
+			return run.FollowLog(ctx, r, params, os.Stdout)
 		}
-		log, err := r.Log(ctx, params)
+		log, err := run.Log(ctx, r, params)
 		return show(a, log, err, func(log api.Log) {
 			fmt.Print(log.Text)
 			if log.Text == "" && isTerminal(os.Stdout) {

@@ -41,10 +41,10 @@ func main() {
 	if code, ok := core.Internal(os.Args[1:]); ok {
 		os.Exit(code)
 	}
-	os.Exit(run())
+	os.Exit(execute())
 }
 
-func run() int {
+func execute() int {
 	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, restore) // a second signal ends whatever the first did not
 	app := &app{}

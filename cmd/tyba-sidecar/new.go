@@ -7,9 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) create() *cobra.Command {
@@ -25,7 +27,7 @@ func (a *app) create() *cobra.Command {
   tyba-sidecar new --pr 412 --no-agent`,
 		Args:              namesThenCommand(0, &options.Command),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, args []string) error {
 			if len(args) > len(options.Command) {
 				params.Name = args[0]
 			}
@@ -33,7 +35,7 @@ func (a *app) create() *cobra.Command {
 				if err := options.readPrompt(ctx); err != nil {
 					return err
 				}
-				if err := r.CheckLaunch(ctx, options.Launch); err != nil {
+				if err := launch.CheckNew(ctx, r, options.Launch); err != nil {
 					return err
 				}
 			} else if len(options.Command) > 0 {
@@ -61,7 +63,7 @@ func (a *app) create() *cobra.Command {
 	return a.reporting(cmd)
 }
 
-func (a *app) makeSession(ctx context.Context, r *core.Repo, params api.CreateParams) (api.Session, error) {
+func (a *app) makeSession(ctx context.Context, r *workspace.Repo, params api.CreateParams) (api.Session, error) {
 	if a.canAsk() && params.PR == 0 {
 		// A base that cannot be reviewed cannot be used either, and Create says why.
 		_, _ = askApprovals(ctx, r, api.ReviewParams{Base: cmp.Or(params.Base, params.Branch)}, false)
@@ -70,7 +72,7 @@ func (a *app) makeSession(ctx context.Context, r *core.Repo, params api.CreatePa
 		}
 	}
 	slow := announceIfSlow("making the worktree…")
-	s, err := r.Create(ctx, params)
+	s, err := lifecycle.Create(ctx, r, params)
 	slow.Stop()
 	if err != nil || !s.Untrusted || !a.canAsk() {
 		return s, err

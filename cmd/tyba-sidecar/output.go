@@ -57,6 +57,14 @@ func notify(notices ...string) {
 	}
 }
 
+// notifyOf gives a session's notices and, if it is in trouble, the way out.
+func notifyOf(s api.Session) {
+	notify(s.Notices...)
+	if s.Summary.Level == api.LevelError || s.Summary.Level == api.LevelAttention {
+		suggest(s.Summary.Next)
+	}
+}
+
 // notifyNew gives the notices that a session has gained.
 func notifyNew(before, after api.Session) {
 	for _, notice := range after.Notices {

@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) prune() *cobra.Command {
@@ -15,8 +16,8 @@ func (a *app) prune() *cobra.Command {
 		Use:   "prune",
 		Short: "Remove the idle, clean sessions whose commits were merged",
 		Args:  cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-			pruned, err := r.Prune(ctx, params)
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
+			pruned, err := lifecycle.Prune(ctx, r, params)
 			return show(a, pruned, err, func(pruned api.Prune) {
 				gone := "removed"
 				if params.DryRun {

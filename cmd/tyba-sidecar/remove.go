@@ -6,9 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) remove() *cobra.Command {
@@ -16,11 +17,11 @@ func (a *app) remove() *cobra.Command {
 	cmd := &cobra.Command{Use: "remove NAME", Aliases: []string{"rm"}, Short: "Tear a session down and put it away; restore undoes that for 7 days"}
 	cmd.Flags().BoolVarP(&params.Force, "force", "f", false, "despite uncommitted work, or a teardown that fails or is not approved")
 	fullAccessFlag(cmd, &params.ConfirmFullAccess)
-	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		params.SessionParams = session
 		try := func() (api.Session, error) {
 			defer announceIfSlow("stopping the session and tearing it down…").Stop()
-			return r.Remove(ctx, params)
+			return lifecycle.Remove(ctx, r, params)
 		}
 		s, err := a.confirming(ctx, &params.ConfirmFullAccess, try)
 		if fault.Is(err, fault.NeedsApproval) && a.canAsk() {

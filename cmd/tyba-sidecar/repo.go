@@ -7,15 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) repo() *cobra.Command {
 	return parent("repo", "Your own commands and grants for this repository", a.repoUpdate(), a.reporting(&cobra.Command{
 		Use: "show", Short: "Show them", Args: cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-			settings, err := r.Settings(ctx, api.InRepo{})
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
+			settings, err := workspace.Settings(ctx, r, api.InRepo{})
 			return show(a, settings, err, printSettings)
 		}),
 	}))
@@ -34,12 +34,18 @@ func (a *app) repoUpdate() *cobra.Command {
 	setup := flags.String("setup-script", "", "your `CMD` that runs after .tyba/setup.sh; \"\" clears it")
 	teardown := flags.String("teardown-script", "", "your `CMD` that runs before a session is removed; \"\" clears it")
 	fullAccess := flags.Bool("full-access", false, "run those two commands outside the sandbox")
-	credentials := flags.Bool("credentials", false, "let sessions push, sign, use gh and install from private registries")
-	cmd.MarkFlagsOneRequired("setup-script", "teardown-script", "full-access", "credentials")
-	cmd.RunE = a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-		settings, err := r.UpdateSettings(ctx, api.UpdateRepoParams{
-			SetupScript: ifGiven(cmd, "setup-script", setup), TeardownScript: ifGiven(cmd, "teardown-script", teardown),
-			FullAccess: ifGiven(cmd, "full-access", fullAccess), Credentials: ifGiven(cmd, "credentials", credentials),
+	credentials := flags.Bool("credentials", false, "let sessions use your logins for the repository's remotes and registries, and sign")
+	sign := flags.Bool("sign", false, "let sessions sign commits with your key, and nothing more")
+	openNetwork := flags.Bool("open-network", false, "let sessions reach every host, and share the machine's ports")
+	cmd.MarkFlagsOneRequired("setup-script", "teardown-script", "full-access", "credentials", "sign", "open-network")
+	cmd.RunE = a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
+		settings, err := workspace.UpdateSettings(ctx, r, api.UpdateRepoParams{
+			SetupScript:    ifGiven(cmd, "setup-script", setup),
+			TeardownScript: ifGiven(cmd, "teardown-script", teardown),
+			FullAccess:     ifGiven(cmd, "full-access", fullAccess),
+			Credentials:    ifGiven(cmd, "credentials", credentials),
+			Sign:           ifGiven(cmd, "sign", sign),
+			OpenNetwork:    ifGiven(cmd, "open-network", openNetwork),
 		})
 		return show(a, settings, err, printSettings)
 	})
@@ -60,5 +66,8 @@ func printSettings(settings api.RepoSettings) {
 		{"teardown script", cmp.Or(settings.TeardownScript, "none")},
 		{"full access", fmt.Sprint(settings.FullAccess)},
 		{"credentials", fmt.Sprint(settings.Credentials)},
+		{"sign", fmt.Sprint(settings.Sign)},
+		{"open network", fmt.Sprint(settings.OpenNetwork)},
 	})
+	notify(settings.Notices...)
 }

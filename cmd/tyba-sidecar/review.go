@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/review"
 	"tyba-sidecar/internal/core/text"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) sourceFlags(cmd *cobra.Command, source *api.ReviewParams) *cobra.Command {
@@ -27,11 +28,11 @@ func (a *app) review() *cobra.Command {
 		Use:   "review",
 		Short: "Show each .tyba/ file whole, with its hash and what changed",
 		Args:  cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-			review, err := r.Review(ctx, source)
-			return show(a, review, err, func(review api.Review) {
-				sayIfEmpty(review)
-				for _, file := range review.Files {
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
+			shown, err := review.Show(ctx, r, source)
+			return show(a, shown, err, func(shown api.Review) {
+				sayIfEmpty(shown)
+				for _, file := range shown.Files {
 					printFile(os.Stdout, file)
 				}
 			})
@@ -88,16 +89,16 @@ func printFile(out *os.File, file api.ReviewFile) {
 	fmt.Fprintln(out, page.String())
 }
 
-func sayIfEmpty(review api.Review) {
-	if len(review.Files) == 0 {
+func sayIfEmpty(shown api.Review) {
+	if len(shown.Files) == 0 {
 		say("There is nothing to review: no %s, %s or %s.", api.SetupPath, api.TeardownPath, api.ConfigPath)
 	}
 }
 
-func printStates(review api.Review) {
-	sayIfEmpty(review)
+func printStates(shown api.Review) {
+	sayIfEmpty(shown)
 	var rows [][]string
-	for _, file := range review.Files {
+	for _, file := range shown.Files {
 		rows = append(rows, []string{file.Path, file.SHA256[:min(12, len(file.SHA256))], fileState(file)})
 	}
 	table(rows)

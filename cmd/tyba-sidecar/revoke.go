@@ -7,6 +7,7 @@ import (
 
 	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) revoke() *cobra.Command {
@@ -15,8 +16,8 @@ func (a *app) revoke() *cobra.Command {
 		Use:   "revoke",
 		Short: "Withdraw one approval, or all of this repository's",
 		Args:  cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-			review, err := r.Revoke(ctx, params)
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
+			review, err := core.Revoke(ctx, r, params)
 			return show(a, review, err, printStates)
 		}),
 	}

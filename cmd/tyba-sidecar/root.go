@@ -4,11 +4,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 // app holds what all commands share.
@@ -79,9 +82,9 @@ func (a *app) dir() string {
 }
 
 // inRepo makes a command's run function from one that needs the repository.
-func (a *app) inRepo(run func(ctx context.Context, r *core.Repo, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) inRepo(run func(ctx context.Context, r *workspace.Repo, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		r, err := core.Open(a.dir())
+		r, err := core.Open(cmd.Context(), a.dir())
 		if err != nil {
 			return err
 		}
@@ -89,10 +92,11 @@ func (a *app) inRepo(run func(ctx context.Context, r *core.Repo, args []string) 
 	}
 }
 
-// onSession completes a command whose first argument is a session's name.
-func (a *app) onSession(cmd *cobra.Command, run func(ctx context.Context, r *core.Repo, session api.SessionParams) error) *cobra.Command {
+// onSession completes a command whose first argument is a session's name. In a
+// session's worktree, that may be left out.
+func (a *app) onSession(cmd *cobra.Command, run func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error) *cobra.Command {
 	if cmd.Args == nil {
-		cmd.Args = oneName
+		cmd.Args = nameIfAny
 	}
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
@@ -100,15 +104,23 @@ func (a *app) onSession(cmd *cobra.Command, run func(ctx context.Context, r *cor
 		}
 		return a.completeSession(cmd, args, typed)
 	}
-	cmd.RunE = a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
-		return run(ctx, r, api.SessionParams{Session: args[0]})
+	cmd.Use = strings.Replace(cmd.Use, " NAME", " [NAME]", 1)
+	cmd.RunE = a.inRepo(func(ctx context.Context, r *workspace.Repo, args []string) error {
+		name := r.Here
+		if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+			name = args[0]
+		} else if name == "" {
+			return fault.New(fault.Invalid, "%s takes one NAME, unless it is run in a session's worktree", cmd.Name()).
+				Offering(api.ActionList.Offer())
+		}
+		return run(ctx, r, api.SessionParams{Session: name})
 	})
 	return cmd
 }
 
-func (a *app) completeSession(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	if r, err := core.Open(a.dir()); err == nil {
-		names = r.Names()
+func (a *app) completeSession(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if r, err := core.Open(cmd.Context(), a.dir()); err == nil {
+		names = r.Sessions.Names()
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/automation"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) schedule() *cobra.Command {
@@ -16,26 +18,26 @@ func (a *app) schedule() *cobra.Command {
 		a.scheduleAdd(),
 		a.reporting(&cobra.Command{
 			Use: "list", Short: "List the schedules, with the next time and the last result", Args: cobra.NoArgs,
-			RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
-				schedules, err := r.Schedules(ctx, api.InRepo{})
+			RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
+				schedules, err := automation.Schedules(ctx, r, api.InRepo{})
 				if err == nil && len(schedules) == 0 && !a.json {
 					notify("there are no schedules; `tyba-sidecar schedule add` makes one")
 				}
 				return show(a, schedules, err, printSchedules)
 			}),
 		}),
-		a.onSchedule("remove NAME", "Delete a schedule", (*core.Repo).RemoveSchedule,
+		a.onSchedule("remove NAME", "Delete a schedule", automation.RemoveSchedule,
 			func(s api.Schedule) { say("Removed the schedule %s.", s.Name) }),
-		a.onSchedule("run NAME", "Fire a schedule now", (*core.Repo).RunSchedule, printSchedule),
+		a.onSchedule("run NAME", "Fire a schedule now", automation.RunSchedule, printSchedule),
 		a.reporting(&cobra.Command{
 			Use: "run-due", Short: "Fire what is due, in every repository", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				fired, err := core.RunDue(cmd.Context())
+				fired, err := automation.RunDue(cmd.Context())
 				return show(a, fired, err, printSchedules)
 			},
 		}),
-		a.onTimer("install", "Add a line to your crontab that runs run-due every minute", core.InstallTimer),
-		a.onTimer("uninstall", "Take that line out of your crontab", core.UninstallTimer),
+		a.onTimer("install", "Add a line to your crontab that runs run-due every minute", automation.InstallTimer),
+		a.onTimer("uninstall", "Take that line out of your crontab", automation.UninstallTimer),
 	)
 }
 
@@ -46,9 +48,9 @@ func (a *app) scheduleAdd() *cobra.Command {
 		Short:   "Make a schedule",
 		Example: `  tyba-sidecar schedule add deps --cron "0 3 * * 1" --tz Europe/Lisbon --prompt "Update the dependencies" --check "npm test"`,
 		Args:    namesThenCommand(1, &params.Command),
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, args []string) error {
 			params.Name = args[0]
-			added, err := r.AddSchedule(ctx, params)
+			added, err := automation.AddSchedule(ctx, r, params)
 			return show(a, added, err, func(added api.Schedule) {
 				printSchedule(added)
 				notify("it fires while an editor's sidecar is open, or always after `tyba-sidecar schedule install`")
@@ -64,12 +66,12 @@ func (a *app) scheduleAdd() *cobra.Command {
 	return a.reporting(cmd)
 }
 
-type scheduleAction func(*core.Repo, context.Context, api.ScheduleParams) (api.Schedule, error)
+type scheduleAction func(context.Context, *workspace.Repo, api.ScheduleParams) (api.Schedule, error)
 
 func (a *app) onSchedule(use, short string, act scheduleAction, human func(api.Schedule)) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: oneName}
-	cmd.RunE = a.inRepo(func(ctx context.Context, r *core.Repo, args []string) error {
-		schedule, err := act(r, ctx, api.ScheduleParams{Name: args[0]})
+	cmd.RunE = a.inRepo(func(ctx context.Context, r *workspace.Repo, args []string) error {
+		schedule, err := act(ctx, r, api.ScheduleParams{Name: args[0]})
 		return show(a, schedule, err, human)
 	})
 	return a.reporting(cmd)
@@ -92,17 +94,23 @@ func printSchedule(schedule api.Schedule) { printSchedules([]api.Schedule{schedu
 
 // printSchedules prints nothing for none, or cron would mail it every minute.
 func printSchedules(schedules []api.Schedule) {
-	const when = "2006-01-02 15:04 MST"
 	rows := [][]string{{"NAME", "CRON", "NEXT", "LAST"}}
 	for _, s := range schedules {
 		last := "never run"
 		if s.Last != nil {
-			last = fmt.Sprintln(s.Last.Result, s.Last.At.Local().Format(when), s.Last.Session, s.Last.Detail)
+			last = fmt.Sprintln(s.Last.Result, when(s.Last.At), s.Last.Session, s.Last.Detail)
 			last = strings.Join(strings.Fields(last), " ")
 		}
-		rows = append(rows, []string{s.Name, strings.TrimSpace(s.Cron + " " + s.TimeZone), s.Next.Local().Format(when), last})
+		rows = append(rows, []string{s.Name, strings.TrimSpace(s.Cron + " " + s.TimeZone), when(s.Next), last})
 	}
 	if len(schedules) > 0 {
 		table(rows)
 	}
+}
+
+func when(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Local().Format("2006-01-02 15:04 MST")
 }

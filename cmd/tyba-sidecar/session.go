@@ -6,14 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/text"
 )
 
 func (a *app) showSession(s api.Session, err error) error {
 	if err == nil {
-		defer notify(s.Notices...)
+		defer notifyOf(s)
 	}
 	return show(a, s, err, func(s api.Session) {
 		table([][]string{
@@ -33,7 +32,7 @@ func agentState(agent api.Agent) string {
 		state += ", NEEDS ATTENTION"
 	case agent.Activity != "":
 		state += ", " + string(agent.Activity)
-	case agent.ExitCode != nil && *agent.ExitCode == core.ExitStopped:
+	case agent.Outcome == api.Stopped:
 		state = "stopped"
 	case agent.ExitCode != nil && *agent.ExitCode != 0:
 		state += fmt.Sprint(" ", *agent.ExitCode)

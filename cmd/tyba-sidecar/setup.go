@@ -7,9 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/overview"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) setup() *cobra.Command {
@@ -18,10 +21,10 @@ func (a *app) setup() *cobra.Command {
 	cmd := &cobra.Command{Use: "setup NAME", Short: "Run a session's setup again, and show its output"}
 	cmd.Flags().BoolVar(&cancel, "cancel", false, "end the running setup instead")
 	fullAccessFlag(cmd, &params.ConfirmFullAccess)
-	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		params.SessionParams = session
 		if cancel {
-			return a.showSession(r.CancelSetup(ctx, session))
+			return a.showSession(run.CancelSetup(ctx, r, session))
 		}
 		return a.runSetup(ctx, r, params)
 	})
@@ -44,7 +47,7 @@ func (a *app) confirming(ctx context.Context, confirmed *bool, try func() (api.S
 	return s, err
 }
 
-func (a *app) runSetup(ctx context.Context, r *core.Repo, params api.SetupParams) error {
+func (a *app) runSetup(ctx context.Context, r *workspace.Repo, params api.SetupParams) error {
 	session, out := params.SessionParams, os.Stdout
 	if a.json {
 		out = os.Stderr
@@ -53,7 +56,7 @@ func (a *app) runSetup(ctx context.Context, r *core.Repo, params api.SetupParams
 			return err
 		}
 	}
-	started, err := a.confirming(ctx, &params.ConfirmFullAccess, func() (api.Session, error) { return r.RunSetup(ctx, params) })
+	started, err := a.confirming(ctx, &params.ConfirmFullAccess, func() (api.Session, error) { return run.Setup(ctx, r, params) })
 	if err != nil {
 		return err
 	}
@@ -63,15 +66,15 @@ func (a *app) runSetup(ctx context.Context, r *core.Repo, params api.SetupParams
 			notify("there is nothing to set up: no " + api.SetupPath + ", and no command of your own")
 		})
 	}
-	if err := r.FollowLog(ctx, api.LogParams{SessionParams: session}, out); ctx.Err() != nil {
-		_, _ = r.CancelSetup(context.WithoutCancel(ctx), session)
+	if err := run.FollowLog(ctx, r, api.LogParams{SessionParams: session}, out); ctx.Err() != nil {
+		_, _ = run.CancelSetup(context.WithoutCancel(ctx), r, session)
 		return err
 	} else if err != nil {
 		return err
 	}
-	s, err := r.Get(ctx, session)
+	s, err := overview.Get(ctx, r, session)
 	if err := show(a, s, err, func(s api.Session) { notifyNew(started, s) }); err != nil {
 		return err
 	}
-	return core.SetupFailure(s)
+	return summary.SetupFailure(s)
 }

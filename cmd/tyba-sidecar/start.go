@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) start(resume bool) *cobra.Command {
@@ -17,14 +17,14 @@ func (a *app) start(resume bool) *cobra.Command {
 		Example: `  tyba-sidecar start fix-login --agent claude
   git log -5 | tyba-sidecar start notes --headless
   tyba-sidecar start fix-login -- npm run dev`,
-		Args: namesThenCommand(1, &options.Command),
+		Args: namesThenCommand(0, &options.Command),
 	}
 	if resume {
 		cmd.Use, cmd.Short = "resume NAME [-- CMD...]", "Join a session's agent, or continue its last conversation"
 		cmd.Example = `  tyba-sidecar resume fix-login --prompt "Now add a test"`
 	}
 	options.flags(cmd)
-	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *core.Repo, session api.SessionParams) error {
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		if err := options.readPrompt(ctx); err != nil {
 			return err
 		}

@@ -5,16 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) warm() *cobra.Command {
 	return a.reporting(&cobra.Command{
 		Use: "warm", Short: "Prepare the spare worktree now", Args: cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *core.Repo, _ []string) error {
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
 			defer announceIfSlow("preparing the spare…").Stop()
-			warm, err := r.Warm(ctx, api.InRepo{})
+			warm, err := lifecycle.Warm(ctx, r, api.InRepo{})
 			notify(warm.Notices...)
 			return show(a, warm, err, func(warm api.Warm) {
 				if warm.Ahead {

@@ -13,6 +13,9 @@ import (
 	"tyba-sidecar/internal/core/input/config"
 	"tyba-sidecar/internal/core/input/consent"
 	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 func consentPath(path string) (relative string, ok bool) {
@@ -29,37 +32,37 @@ func Diagnosable(path string) bool {
 // Diagnose remarks on a file that an editor holds in buffer, or with a nil
 // buffer on the file as it is on disk.
 func Diagnose(ctx context.Context, path string, buffer []byte) (api.Document, error) {
-	m, err := locate()
+	m, err := workspace.Locate(ctx)
 	if err != nil || !Diagnosable(path) {
 		return api.Document{}, err
 	}
 	if relative, ok := consentPath(path); ok {
-		return m.diagnoseConsent(ctx, store.Real(filepath.Dir(filepath.Dir(path))), relative, buffer)
+		return diagnoseConsent(ctx, m, store.Real(filepath.Dir(filepath.Dir(path))), relative, buffer)
 	}
 	if buffer == nil {
 		buffer, _ = store.ReadRegular(os.OpenFile, path, consent.MaxSize) // a launch reports what cannot be read
 	}
-	if store.Real(path) == store.Real(m.Settings) {
+	if store.Real(path) == store.Real(m.SettingsFile) {
 		return api.Document{Diagnostics: config.DiagnoseUser(buffer, m.Home)}, nil
 	}
-	rules, err := m.dotenvRules(nil)
+	rules, err := launch.DotenvRules(m, nil)
 	if filepath.Base(path) != ".env" || !store.Exists(filepath.Join(filepath.Dir(path), ".git")) || err != nil || rules.Disabled {
 		return api.Document{}, nil // only the .env at the top of a worktree is ever loaded
 	}
 	return api.Document{Diagnostics: env.Parse(buffer).Diagnose(rules)}, nil
 }
 
-func (m *machine) diagnoseConsent(ctx context.Context, top, relative string, buffer []byte) (doc api.Document, err error) {
-	r, err := Open(top)
+func diagnoseConsent(ctx context.Context, m *workspace.Machine, top, relative string, buffer []byte) (doc api.Document, err error) {
+	r, err := workspace.Open(ctx, top)
 	if fault.Is(err, fault.NotRepository) {
 		return doc, nil
 	} else if err != nil {
 		return doc, err
 	}
-	doc.Source.Repo = r.Path()
-	if record, ok := m.owner(top); ok && record.Path == top && record.Phase == session.Ready {
+	doc.Source.Repo = r.Checkout()
+	if record, ok := m.Owner(top); ok && record.Path == top && record.Phase == session.Ready {
 		doc.Source.Session = record.Name
-	} else if top != r.Path() {
+	} else if top != r.Checkout() {
 		return api.Document{}, nil
 	}
 	onDisk, exists := consent.ReadWorkingCopy(top).Find(relative)
@@ -73,11 +76,11 @@ func (m *machine) diagnoseConsent(ctx context.Context, top, relative string, buf
 		return doc, nil
 	}
 	// In a session, an unedited copy may not be the version that setup would take up.
-	source, err := r.read(ctx, doc.Source)
+	source, err := review.Read(ctx, r, doc.Source)
 	if err != nil {
 		return doc, err
 	}
-	inUse, used := source.files.Find(relative)
+	inUse, used := source.Files.Find(relative)
 	if doc.Source.Session != "" && (!used || !inUse.SameText(onDisk)) {
 		remark := "This copy has no effect until it is edited here: the checkout's " + relative + " differs, and counts instead."
 		doc.Diagnostics = append(doc.Diagnostics, api.Diagnostic{Severity: api.Info, Message: remark})
@@ -85,7 +88,7 @@ func (m *machine) diagnoseConsent(ctx context.Context, top, relative string, buf
 	} else if !used {
 		return doc, nil // it has just been deleted
 	}
-	shown := r.approvals.Review(inUse)
+	shown := r.Approvals.Review(inUse)
 	saved := inUse.Problem == nil && inUse.HeldBy(buffer)
 	doc.Diagnostics = append(doc.Diagnostics, consentRemarks(shown, saved)...)
 	if saved {

@@ -2,44 +2,31 @@ package core
 
 import (
 	"context"
-	"os"
+	"fmt"
 	"os/signal"
-	"path/filepath"
 	"syscall"
-	"time"
 
-	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/automation"
 	"tyba-sidecar/internal/core/confine/credentials"
 	"tyba-sidecar/internal/core/confine/process"
-	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/host"
-	"tyba-sidecar/internal/core/input/env"
-	"tyba-sidecar/internal/core/tty/terminal"
-	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/workspace"
 )
 
-// What a host can be for. Each run has a host of its own, so that cancelling
-// setup is a signal and waiting for it is a lock.
-const (
-	roleSetup    = "setup"
-	roleTeardown = "teardown"
-	roleAgent    = "agent"
-	roleExec     = "exec"
-	roleChores   = "chores"
-	roleRefresh  = "refresh"
-)
-
-// job is what a host is to do.
-type job struct {
-	Role     string
-	Repo     git.Repository
-	Session  string // its id
-	Run      string // its file among the session's runs
-	Launch   api.Launch
-	Kind     api.Kind
-	Size     terminal.Size
-	Schedule string // the one that fired, if any
-	FiredAt  time.Time
+// jobs has an empty job of each kind that a host can be given.
+func jobs() []workspace.Job {
+	return []workspace.Job{
+		&workspace.RefreshJob{},
+		&run.SetupJob{},
+		&run.TeardownJob{},
+		&run.TerminalJob{},
+		&run.HeadlessJob{},
+		&run.CaptureJob{},
+		&lifecycle.ChoresJob{},
+		&automation.ScheduledJob{},
+	}
 }
 
 // Internal runs the modes in which this binary calls itself. If args name none
@@ -52,82 +39,28 @@ func Internal(args []string) (code int, ok bool) {
 	case args[0] == credentials.HelperArg:
 		return credentials.Helper(args[1:]), true
 	case args[0] == host.Arg:
-		// Nobody reads a host's errors. What it could not store shows as interrupted.
-		if runHost() != nil {
-			return 1, true
-		}
-		return 0, true
+		return runHost(), true
 	}
 	return 0, false
 }
 
-func spawnRefresh() error { return host.Spawn(job{Role: roleRefresh}) }
-
-// spawn starts a host for this session, and returns the name of its run. The
-// host gets that run as its first file, then the others, which are closed here.
-func (h *handle) spawn(j job, files ...*os.File) (string, error) {
-	for _, file := range files {
-		defer file.Close()
-	}
-	run, err := h.runs().Enrol(j.Role)
-	if err != nil {
-		return "", err
-	}
-	defer run.Close()
-	j.Repo, j.Session, j.Run = h.repo, h.record.ID, run.Name()
-	return filepath.Base(j.Run), host.Spawn(j, append([]*os.File{run}, files...)...)
-}
-
-func runHost() error {
+// runHost does one job. A host has no stderr, so its errors go to the error log.
+func runHost() (code int) {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
 	defer stop()
-	var j job
-	if err := host.Receive(&j); err != nil {
-		return err
-	}
-	m, err := locate()
+	// A host that is stopped still stores its result, so its waits for a lock do not end with ctx.
+	m, err := workspace.Locate(context.Background())
 	if err != nil {
-		return err
+		return 1
 	}
-	switch j.Role {
-	case roleRefresh:
-		return env.Refresh(ctx, m.loginCache())
-	case roleChores:
-		return m.open(j.Repo).hostChores(ctx, host.File(0))
+	m.ReportCrashes()
+	job, err := host.Receive(jobs()...)
+	if err == nil {
+		err = job.Run(ctx, m)
 	}
-	run := host.File(0)
-	if err := host.Announce(run); err != nil {
-		return err
-	}
-	h, err := m.open(j.Repo).load(j.Session)
 	if err != nil {
-		return err
+		m.Report(fmt.Sprintf("the host of a %T", job), err)
+		return 1
 	}
-	if j.Schedule != "" {
-		concluding, err := store.Lock(context.Background(), h.conclusionLock())
-		if err != nil {
-			return err
-		}
-		defer concluding.Close()
-	}
-	switch j.Role {
-	case roleSetup:
-		err = h.hostSetup(ctx, host.File(1))
-	case roleTeardown:
-		err = h.hostTeardown(ctx, host.File(1))
-	case roleExec:
-		err = h.hostCapture(ctx, j.Launch, host.File(1))
-	case roleAgent:
-		if hasTerminal(j.Kind) {
-			err = h.hostAgent(ctx, j, host.File(1))
-		} else {
-			err = h.hostHeadless(ctx, j, host.File(1))
-		}
-	}
-	_ = os.Remove(j.Run) // unlocked, it would only be passed over
-	run.Close()
-	if j.Schedule != "" {
-		return h.concludeScheduled(ctx, j, err, host.File(2))
-	}
-	return err
+	return 0
 }

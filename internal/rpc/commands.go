@@ -65,7 +65,7 @@ func (c spoken) call(ctx context.Context, s *server, params protocol.LSPAny) (an
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
-		s.show(protocol.MessageTypeError, fault.Sentence(err))
+		s.show(protocol.MessageTypeError, fault.ForShell(err))
 	case c.verb == "createSession":
 		s.show(protocol.MessageTypeInfo, strings.Join(append([]string{fmt.Sprintf("Start the agent with %s. Session %q is in %s",
 			commandLine("start", session), session.Name, session.Path)}, session.Notices...), "; "))

@@ -22,7 +22,7 @@ func wireError(err error) error {
 	if fault.Is(err, fault.Invalid) {
 		code = jsonrpc2.InvalidParams
 	}
-	return &jsonrpc2.Error{Code: code, Message: inert(fault.Sentence(err)), Data: jsonrpc2.RawMessage(encode(fault.From(err)))}
+	return &jsonrpc2.Error{Code: code, Message: inert(fault.ForShell(err)), Data: jsonrpc2.RawMessage(encode(fault.From(err)))}
 }
 
 // survive turns a panic into an error, so that one bug ends one request.

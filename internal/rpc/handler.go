@@ -5,9 +5,9 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 // handler does a method's work, from params that are still JSON.
@@ -46,7 +46,7 @@ func global[R any](f func(context.Context) (R, error)) typed[none, R] {
 
 // inRepo adapts a use case of a repository. The repository is watched first,
 // so that the editor hears of every change after the state that it is given.
-func inRepo[P interface{ Dir() string }, R any](f func(*core.Repo, context.Context, P) (R, error)) typed[P, R] {
+func inRepo[P interface{ Dir() string }, R any](f func(context.Context, *workspace.Repo, P) (R, error)) typed[P, R] {
 	return func(s *server, ctx context.Context, p P) (result R, err error) {
 		source := api.ReviewParams{InRepo: api.InRepo{Repo: p.Dir()}}
 		switch p := any(p).(type) {
@@ -55,11 +55,11 @@ func inRepo[P interface{ Dir() string }, R any](f func(*core.Repo, context.Conte
 		case api.ApproveParams:
 			source = p.ReviewParams
 		}
-		repo, err := s.watch(source)
+		repo, err := s.watch(ctx, source)
 		if err != nil {
 			return result, err
 		}
-		return f(repo, ctx, p)
+		return f(ctx, repo, p)
 	}
 }
 

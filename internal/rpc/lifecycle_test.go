@@ -28,7 +28,7 @@ func TestLifecycle(t *testing.T) {
 		Capabilities struct{ ExecuteCommandProvider struct{ Commands []string } }
 	}](e, "initialize", object{"rootUri": nil, "rootPath": p.Repo, "initializationOptions": []int{}, "capabilities": object{"window": []int{}}})
 	testenv.Contains(t, strings.Join(hello.Capabilities.ExecuteCommandProvider.Commands, " "), "tyba.showScript")
-	testenv.Equal(t, "root", review(e).Repo, p.Repo)
+	testenv.Equal(t, "root", reviewOf(e).Repo, p.Repo)
 	testenv.Equal(t, "twice", e.Fail("initialize", object{}).Code, jsonrpc2.InvalidRequest)
 
 	editor.Call[any](e, "shutdown", nil)
@@ -56,7 +56,7 @@ func TestMistakesAreAnsweredAndServingGoesOn(t *testing.T) {
 		e.Write(raw)
 		_, failure := e.Answer(0)
 		testenv.Equal(t, fmt.Sprintf("%.60q", raw), failure.Code, want)
-		review(e)
+		reviewOf(e)
 	}
 	for _, c := range []struct {
 		method string
@@ -150,7 +150,7 @@ func TestWorkspaceFolders(t *testing.T) {
 	e.AwaitDiagnostics(other+"/"+api.SetupPath, true)
 	p.Write("../other/"+api.SetupPath, "false\n")
 	awaitScript(e, "false\n", api.FileNew)
-	testenv.Equal(t, "root", review(e).Repo, other)
+	testenv.Equal(t, "root", reviewOf(e).Repo, other)
 }
 
 func TestARepositoryOutsideTheWorkspaceIsWatchedOnceNamed(t *testing.T) {

@@ -7,7 +7,15 @@ import (
 
 	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/automation"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/integrate"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/overview"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 // method is something that an editor can send.
@@ -29,45 +37,45 @@ const (
 // methods declares each method once. Every tyba/NAME is also the command tyba.NAME.
 func methods() map[string]method {
 	return map[string]method{
-		"tyba/showScript": {concurrent, inRepo((*core.Repo).Review)},
-		"tyba/approve":    {inOrder, inRepo((*core.Repo).Approve)},
-		"tyba/revoke":     {inOrder, inRepo((*core.Repo).Revoke)},
+		"tyba/showScript": {concurrent, inRepo(review.Show)},
+		"tyba/approve":    {inOrder, inRepo(review.Approve)},
+		"tyba/revoke":     {inOrder, inRepo(core.Revoke)},
 
-		"tyba/listChoices":   {concurrent, inRepo((*core.Repo).Choices)},
-		"tyba/createSession": {concurrent, inRepo((*core.Repo).Create)},
-		"tyba/getSession":    {concurrent, inRepo((*core.Repo).Get)},
+		"tyba/listChoices":   {concurrent, inRepo(lifecycle.Choices)},
+		"tyba/createSession": {concurrent, inRepo(lifecycle.Create)},
+		"tyba/getSession":    {concurrent, inRepo(overview.Get)},
 		"tyba/listSessions":  {concurrent, request((*server).listSessions)},
-		"tyba/trustSession":  {concurrent, inRepo((*core.Repo).Trust)},
-		"tyba/runSetup":      {concurrent, inRepo((*core.Repo).RunSetup)},
-		"tyba/cancelSetup":   {concurrent, inRepo((*core.Repo).CancelSetup)},
-		"tyba/startAgent":    {concurrent, inRepo((*core.Repo).Start)},
-		"tyba/repair":        {concurrent, inRepo((*core.Repo).Repair)},
-		"tyba/stopSession":   {concurrent, inRepo((*core.Repo).Stop)},
-		"tyba/waitSession":   {openEnded, inRepo((*core.Repo).Wait)},
-		"tyba/readLog":       {concurrent, inRepo((*core.Repo).Log)},
-		"tyba/explainEnv":    {concurrent, inRepo((*core.Repo).Env)},
-		"tyba/exec":          {openEnded, inRepo((*core.Repo).Capture)},
+		"tyba/trustSession":  {concurrent, inRepo(run.Trust)},
+		"tyba/runSetup":      {concurrent, inRepo(run.Setup)},
+		"tyba/cancelSetup":   {concurrent, inRepo(run.CancelSetup)},
+		"tyba/startAgent":    {concurrent, inRepo(run.Start)},
+		"tyba/repair":        {concurrent, inRepo(run.Repair)},
+		"tyba/stopSession":   {concurrent, inRepo(run.Stop)},
+		"tyba/waitSession":   {openEnded, inRepo(run.Wait)},
+		"tyba/readLog":       {concurrent, inRepo(run.Log)},
+		"tyba/explainEnv":    {concurrent, inRepo(launch.Explain)},
+		"tyba/exec":          {openEnded, inRepo(run.Capture)},
 
-		"tyba/diff":           {concurrent, inRepo((*core.Repo).Diff)},
-		"tyba/readBase":       {concurrent, inRepo((*core.Repo).ReadBase)},
-		"tyba/merge":          {concurrent, inRepo((*core.Repo).Merge)},
-		"tyba/removeSession":  {concurrent, inRepo((*core.Repo).Remove)},
-		"tyba/restoreSession": {concurrent, inRepo((*core.Repo).Restore)},
-		"tyba/prune":          {concurrent, inRepo((*core.Repo).Prune)},
+		"tyba/diff":           {concurrent, inRepo(integrate.Diff)},
+		"tyba/readBase":       {concurrent, inRepo(integrate.ReadBase)},
+		"tyba/merge":          {concurrent, inRepo(integrate.Merge)},
+		"tyba/removeSession":  {concurrent, inRepo(lifecycle.Remove)},
+		"tyba/restoreSession": {concurrent, inRepo(lifecycle.Restore)},
+		"tyba/prune":          {concurrent, inRepo(lifecycle.Prune)},
 
-		"tyba/warm":       {openEnded, inRepo((*core.Repo).Warm)},
-		"tyba/showRepo":   {concurrent, inRepo((*core.Repo).Settings)},
-		"tyba/updateRepo": {inOrder, inRepo((*core.Repo).UpdateSettings)},
-		"tyba/relink":     {concurrent, inRepo((*core.Repo).Relink)},
+		"tyba/warm":       {openEnded, inRepo(lifecycle.Warm)},
+		"tyba/showRepo":   {concurrent, inRepo(workspace.Settings)},
+		"tyba/updateRepo": {inOrder, inRepo(workspace.UpdateSettings)},
+		"tyba/relink":     {concurrent, inRepo(core.Relink)},
 		"tyba/doctor":     {concurrent, global(core.Doctor)},
 
-		"tyba/addSchedule":    {concurrent, inRepo((*core.Repo).AddSchedule)},
-		"tyba/listSchedules":  {concurrent, inRepo((*core.Repo).Schedules)},
-		"tyba/removeSchedule": {concurrent, inRepo((*core.Repo).RemoveSchedule)},
-		"tyba/runSchedule":    {concurrent, inRepo((*core.Repo).RunSchedule)},
-		"tyba/runDue":         {concurrent, global(core.RunDue)},
-		"tyba/installTimer":   {concurrent, global(core.InstallTimer)},
-		"tyba/uninstallTimer": {concurrent, global(core.UninstallTimer)},
+		"tyba/addSchedule":    {concurrent, inRepo(automation.AddSchedule)},
+		"tyba/listSchedules":  {concurrent, inRepo(automation.Schedules)},
+		"tyba/removeSchedule": {concurrent, inRepo(automation.RemoveSchedule)},
+		"tyba/runSchedule":    {concurrent, inRepo(automation.RunSchedule)},
+		"tyba/runDue":         {concurrent, global(automation.RunDue)},
+		"tyba/installTimer":   {concurrent, global(automation.InstallTimer)},
+		"tyba/uninstallTimer": {concurrent, global(automation.UninstallTimer)},
 
 		protocol.MethodInitialize:             {inOrder, request((*server).initialize)},
 		protocol.MethodShutdown:               {inOrder, request((*server).shutdown)},
@@ -87,9 +95,9 @@ func methods() map[string]method {
 
 // listSessions needs no repository when it is asked for all of them.
 func (s *server) listSessions(ctx context.Context, p api.ListParams) ([]api.Session, error) {
-	sessions, err := inRepo((*core.Repo).List)(s, ctx, p)
+	sessions, err := inRepo(overview.List)(s, ctx, p)
 	if p.All && fault.Is(err, fault.NotRepository) {
-		return core.ListAll(ctx, p)
+		return overview.ListAll(ctx, p)
 	}
 	return sessions, err
 }

@@ -47,11 +47,11 @@ func (p *project) start() *editor.Editor {
 func (p *project) window() *editor.Editor {
 	e := p.start()
 	e.Initialize(p.Repo, nil)
-	review(e)
+	reviewOf(e)
 	return e
 }
 
-func review(e *editor.Editor) api.Review { return editor.Call[api.Review](e, "tyba/showScript", nil) }
+func reviewOf(e *editor.Editor) api.Review { return editor.Call[api.Review](e, "tyba/showScript", nil) }
 
 func create(e *editor.Editor, name string) api.Session {
 	return editor.Call[api.Session](e, "tyba/createSession", object{"name": name})

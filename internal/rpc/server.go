@@ -39,7 +39,7 @@ type server struct {
 	abilities abilities
 	speaking  chan struct{} // closed once the server may write unasked
 
-	workspace *workspace
+	workspace *folderSet
 	documents *documents
 	backlog   *backlog
 	setups    setups
@@ -57,7 +57,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 
 	s := &server{root: root, end: end, methods: methods(), documents: newDocuments(), backlog: newBacklog(), lenses: newSignal()}
 	s.live, s.quiet = context.WithCancel(root)
-	s.workspace = newWorkspace(root, s.backlog.push)
+	s.workspace = newFolderSet(root, s.backlog.push)
 	s.setups.told = map[api.SessionParams]setup{}
 	s.speaking = make(chan struct{})
 	stream := newStream(in, out, end)

@@ -6,9 +6,10 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/overview"
+	"tyba-sidecar/internal/core/workspace"
 )
 
 // setups is what an editor with no view of sessions was last told of each setup.
@@ -28,11 +29,11 @@ func sessionKey(repo, name string) api.SessionParams {
 
 // recallSetups notes how a repository's setups stand before it is watched, so
 // that an old failure is not announced as news.
-func (s *server) recallSetups(repo *core.Repo) {
+func (s *server) recallSetups(repo *workspace.Repo) {
 	if s.abilities.ownUI {
 		return
 	}
-	sessions, _ := repo.List(s.root, api.ListParams{}) // at worst, old news is told again
+	sessions, _ := overview.List(s.root, repo, api.ListParams{}) // at worst, old news is told again
 	for _, session := range sessions {
 		s.noteSetup(session)
 	}

@@ -15,7 +15,7 @@ func TestWithNoInotifyLeftChangesStillArrive(t *testing.T) {
 		"echo 0 > /proc/sys/user/max_inotify_instances && exec tyba-sidecar serve"))
 	e.Initialize(p.Repo, nil)
 	e.AwaitMessage("cannot be watched")
-	review(e)
+	reviewOf(e)
 	p.Approve()
 	awaitScript(e, "echo why\nexit 1\n", api.FileApproved)
 

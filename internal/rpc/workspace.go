@@ -10,22 +10,24 @@ import (
 
 	"tyba-sidecar/internal/core"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/watch"
+	"tyba-sidecar/internal/core/workspace"
 )
 
-// workspace is the editor's folders, and the repositories that it hears of.
-type workspace struct {
-	watcher func() *core.Watcher // made at first use, so that the first answer does not wait for it
-	known   sync.Map             // a *sync.Once for each checkout
+// folderSet is the editor's folders, and the repositories that it hears of.
+type folderSet struct {
+	watcher func() *watch.Watcher // made at first use, so that the first answer does not wait for it
+	known   sync.Map              // a *sync.Once for each checkout
 
 	mu      sync.Mutex
 	folders []string // the root first
 }
 
-func newWorkspace(ctx context.Context, emit func(api.Event)) *workspace {
-	return &workspace{watcher: sync.OnceValue(func() *core.Watcher { return core.NewWatcher(ctx, emit) })}
+func newFolderSet(ctx context.Context, emit func(api.Event)) *folderSet {
+	return &folderSet{watcher: sync.OnceValue(func() *watch.Watcher { return watch.New(ctx, emit) })}
 }
 
-func (w *workspace) move(added, removed []string) {
+func (w *folderSet) move(added, removed []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.folders = slices.DeleteFunc(w.folders, func(folder string) bool { return slices.Contains(removed, folder) })
@@ -37,7 +39,7 @@ func (w *workspace) move(added, removed []string) {
 }
 
 // locate resolves a request's repo, which may be empty, against the root.
-func (w *workspace) locate(dir string) string {
+func (w *folderSet) locate(dir string) string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if filepath.IsAbs(dir) {
@@ -50,7 +52,7 @@ func (w *workspace) locate(dir string) string {
 }
 
 // reviewable lists the paths in the workspace at which a file needs approval.
-func (w *workspace) reviewable() []string {
+func (w *folderSet) reviewable() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var paths []string
@@ -82,19 +84,19 @@ func (s *server) moveWorkspace(added, removed []string) {
 	go survive(func() { //nolint:errcheck // the panic is logged, and nobody awaits an answer
 		for _, folder := range added {
 			// A folder need not be a repository; a request that names it will say so.
-			_, _ = s.watch(api.ReviewParams{InRepo: api.InRepo{Repo: folder}})
+			_, _ = s.watch(s.root, api.ReviewParams{InRepo: api.InRepo{Repo: folder}})
 		}
 		s.documents.touchAll()
 	})
 }
 
 // watch opens a repository, and returns once changes to source will be heard of.
-func (s *server) watch(source api.ReviewParams) (*core.Repo, error) {
-	repo, err := core.Open(s.workspace.locate(source.Repo))
+func (s *server) watch(ctx context.Context, source api.ReviewParams) (*workspace.Repo, error) {
+	repo, err := core.Open(ctx, s.workspace.locate(source.Repo))
 	if err != nil {
 		return nil, err
 	}
-	first, _ := s.workspace.known.LoadOrStore([2]string{repo.Key(), repo.Path()}, new(sync.Once))
+	first, _ := s.workspace.known.LoadOrStore([2]string{repo.Git.Key(), repo.Checkout()}, new(sync.Once))
 	first.(*sync.Once).Do(func() {
 		s.recallSetups(repo)
 		s.workspace.watcher().Add(repo)

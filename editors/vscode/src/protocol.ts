@@ -30,7 +30,42 @@ export type Action =
   | "prune"
   | "relink"
   | "doctor"
-  | "grantCredentials";
+  | "grantCredentials"
+  | "send"
+  | "unsend"
+  | "peek"
+  | "turns"
+  | "undo"
+  | "shell"
+  | "restartAgent"
+  | "commit"
+  | "commitWithMessage"
+  | "update"
+  | "resolve"
+  | "continueUpdate"
+  | "abortUpdate"
+  | "commitAndMerge"
+  | "mergeWithMessage"
+  | "mergeInto"
+  | "updateAndRepair"
+  | "checkLog"
+  | "push"
+  | "pullRequest"
+  | "repairPullRequest"
+  | "conflicts"
+  | "allowHost"
+  | "denyHost"
+  | "networkList"
+  | "openNetwork"
+  | "run"
+  | "stopRun"
+  | "runLog"
+  | "focus"
+  | "openServer"
+  | "grantSign"
+  | "init"
+  | "writeInit"
+  | "editScript";
 
 /** Activity is what a running agent appears to be doing. */
 export type Activity =
@@ -48,9 +83,9 @@ export interface Agent {
   name?: string;
   kind?: Kind;
   activity?: Activity;
+  exitCode?: number;
   /** set once it has exited */
   outcome?: Outcome;
-  exitCode?: number;
   turn?: TurnState;
   /** what it asks: one line, masked and plain */
   message?: string;
@@ -244,6 +279,22 @@ export type FileState =
   | "changed"
   | "approved";
 
+/** Focus is the result of focusing a session. */
+export interface Focus {
+  /** its name */
+  session?: string;
+  servers: Server[];
+  /** such as a port that another program holds */
+  notices: string[];
+}
+
+/** FocusParams names the session whose servers get the machine's own ports of the same numbers. */
+export interface FocusParams extends InRepo {
+  session?: string;
+  /** no session has them any more; Session is not needed */
+  off?: boolean;
+}
+
 /** InRepo names a repository by any path within it or its worktrees. */
 export interface InRepo {
   repo?: string;
@@ -314,6 +365,68 @@ export interface MergeParams extends SessionParams {
   squash?: boolean;
 }
 
+/** NetworkAnswerParams allows or denies a host. */
+export interface NetworkAnswerParams extends InRepo {
+  /** HOST or *.DOMAIN, with an optional :PORT; without one, 80 and 443 */
+  host: string;
+  /** the session that asked, or for which the answer holds */
+  session?: string;
+  /** by default the session if one is named, and otherwise the repository */
+  scope?: NetworkScope;
+}
+
+/** NetworkChoice is one answer to a NetworkRequest's question. */
+export interface NetworkChoice {
+  label: string;
+  allow: boolean;
+  scope: NetworkScope;
+}
+
+/** NetworkListParams names the session whose requests to list. Without one, it is all of the repository's. */
+export interface NetworkListParams extends InRepo {
+  session?: string;
+}
+
+/** NetworkRequest is a host and port that a session has tried to reach. */
+export interface NetworkRequest {
+  /** its name */
+  session: string;
+  sessionId: string;
+  host: string;
+  port: number;
+  verdict: NetworkVerdict;
+  /** why it was allowed or refused, in a few words */
+  reason: string;
+  at: string;
+  /** Pattern is what to allow or deny in order to answer. It is empty where no answer would help. */
+  pattern?: string;
+  /** Question and Choices are the one wording with which to ask the user. They are set unless the host is allowed. The refusing choice comes first. */
+  question?: string;
+  choices?: NetworkChoice[];
+}
+
+/** NetworkRule is a stored answer. */
+export interface NetworkRule {
+  host: string;
+  allow: boolean;
+  scope: NetworkScope;
+  /** its name, if the scope is a session */
+  session?: string;
+}
+
+/** NetworkScope says for which sessions an answer about a host holds. */
+export type NetworkScope =
+  | "session"
+  | "repo"
+  | "all";
+
+/** NetworkVerdict is what became of a session's wish to reach a host. */
+export type NetworkVerdict =
+  | "allowed"
+  /** the connection is held while the user is asked */
+  | "waiting"
+  | "refused";
+
 /** Offer is an action proposed as the next step. An editor shows Label on a button and runs its own handler of Action; the CLI shows Command. */
 export interface Offer {
   action: Action;
@@ -372,7 +485,13 @@ export interface RepoSettings {
   teardownScript: string;
   /** the two commands run outside the sandbox */
   fullAccess: boolean;
+  /** sessions use the logins for its remotes and registries, and sign */
   credentials: boolean;
+  /** sessions sign commits with the user's key */
+  sign: boolean;
+  /** sessions reach any host */
+  openNetwork: boolean;
+  notices?: string[];
 }
 
 /** Review is every .tyba/ file that exists at one source. */
@@ -380,6 +499,7 @@ export interface Review {
   repo: string;
   /** set when these are a session's versions */
   session?: string;
+  sessionId?: string;
   files: ReviewFile[];
 }
 
@@ -472,11 +592,23 @@ export interface SendParams extends SessionParams {
   now?: boolean;
 }
 
+/** Server is a port on which something in a session listens. */
+export interface Server {
+  /** as the session's own commands see it */
+  port: number;
+  /** URL reaches it from this machine. It is empty if all of the session's ten ports are in use. */
+  url: string;
+  /** the machine's own port of that number leads to it too */
+  focused?: boolean;
+}
+
 /** Session is one task: a worktree, its setup and its agent. */
 export interface Session {
   name: string;
   /** TYBA_SESSION_ID */
   id: string;
+  /** what its agent was first asked to do, masked */
+  task?: string;
   repo: string;
   path: string;
   branch: string;
@@ -612,6 +744,8 @@ export interface UpdateRepoParams extends InRepo {
   teardownScript?: string;
   fullAccess?: boolean;
   credentials?: boolean;
+  sign?: boolean;
+  openNetwork?: boolean;
 }
 
 /** Variable is a name and the layer that it comes from. */

@@ -47,6 +47,57 @@ const (
 	ActionGrantCredentials Action = "grantCredentials"
 )
 
+// The actions that steer an agent.
+const (
+	ActionSend         Action = "send"
+	ActionUnsend       Action = "unsend"
+	ActionPeek         Action = "peek"
+	ActionTurns        Action = "turns"
+	ActionUndo         Action = "undo"
+	ActionShell        Action = "shell"
+	ActionRestartAgent Action = "restartAgent"
+)
+
+// The actions that land work.
+const (
+	ActionCommit            Action = "commit"
+	ActionCommitWithMessage Action = "commitWithMessage"
+	ActionUpdate            Action = "update"
+	ActionResolve           Action = "resolve"
+	ActionContinueUpdate    Action = "continueUpdate"
+	ActionAbortUpdate       Action = "abortUpdate"
+	ActionCommitAndMerge    Action = "commitAndMerge"
+	ActionMergeWithMessage  Action = "mergeWithMessage"
+	ActionMergeInto         Action = "mergeInto"
+	ActionUpdateAndRepair   Action = "updateAndRepair"
+	ActionCheckLog          Action = "checkLog"
+	ActionPush              Action = "push"
+	ActionPullRequest       Action = "pullRequest"
+	ActionRepairPullRequest Action = "repairPullRequest"
+	ActionConflicts         Action = "conflicts"
+)
+
+// The actions on a session's network and servers.
+const (
+	ActionAllowHost   Action = "allowHost"
+	ActionDenyHost    Action = "denyHost"
+	ActionNetworkList Action = "networkList"
+	ActionOpenNetwork Action = "openNetwork"
+	ActionRun         Action = "run"
+	ActionStopRun     Action = "stopRun"
+	ActionRunLog      Action = "runLog"
+	ActionFocus       Action = "focus"
+	ActionOpenServer  Action = "openServer"
+	ActionGrantSign   Action = "grantSign"
+)
+
+// The actions on a repository's scripts.
+const (
+	ActionInit       Action = "init"
+	ActionWriteInit  Action = "writeInit"
+	ActionEditScript Action = "editScript"
+)
+
 // wording is how each front end names an action.
 type wording struct {
 	label   string // on an editor's button
@@ -85,6 +136,45 @@ var wordings = map[Action]wording{
 	ActionRelink:           {"Reconnect", "relink", "reconnects a moved repository's sessions"},
 	ActionDoctor:           {"Check Machine", "doctor", "checks this machine"},
 	ActionGrantCredentials: {"Grant Credentials", "repo update --credentials", "lets sessions use your logins"},
+
+	ActionSend:         {"Send Prompt", "send NAME", "gives the agent a prompt"},
+	ActionUnsend:       {"Cancel Queued Prompts", "send NAME --cancel", "takes its queued prompts back"},
+	ActionPeek:         {"Show Last Screen", "peek NAME", "prints its screen"},
+	ActionTurns:        {"Show Turns", "turns NAME", "lists its turns"},
+	ActionUndo:         {"Undo Turn", "undo NAME", "goes back to before the last turn"},
+	ActionShell:        {"Open Shell", "shell NAME", "opens a shell beside the agent"},
+	ActionRestartAgent: {"Restart Agent", "resume NAME --restart", "starts the agent again, in the same conversation"},
+
+	ActionCommit:            {"Commit", "commit NAME", "commits all that is uncommitted"},
+	ActionCommitWithMessage: {"Commit with Message…", "commit NAME -m MESSAGE", "commits with a message of yours"},
+	ActionUpdate:            {"Update", "update NAME", "brings it up to date with its target"},
+	ActionResolve:           {"Resolve with Agent", "update NAME --resolve", "has the agent resolve the conflicts"},
+	ActionContinueUpdate:    {"Continue", "update NAME --continue", "goes on once the conflicts are resolved"},
+	ActionAbortUpdate:       {"Abort", "update NAME --abort", "gives it up"},
+	ActionCommitAndMerge:    {"Commit and Merge", "merge NAME --commit", "commits it first"},
+	ActionMergeWithMessage:  {"Merge with Message…", "merge NAME -m MESSAGE", "merges with a message of yours"},
+	ActionMergeInto:         {"Merge into…", "merge NAME --into BRANCH", "lands it on a branch of your choice"},
+	ActionUpdateAndRepair:   {"Update and Repair", "repair NAME --update --check ARG", "updates it, and has the agent work until the check passes"},
+	ActionCheckLog:          {"Show Check Log", "logs NAME --check", "shows the check's log"},
+	ActionPush:              {"Push", "push NAME", "pushes its branch"},
+	ActionPullRequest:       {"Pull Request", "pr NAME", "opens or shows its pull request"},
+	ActionRepairPullRequest: {"Repair Pull Request", "repair NAME --pr", "has the agent mend it"},
+	ActionConflicts:         {"Show Conflicts", "conflicts", "shows which sessions conflict"},
+
+	ActionAllowHost:   {"Allow Host", "network allow ARG", "lets this repository's sessions reach it"},
+	ActionDenyHost:    {"Deny Host", "network deny ARG", "refuses it without asking"},
+	ActionNetworkList: {"Show Network Requests", "network list NAME", "shows what it tried to reach"},
+	ActionOpenNetwork: {"Open the Network", "repo update --open-network", "lets this repository's sessions reach every host"},
+	ActionRun:         {"Run App", "run NAME", "starts its app"},
+	ActionStopRun:     {"Stop App", "run NAME --stop", "stops its app"},
+	ActionRunLog:      {"Show App Log", "logs NAME --run", "shows its app's log"},
+	ActionFocus:       {"Focus", "focus NAME", "puts its servers on the machine's own ports"},
+	ActionOpenServer:  {"Open in Browser", "list", "shows its servers' addresses"},
+	ActionGrantSign:   {"Allow Signing", "repo update --sign", "lets this repository's sessions sign commits"},
+
+	ActionInit:       {"Propose Setup", "init", "proposes the .tyba/ files"},
+	ActionWriteInit:  {"Save Files", "init --write", "saves them, for you to review"},
+	ActionEditScript: {"Open Script", "review --session NAME", "shows the script, and where it is"},
 }
 
 // Ref names a session both ways: by name for a person, and by id for a program.

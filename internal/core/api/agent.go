@@ -26,6 +26,9 @@ const (
 	Repair      Kind = "repair"
 )
 
+// HasTerminal reports whether an agent of this kind can be attached to.
+func (k Kind) HasTerminal() bool { return k == Interactive || k == Resumed }
+
 // Activity is what a running agent appears to be doing.
 type Activity string
 
@@ -54,8 +57,8 @@ type Agent struct {
 	Name     string     `json:"name,omitzero"`
 	Kind     Kind       `json:"kind,omitzero"`
 	Activity Activity   `json:"activity,omitzero"`
-	Outcome  Outcome    `json:"outcome,omitzero"` // set once it has exited
 	ExitCode *int       `json:"exitCode,omitzero"`
+	Outcome  Outcome    `json:"outcome,omitzero"` // set once it has exited
 
 	Turn    TurnState `json:"turn,omitzero"`
 	Message string    `json:"message,omitzero"` // what it asks: one line, masked and plain

@@ -6,14 +6,16 @@ package api
 const (
 	SetupPath    = ".tyba/setup.sh"
 	TeardownPath = ".tyba/teardown.sh"
+	RunPath      = ".tyba/run.sh"
 	ConfigPath   = ".tyba/config.toml"
 )
 
 // Review is every .tyba/ file that exists at one source.
 type Review struct {
-	Repo    string       `json:"repo"`
-	Session string       `json:"session,omitzero"` // set when these are a session's versions
-	Files   []ReviewFile `json:"files"`
+	Repo      string       `json:"repo"`
+	Session   string       `json:"session,omitzero"` // set when these are a session's versions
+	SessionID string       `json:"sessionId,omitzero"`
+	Files     []ReviewFile `json:"files"`
 }
 
 // FileState relates a file to the approvals of its repository.

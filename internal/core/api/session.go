@@ -5,7 +5,8 @@ import "time"
 // Session is one task: a worktree, its setup and its agent.
 type Session struct {
 	Name      string    `json:"name"`
-	ID        string    `json:"id"` // TYBA_SESSION_ID
+	ID        string    `json:"id"`            // TYBA_SESSION_ID
+	Task      string    `json:"task,omitzero"` // what its agent was first asked to do, masked
 	Repo      string    `json:"repo"`
 	Path      string    `json:"path"`
 	Branch    string    `json:"branch"`

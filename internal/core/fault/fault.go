@@ -37,12 +37,17 @@ type Error struct {
 	Hint    string      `json:"hint,omitzero"`
 	Next    []api.Offer `json:"next,omitzero"` // what the user can do about it, the likeliest first
 	Files   []string    `json:"files,omitzero"`
+
+	cause error
 }
 
-// New returns an error with a formatted cause.
+// New returns an error with a formatted cause, which may wrap another with %w.
 func New(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	cause := fmt.Errorf(format, args...)
+	return &Error{Code: code, Message: cause.Error(), cause: cause}
 }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 func (e *Error) Error() string { return e.Message }
 

@@ -20,9 +20,22 @@ const Grace = 5 * time.Second
 // in a session. The file holds the id of that process.
 type Runs string
 
+// Role says what a run is for. It begins the run's name.
+type Role string
+
+// The roles. Each run has a host of its own, so that cancelling one is a signal
+// and waiting for one is a lock.
+const (
+	AnyRole  Role = ""
+	Setup    Role = "setup"
+	Teardown Role = "teardown"
+	Agent    Role = "agent"
+	Exec     Role = "exec"
+)
+
 // Enrol adds a run, under a name that nobody else can hold. Whoever ends up holding the file calls Announce.
-func (r Runs) Enrol(role string) (*os.File, error) {
-	return store.TryLock(filepath.Join(string(r), role+"-"+rand.Text()))
+func (r Runs) Enrol(role Role) (*os.File, error) {
+	return store.TryLock(filepath.Join(string(r), string(role)+"-"+rand.Text()))
 }
 
 // Announce says that this process owns the run, and is ready for SIGTERM.
@@ -31,21 +44,21 @@ func Announce(run *os.File) error {
 	return err
 }
 
-// Live lists the runs whose names begin with prefix.
-func (r Runs) Live(prefix string) (live []string) {
+// Live lists the runs that have a role.
+func (r Runs) Live(role Role) (live []string) {
 	names, _ := store.Names(string(r))
 	for _, name := range names {
-		if path := filepath.Join(string(r), name); strings.HasPrefix(name, prefix) && store.Held(path) {
+		if path := filepath.Join(string(r), name); strings.HasPrefix(name, string(role)) && store.Held(path) {
 			live = append(live, path)
 		}
 	}
 	return live
 }
 
-// Stop ends the runs whose names begin with prefix, and reports whether there
+// Stop ends the runs that have a role, and reports whether there
 // were any. It returns when they are gone.
-func (r Runs) Stop(prefix string) bool {
-	live := r.Live(prefix)
+func (r Runs) Stop(role Role) bool {
+	live := r.Live(role)
 	Stop(live)
 	return len(live) > 0
 }
@@ -85,4 +98,21 @@ func signal(path string, sig syscall.Signal) bool {
 	content, _ := os.ReadFile(path)
 	pid, err := strconv.Atoi(string(content))
 	return err == nil && pid > 1 && store.Held(path) && syscall.Kill(pid, sig) == nil
+}
+
+// Join enrols this process itself as a run, until it calls leave.
+func (r Runs) Join(role Role) (leave func(), err error) {
+	run, err := r.Enrol(role)
+	if err != nil {
+		return nil, err
+	}
+	leave = func() {
+		_ = os.Remove(run.Name()) // A run that is left behind unlocked is passed over.
+		run.Close()
+	}
+	if err := Announce(run); err != nil {
+		leave()
+		return nil, err
+	}
+	return leave, nil
 }

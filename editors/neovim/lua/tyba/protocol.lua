@@ -32,6 +32,41 @@
 ---| "relink"
 ---| "doctor"
 ---| "grantCredentials"
+---| "send"
+---| "unsend"
+---| "peek"
+---| "turns"
+---| "undo"
+---| "shell"
+---| "restartAgent"
+---| "commit"
+---| "commitWithMessage"
+---| "update"
+---| "resolve"
+---| "continueUpdate"
+---| "abortUpdate"
+---| "commitAndMerge"
+---| "mergeWithMessage"
+---| "mergeInto"
+---| "updateAndRepair"
+---| "checkLog"
+---| "push"
+---| "pullRequest"
+---| "repairPullRequest"
+---| "conflicts"
+---| "allowHost"
+---| "denyHost"
+---| "networkList"
+---| "openNetwork"
+---| "run"
+---| "stopRun"
+---| "runLog"
+---| "focus"
+---| "openServer"
+---| "grantSign"
+---| "init"
+---| "writeInit"
+---| "editScript"
 
 --- Activity is what a running agent appears to be doing.
 ---@alias tyba.Activity
@@ -48,8 +83,8 @@
 ---@field name? string
 ---@field kind? tyba.Kind
 ---@field activity? tyba.Activity
----@field outcome? tyba.Outcome # set once it has exited
 ---@field exitCode? integer
+---@field outcome? tyba.Outcome # set once it has exited
 ---@field turn? tyba.TurnState
 ---@field message? string # what it asks: one line, masked and plain
 ---@field since? string # when it came to this state
@@ -195,6 +230,17 @@
 ---| "changed"
 ---| "approved"
 
+--- Focus is the result of focusing a session.
+---@class tyba.Focus
+---@field session? string # its name
+---@field servers tyba.Server[]
+---@field notices string[] # such as a port that another program holds
+
+--- FocusParams names the session whose servers get the machine's own ports of the same numbers.
+---@class tyba.FocusParams: tyba.InRepo
+---@field session? string
+---@field off? boolean # no session has them any more; Session is not needed
+
 --- InRepo names a repository by any path within it or its worktrees.
 ---@class tyba.InRepo
 ---@field repo? string
@@ -250,6 +296,54 @@
 ---@class tyba.MergeParams: tyba.SessionParams
 ---@field squash? boolean
 
+--- NetworkAnswerParams allows or denies a host.
+---@class tyba.NetworkAnswerParams: tyba.InRepo
+---@field host string # HOST or *.DOMAIN, with an optional :PORT; without one, 80 and 443
+---@field session? string # the session that asked, or for which the answer holds
+---@field scope? tyba.NetworkScope # by default the session if one is named, and otherwise the repository
+
+--- NetworkChoice is one answer to a NetworkRequest's question.
+---@class tyba.NetworkChoice
+---@field label string
+---@field allow boolean
+---@field scope tyba.NetworkScope
+
+--- NetworkListParams names the session whose requests to list. Without one, it is all of the repository's.
+---@class tyba.NetworkListParams: tyba.InRepo
+---@field session? string
+
+--- NetworkRequest is a host and port that a session has tried to reach.
+---@class tyba.NetworkRequest
+---@field session string # its name
+---@field sessionId string
+---@field host string
+---@field port integer
+---@field verdict tyba.NetworkVerdict
+---@field reason string # why it was allowed or refused, in a few words
+---@field at string
+---@field pattern? string # Pattern is what to allow or deny in order to answer. It is empty where no answer would help.
+---@field question? string # Question and Choices are the one wording with which to ask the user. They are set unless the host is allowed. The refusing choice comes first.
+---@field choices? tyba.NetworkChoice[]
+
+--- NetworkRule is a stored answer.
+---@class tyba.NetworkRule
+---@field host string
+---@field allow boolean
+---@field scope tyba.NetworkScope
+---@field session? string # its name, if the scope is a session
+
+--- NetworkScope says for which sessions an answer about a host holds.
+---@alias tyba.NetworkScope
+---| "session"
+---| "repo"
+---| "all"
+
+--- NetworkVerdict is what became of a session's wish to reach a host.
+---@alias tyba.NetworkVerdict
+---| "allowed"
+---| "waiting" # the connection is held while the user is asked
+---| "refused"
+
 --- Offer is an action proposed as the next step. An editor shows Label on a button and runs its own handler of Action; the CLI shows Command.
 ---@class tyba.Offer
 ---@field action tyba.Action
@@ -298,12 +392,16 @@
 ---@field setupScript string
 ---@field teardownScript string
 ---@field fullAccess boolean # the two commands run outside the sandbox
----@field credentials boolean
+---@field credentials boolean # sessions use the logins for its remotes and registries, and sign
+---@field sign boolean # sessions sign commits with the user's key
+---@field openNetwork boolean # sessions reach any host
+---@field notices? string[]
 
 --- Review is every .tyba/ file that exists at one source.
 ---@class tyba.Review
 ---@field repo string
 ---@field session? string # set when these are a session's versions
+---@field sessionId? string
 ---@field files tyba.ReviewFile[]
 
 --- ReviewFile is one file as it must be shown before approval.
@@ -378,10 +476,17 @@
 ---@field wait? boolean # answer once the prompt's turn has ended
 ---@field now? boolean # Now does not wait for an agent that reports no states to fall quiet, or for its bell to be answered.
 
+--- Server is a port on which something in a session listens.
+---@class tyba.Server
+---@field port integer # as the session's own commands see it
+---@field url string # URL reaches it from this machine. It is empty if all of the session's ten ports are in use.
+---@field focused? boolean # the machine's own port of that number leads to it too
+
 --- Session is one task: a worktree, its setup and its agent.
 ---@class tyba.Session
 ---@field name string
 ---@field id string # TYBA_SESSION_ID
+---@field task? string # what its agent was first asked to do, masked
 ---@field repo string
 ---@field path string
 ---@field branch string
@@ -488,6 +593,8 @@
 ---@field teardownScript? string
 ---@field fullAccess? boolean
 ---@field credentials? boolean
+---@field sign? boolean
+---@field openNetwork? boolean
 
 --- Variable is a name and the layer that it comes from.
 ---@class tyba.Variable

@@ -42,7 +42,8 @@ func (b Book) Add(entry Entry) error {
 }
 
 // List returns the schedules that can be read, even beside an error for those
-// that cannot, so that one damaged record does not stop the others.
+// that cannot, so that one record does not stop the others. A damaged one is
+// listed as such, and never fires.
 func (b Book) List() ([]Entry, error) {
 	files, err := store.Names(b.Dir)
 	var entries []Entry
@@ -53,6 +54,8 @@ func (b Book) List() ([]Entry, error) {
 		}
 		if entry, failure := b.Get(name); failure == nil {
 			entries = append(entries, entry)
+		} else if errors.Is(failure, store.ErrDamaged) {
+			entries = append(entries, damaged(name))
 		} else if !fault.Is(failure, fault.NotFound) {
 			err = errors.Join(err, failure)
 		}
@@ -60,10 +63,19 @@ func (b Book) List() ([]Entry, error) {
 	return entries, err
 }
 
-// Remove deletes a schedule, and returns it as it was.
+func damaged(name string) Entry {
+	last := api.ScheduleRun{Result: api.RunSkipped, Detail: "its record is damaged; remove it, and add it again"}
+	return Entry{Spec: api.ScheduleSpec{Name: name}, Last: &last, Damaged: true}
+}
+
+// Remove deletes a schedule, and returns it as it was. A damaged one is set
+// aside, since its prompt may still be legible.
 func (b Book) Remove(name string) (entry Entry, err error) {
 	err = b.locked(func() error {
-		if entry, err = b.Get(name); err != nil {
+		if entry, err = b.Get(name); errors.Is(err, store.ErrDamaged) {
+			entry = damaged(name)
+			return store.SetAside(b.path(name))
+		} else if err != nil {
 			return err
 		}
 		return os.Remove(b.path(name))
@@ -91,6 +103,9 @@ func (b Book) Get(name string) (entry Entry, err error) {
 	if !safeName(name) || errors.Is(err, fs.ErrNotExist) {
 		return entry, fault.New(fault.NotFound, "there is no schedule named %q", name).
 			Offering(api.ActionListSchedules.Offer())
+	} else if errors.Is(err, store.ErrDamaged) {
+		return entry, fault.New(fault.Failed, "%w", err).WithHint("remove the schedule, and add it again").
+			Offering(api.ActionRemoveSchedule.With(api.Ref{}, name))
 	}
 	return entry, err
 }

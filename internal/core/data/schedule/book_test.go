@@ -103,10 +103,11 @@ func TestBook(t *testing.T) {
 		}
 	}
 	testenv.Must(t, os.WriteFile(book.path("damaged"), []byte("{"), 0o600))
-	if entries, err := book.List(); len(entries) != 1 || err == nil {
+	if entries, err := book.List(); len(entries) != 2 || !entries[0].Damaged || err != nil {
 		t.Errorf("beside a damaged record: %v, %v", entries, err)
 	}
-	testenv.Must(t, os.Remove(book.path("damaged")))
+	_, err = book.Remove("damaged")
+	testenv.Must(t, err)
 	if entry, err := book.Remove("nightly"); err != nil || entry.Spec.Cron != "@hourly" {
 		t.Errorf("removed %+v, %v", entry, err)
 	}

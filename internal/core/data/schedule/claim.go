@@ -22,6 +22,7 @@ type Entry struct {
 	Through  time.Time        `json:"through"`        // every firing up to here is dealt with
 	Fired    []span           `json:"fired,omitzero"` // lets Through follow a corrected clock
 	Last     *api.ScheduleRun `json:"last,omitzero"`
+	Damaged  bool             `json:"-"` // only its name is known
 }
 
 // span is a series of firings with none missed in between.

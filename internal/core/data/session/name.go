@@ -104,7 +104,7 @@ func (s Store) ClaimName(id, stem string, taken func(string) bool) (string, erro
 // ReleaseName frees the name of a session. Pass "" if it is not known.
 func (s Store) ReleaseName(id, name string) error {
 	if name == "" {
-		name = s.nameOf(id)
+		name = s.NameOf(id)
 	}
 	if holder, _ := os.Readlink(s.nameLink(name)); holder != id {
 		return nil
@@ -118,8 +118,8 @@ func (s Store) Names() []string {
 	return names
 }
 
-// nameOf finds a session's name without its record, and falls back on the id.
-func (s Store) nameOf(id string) string {
+// NameOf finds a session's name without its record, and falls back on the id.
+func (s Store) NameOf(id string) string {
 	for _, name := range s.Names() {
 		if holder, _ := os.Readlink(s.nameLink(name)); holder == id {
 			return name

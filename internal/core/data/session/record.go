@@ -11,25 +11,12 @@ import (
 	"tyba-sidecar/internal/core/vcs/git"
 )
 
-// Phase is where a session is in its life. Each step that takes more than one
-// system call has a phase, so that the next command can finish or undo it.
-type Phase string
-
-// The phases.
-const (
-	Creating  Phase = "creating"
-	Ahead     Phase = "ahead" // a spare that is set up before anyone asks
-	Ready     Phase = "ready"
-	Removing  Phase = "removing"
-	Removed   Phase = "removed"
-	Restoring Phase = "restoring"
-)
-
 // Record is all that is stored about a session. It never holds a variable's value.
 type Record struct {
 	ID        string         `json:"id"`
 	Name      string         `json:"name"`
-	Phase     Phase          `json:"phase"`
+	Task      string         `json:"task,omitzero"` // masked
+	Phase     Phase          `json:"phase"`         // only MoveTo changes it
 	CreatedAt time.Time      `json:"createdAt"`
 	Repo      git.Repository `json:"repo"`
 	Path      string         `json:"path"`
@@ -42,7 +29,7 @@ type Record struct {
 	BaseIsKept   bool   `json:"baseIsKept"`   // another ref led to Base, so a branch that is still there holds nothing
 	FromCheckout bool   `json:"fromCheckout"` // its .tyba/ is the checkout's working copy
 	PR           int    `json:"pr,omitzero"`
-	Untrusted    bool   `json:"untrusted,omitzero"`
+	Untrusted    bool   `json:"untrusted,omitzero"` // a pull request that the user has not confirmed: see Rights
 
 	Versions map[string]Version `json:"versions"` // of the .tyba/ files, by path
 	Included bool               `json:"included"` // the files of .worktreeinclude are in
@@ -132,6 +119,28 @@ func (r Record) AllNotices() []string {
 	}
 	return all
 }
+
+// Ref returns what an offer needs to name the session.
+func (r Record) Ref() api.Ref { return api.Ref{Name: r.Name, ID: r.ID} }
+
+// UseVersion makes the session use the version of a .tyba/ file that has this hash.
+func (r *Record) UseVersion(path, sha256 string) {
+	if r.Versions == nil {
+		r.Versions = map[string]Version{}
+	}
+	r.Versions[path] = Version{SHA256: sha256}
+}
+
+// NoteConversation remembers the conversation that resuming would continue.
+func (r *Record) NoteConversation(agent, conversation string) {
+	if r.Conversations == nil {
+		r.Conversations = map[string]string{}
+	}
+	r.Conversations[agent], r.LastAgent = conversation, agent
+}
+
+// SetupRan reports whether any part of setup has started, and so may have left something behind.
+func (r Record) SetupRan() bool { return r.ScriptRan || r.CommandRan }
 
 // SetAside reports whether the session is removed, or between that and ready.
 func (r Record) SetAside() bool { return r.Removal != nil }

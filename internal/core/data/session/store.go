@@ -54,7 +54,7 @@ func (s Store) Load(id string) (Record, error) {
 	}
 	// A host writes its result before it lets go of its lock, so it may have
 	// just ended well. Under the record's lock, no run can start or end.
-	err = store.Locked(s.Request, s.Folder(id).path("record.lock"), func() (err error) {
+	err = store.Locked(s.Request, s.Folder(id).Path("record.lock"), func() (err error) {
 		record, err = s.read(id)
 		s.markInterrupted(&record)
 		return err
@@ -76,14 +76,14 @@ func (s Store) offerRebuild(id string, err error) error {
 		return err
 	}
 	return fault.New(fault.Failed, "%v", err).WithHint("restoring the session rebuilds it").
-		Offering(api.ActionRestore.On(api.Ref{Name: s.nameOf(id), ID: id}))
+		Offering(api.ActionRestore.On(api.Ref{Name: s.NameOf(id), ID: id}))
 }
 
 // Damaged finds the session that All lists under name, if its record is damaged.
 func (s Store) Damaged(name string) (id string, ok bool) {
-	id, err := os.Readlink(s.nameLink(name))
+	id, err := s.idOf(name)
 	if err != nil {
-		id = name
+		id = Named(name)
 	}
 	return id, errors.Is(store.Read(s.record(id), &Record{}), store.ErrDamaged)
 }
@@ -94,7 +94,8 @@ func (s Store) markInterrupted(record *Record) (marked bool) {
 		record.Setup.State, marked = api.SetupInterrupted, true
 	}
 	if record.AgentActive() && !store.Held(folder.AgentLock()) {
-		record.Agent.State, record.Agent.Activity, marked = api.AgentInterrupted, "", true
+		record.Agent.State, marked = api.AgentInterrupted, true
+		record.Agent.Activity, record.Agent.Turn, record.Agent.Message = "", "", ""
 	}
 	return marked
 }
@@ -116,7 +117,7 @@ func (s Store) update(id string, change func(*Record) error, write func(string, 
 	if _, err := os.Stat(s.record(id)); err != nil {
 		return record, err // taking the lock would bring a deleted session's folder back
 	}
-	err = store.Locked(s.Request, s.Folder(id).path("record.lock"), func() error {
+	err = store.Locked(s.Request, s.Folder(id).Path("record.lock"), func() error {
 		return store.Update(s.record(id), &record, write, func() error {
 			s.markInterrupted(&record)
 			return change(&record)
@@ -125,12 +126,12 @@ func (s Store) update(id string, change func(*Record) error, write func(string, 
 	return record, s.offerRebuild(id, err)
 }
 
-// Find loads the live session with that name.
+// Find loads the live session with that name or id.
 func (s Store) Find(name string) (Record, error) {
-	id, err := os.Readlink(s.nameLink(Named(name)))
+	id, err := s.idOf(name)
 	if err == nil {
 		var record Record
-		if record, err = s.Load(id); err == nil && record.Phase == Ready {
+		if record, err = s.Load(id); err == nil && record.Phase.Live() {
 			return record, nil
 		}
 	}
@@ -139,6 +140,14 @@ func (s Store) Find(name string) (Record, error) {
 	}
 	return Record{}, fault.New(fault.NotFound, "this repository has no session %.80q", name).
 		Offering(api.ActionList.Offer())
+}
+
+// idOf returns the id of the session that a user or an editor means.
+func (s Store) idOf(nameOrID string) (string, error) {
+	if id, ok := IDOf(nameOrID); ok && id == nameOrID && s.Has(id) {
+		return id, nil
+	}
+	return os.Readlink(s.nameLink(Named(nameOrID)))
 }
 
 // All loads every record that can be read, and returns the errors of the rest
@@ -154,7 +163,7 @@ func (s Store) All() (records []Record, unreadable map[string]error, err error) 
 			if unreadable == nil {
 				unreadable = map[string]error{}
 			}
-			unreadable[s.nameOf(id)] = err
+			unreadable[s.NameOf(id)] = err
 		}
 	}
 	return records, unreadable, err

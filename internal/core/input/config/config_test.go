@@ -87,6 +87,7 @@ func TestUserSettings(t *testing.T) {
 	}}}
 	want.Agent.Default, want.Setup.Timeout = "mine", 90*time.Minute
 	want.Dotenv.Allow, want.Dotenv.Skip = []string{"NODE_OPTIONS"}, []string{"DATABASE_URL"}
+	want.Spare.Chosen, want.Branch.Prefix = true, "tyba/"
 	want.Sandbox.Read = []string{"/home/me/datasets", "/srv/x"}
 	for _, text := range spellings(userSample) {
 		if got, err := loadUser(t, text); err != nil || !reflect.DeepEqual(got, want) {
@@ -151,7 +152,10 @@ func TestDiagnostics(t *testing.T) {
 		{user, "[Sandbox]\nenabled = false", 2, api.Warning, "unknown"},
 		{user, "sandbox.read = ['data']", 1, api.Error, "start with / or ~/"},
 		{user, "sandbox.write = ['']", 1, api.Error, "start with / or ~/"},
-		{user, "spare = {count = 9}", 1, api.Error, "0 to 8"},
+		{user, "spare = {count = 21}", 1, api.Error, "0 to 20"},
+		{user, "branch.prefix = 'my feature/'", 1, api.Error, "how a branch's name can begin"},
+		{user, "network.allow = ['https://example.com/path']", 1, api.Error, "has a bad host"},
+		{DiagnoseRepo, "network.open = true", 1, api.Warning, "only your own settings"},
 		{user, "[agents.a]\ninteractive = 'a --b'", 2, api.Error, "list of strings"},
 		{user, "[agents.a]\nheadless = []", 2, api.Error, "start with a program"},
 		{user, "[agents.a]\nstate = ['~/../x']", 2, api.Error, "inside your home"},

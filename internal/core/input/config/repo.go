@@ -13,6 +13,7 @@ import (
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/input/consent"
 	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/network/pattern"
 )
 
 // Repo is a repository's .tyba/config.toml.
@@ -26,6 +27,8 @@ type Repo struct {
 		Ahead   bool
 		Inputs  []string // doublestar globs, relative to the repository's root
 	}
+	Network  struct{ Allow []pattern.Pattern }
+	Merge    struct{ Check string }
 	Warnings []string
 }
 
@@ -60,6 +63,9 @@ func readRepo(data []byte) (Repo, []api.Diagnostic) {
 		"setup.timeout":   duration(&r.Setup.Timeout),
 		"setup.ahead":     flag(&r.Setup.Ahead),
 		"setup.inputs":    list(&r.Setup.Inputs, `["package-lock.json", ".env"]`, glob),
+		"network.allow":   hosts(&r.Network.Allow),
+		"merge.check":     shellCommand(&r.Merge.Check),
+		"network.open":    usersOnly,
 	}
 	diagnostics := parse(data).read(func(key toml.Key) reader {
 		if key[0] == "snippet" {
@@ -70,6 +76,10 @@ func readRepo(data []byte) (Repo, []api.Diagnostic) {
 	return r, diagnostics
 }
 
+func usersOnly(any) error {
+	return warn("has no effect here: only your own settings can open the network")
+}
+
 func allowable(name string) (string, error) {
 	if reason, ok := env.Allowable(name); !ok {
 		return "", warn("does not pass %q: %s", name, reason)
@@ -77,9 +87,9 @@ func allowable(name string) (string, error) {
 	return name, nil
 }
 
-func glob(pattern string) (string, error) {
-	if !filepath.IsLocal(pattern) || !doublestar.ValidatePattern(pattern) {
-		return "", fmt.Errorf(`holds %q, but each input must be a glob inside the repository, such as "**/package.json"`, pattern)
+func glob(input string) (string, error) {
+	if !filepath.IsLocal(input) || !doublestar.ValidatePattern(input) {
+		return "", fmt.Errorf(`holds %q, but each input must be a glob inside the repository, such as "**/package.json"`, input)
 	}
-	return path.Clean(pattern), nil
+	return path.Clean(input), nil
 }

@@ -13,12 +13,14 @@ import (
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/network/pattern"
 )
 
 const (
-	defaultTimeout = 30 * time.Minute
-	mostSpares     = 8
-	fileLimit      = 1 << 20
+	defaultTimeout      = 30 * time.Minute
+	defaultBranchPrefix = "tyba/"
+	mostSpares          = 20
+	fileLimit           = 1 << 20
 )
 
 // User is the user's own settings.
@@ -33,7 +35,16 @@ type User struct {
 		Enabled     bool
 		Read, Write []string // absolute
 	}
-	Spare    struct{ Count int }
+	Spare struct {
+		Count  int
+		Chosen bool // the user has set Count; otherwise the number follows their bursts
+	}
+	Network struct {
+		Allow []pattern.Pattern
+		Open  bool
+	}
+	Branch   struct{ Prefix string }
+	Merge    struct{ Check string }
 	Setup    struct{ Timeout time.Duration }
 	Warnings []string
 }
@@ -68,7 +79,8 @@ func DiagnoseUser(data []byte, home string) []api.Diagnostic {
 
 func readUser(data []byte, home string) (User, []api.Diagnostic) {
 	u := User{Agents: map[string]Agent{}}
-	u.Dotenv.Enabled, u.Sandbox.Enabled, u.Spare.Count, u.Setup.Timeout = true, true, 1, defaultTimeout
+	u.Dotenv.Enabled, u.Sandbox.Enabled = true, true
+	u.Spare.Count, u.Setup.Timeout, u.Branch.Prefix = 1, defaultTimeout, defaultBranchPrefix
 	readers := map[string]reader{
 		"agent.default":   agentName(&u.Agent.Default),
 		"dotenv.enabled":  flag(&u.Dotenv.Enabled),
@@ -77,7 +89,11 @@ func readUser(data []byte, home string) (User, []api.Diagnostic) {
 		"sandbox.enabled": flag(&u.Sandbox.Enabled),
 		"sandbox.read":    list(&u.Sandbox.Read, `["~/datasets"]`, absolute(home)),
 		"sandbox.write":   list(&u.Sandbox.Write, `["~/scratch"]`, absolute(home)),
-		"spare.count":     count(&u.Spare.Count, mostSpares),
+		"spare.count":     noting(&u.Spare.Chosen, count(&u.Spare.Count, mostSpares)),
+		"network.allow":   hosts(&u.Network.Allow),
+		"network.open":    flag(&u.Network.Open),
+		"branch.prefix":   branchPrefix(&u.Branch.Prefix),
+		"merge.check":     shellCommand(&u.Merge.Check),
 		"setup.timeout":   duration(&u.Setup.Timeout),
 	}
 	diagnostics := parse(data).read(func(key toml.Key) reader {

@@ -3,8 +3,13 @@ package config
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
+
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/network/pattern"
 )
 
 // typed reads a value of type T. What describes it, with an example.
@@ -45,7 +50,7 @@ func duration(into *time.Duration) reader {
 
 // list reads strings through accept, which returns what to keep of each. An
 // item that earns a warning is left out.
-func list(into *[]string, example string, accept func(string) (string, error)) reader {
+func list[T any](into *[]T, example string, accept func(string) (T, error)) reader {
 	return func(value any) error {
 		wrongType := fmt.Errorf("must be a list of strings, such as %s", example)
 		items, ok := value.([]any)
@@ -76,3 +81,41 @@ func list(into *[]string, example string, accept func(string) (string, error)) r
 }
 
 func asTyped(s string) (string, error) { return s, nil }
+
+func hosts(into *[]pattern.Pattern) reader {
+	return list(into, `["api.example.com", "*.example.org", "localhost:9200"]`, func(spelled string) (pattern.Pattern, error) {
+		parsed, err := pattern.Parse(spelled)
+		if err != nil {
+			err = fmt.Errorf("has a bad host: %s", fault.Sentence(err))
+		}
+		return parsed, err
+	})
+}
+
+func shellCommand(into *string) reader {
+	return typed(into, `a shell command in quotes, such as "npm test"`)
+}
+
+// badInBranch matches what git-check-ref-format forbids at the start of a branch's name.
+var badInBranch = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[[:cntrl:] ~^:?*[\\]|\.\.|@\{|//|^[-/.]|/\.|\.lock/`)
+})
+
+func branchPrefix(into *string) reader {
+	return func(value any) error {
+		prefix, ok := value.(string)
+		if !ok || badInBranch().MatchString(prefix) {
+			return errors.New(`must be how a branch's name can begin, such as "feat/", or "" for none`)
+		}
+		*into = prefix
+		return nil
+	}
+}
+
+// noting is read, and also notes that the setting was given.
+func noting(given *bool, read reader) reader {
+	return func(value any) error {
+		*given = true
+		return read(value)
+	}
+}

@@ -1,6 +1,9 @@
 package env
 
-import "strings"
+import (
+	"os"
+	"strings"
+)
 
 // Credentials returns the values, among the user's variables, whose names say
 // that they are secret. They are masked in logs as .env values are.
@@ -14,4 +17,14 @@ func Credentials(vars map[string]string) (values []string) {
 		}
 	}
 	return values
+}
+
+// Current is the environment of this process.
+func Current() map[string]string {
+	vars := map[string]string{}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		vars[name] = value
+	}
+	return vars
 }

@@ -1,0 +1,145 @@
+package automation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/schedule"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// RunSchedule fires a schedule now. It fails if the run cannot start.
+func RunSchedule(ctx context.Context, r *workspace.Repo, p api.ScheduleParams) (api.Schedule, error) {
+	entry, err := r.Book().Get(p.Name)
+	if err != nil {
+		return api.Schedule{}, err
+	}
+	entry, err = fire(ctx, r, entry)
+	return presentSchedule(r, entry), err
+}
+
+// RunDue fires what is due in every repository, and returns those schedules.
+// However many processes call it, each firing happens once.
+func RunDue(ctx context.Context) ([]api.Schedule, error) {
+	m, err := workspace.Locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fired, err := []api.Schedule{}, mendTimer(m)
+	for _, sessions := range m.Stores() {
+		book := workspace.BookOf(sessions)
+		entries, listErr := book.List()
+		err = errors.Join(err, listErr)
+		for _, entry := range entries {
+			if entry.Damaged {
+				continue
+			}
+			due := false
+			entry, claimErr := book.Update(entry.Spec.Name, func(entry *schedule.Entry) error { due = entry.Claim(time.Now()); return nil })
+			err = errors.Join(err, claimErr)
+			if claimErr == nil && due {
+				fired = append(fired, fireDue(ctx, book, entry))
+			}
+		}
+	}
+	return fired, err
+}
+
+// fireDue reports a run that did not start as its result, since nobody is watching.
+func fireDue(ctx context.Context, book schedule.Book, entry schedule.Entry) api.Schedule {
+	r, err := workspace.Open(ctx, entry.Checkout)
+	if err == nil && r.Book().Dir != book.Dir {
+		err = fault.New(fault.NotRepository, "%s is now another repository", entry.Checkout)
+	}
+	if err != nil {
+		entry, _ = noteRun(book, entry, api.ScheduleRun{At: time.Now(), Result: api.RunSkipped, Detail: fault.Sentence(err)})
+		return asStored(entry)
+	}
+	entry, _ = fire(ctx, r, entry)
+	return presentSchedule(r, entry)
+}
+
+func noteRun(book schedule.Book, entry schedule.Entry, firing api.ScheduleRun) (schedule.Entry, error) {
+	_, err := book.Update(entry.Spec.Name, func(stored *schedule.Entry) error { stored.Last = &firing; return nil })
+	entry.Last = &firing
+	return entry, err
+}
+
+func fire(ctx context.Context, r *workspace.Repo, entry schedule.Entry) (schedule.Entry, error) {
+	firing := api.ScheduleRun{At: time.Now(), Result: api.RunSkipped}
+	lock, err := claimRun(ctx, r, entry.Spec.Name)
+	if err == nil {
+		defer lock.Close()
+		err = startScheduled(ctx, r, &entry, &firing, lock)
+	}
+	if err != nil {
+		firing.Detail = fault.Sentence(err)
+		if firing.Result == api.RunRunning {
+			firing.Result = api.RunFailed // its session was made
+		}
+		entry, _ = noteRun(r.Book(), entry, firing)
+	}
+	return entry, err
+}
+
+func claimRun(ctx context.Context, r *workspace.Repo, name string) (lock *os.File, err error) {
+	err = store.Locked(ctx, r.File("schedule-runs.lock"), func() error {
+		if store.Held(activeLock(r, name)) {
+			return fault.New(fault.Busy, "the last run is still active").WithHint("wait for it, or stop its session")
+		}
+		lock, err = store.Lock(ctx, activeLock(r, name))
+		return err
+	})
+	return lock, err
+}
+
+func startScheduled(ctx context.Context, r *workspace.Repo, entry *schedule.Entry, firing *api.ScheduleRun, lock *os.File) error {
+	spec, request := entry.Spec, scheduledLaunch(entry.Spec)
+	shown, err := review.Show(ctx, r, api.ReviewParams{Base: spec.Base})
+	if err = cmp.Or(err, launch.CheckNew(ctx, r, request)); err != nil {
+		return err
+	}
+	for _, file := range shown.Files {
+		if file.Path == api.SetupPath && file.State != api.FileApproved {
+			return fault.New(fault.NeedsApproval, "the run did not start, because %s needs approval", file.Path).
+				WithHint("approve it in %s", r.Checkout()).Offering(api.ActionApprove.Offer())
+		}
+	}
+	s, err := lifecycle.CreateSession(ctx, r, api.CreateParams{Name: spec.Name + firing.At.Format("-0102-1504"), Base: spec.Base})
+	if err != nil {
+		return err
+	}
+	firing.Result, firing.Session = api.RunRunning, s.Record.Name
+	if *entry, err = noteRun(r.Book(), *entry, *firing); err != nil {
+		return err
+	}
+	job := &ScheduledJob{Schedule: spec.Name, FiredAt: firing.At, Active: lock}
+	job.Launch, job.Kind = request, api.Scheduled
+	return run.StartHeadless(ctx, s, job)
+}
+
+// FireWhenDue fires the schedules that fall due, for as long as ctx lasts.
+func FireWhenDue(ctx context.Context) {
+	for wait := time.Second; ; wait = time.Until(time.Now().Truncate(time.Minute).Add(time.Minute)) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+			// Each schedule records its own result, so this error is of the schedules as a whole.
+			if _, err := RunDue(context.WithoutCancel(ctx)); err != nil {
+				m, _ := workspace.Locate(ctx)
+				m.Report("firing the schedules", err)
+			}
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package automation
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/schedule"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// InstallTimer makes the user's crontab run what is due, every minute.
+func InstallTimer(ctx context.Context) (api.Timer, error) {
+	m, err := workspace.Locate(ctx)
+	if err == nil {
+		err = linkTimer(m)
+	}
+	if err != nil {
+		return api.Timer{}, err
+	}
+	// Cron passes on none of what says where the data is, or which shell and zone are the user's.
+	var environ []string
+	for _, name := range []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME", "SHELL", "TZ"} {
+		if value := os.Getenv(name); value != "" {
+			environ = append(environ, name+"="+value)
+		}
+	}
+	// Its PATH is only the system's, whose git may be too old for the user's repositories.
+	if program, err := exec.LookPath("git"); err == nil && !store.Within("/usr/bin", store.Real(program)) {
+		environ = append(environ, "PATH="+filepath.Dir(program)+":/usr/bin:/bin")
+	}
+	return schedule.Install(ctx, []string{timerLink(m), "schedule", "run-due"}, environ)
+}
+
+// timerLink is what the crontab runs. The binary itself may be in a folder that
+// an update deletes, as an editor's extension is.
+func timerLink(m *workspace.Machine) string { return m.File("timer", "tyba-sidecar") }
+
+func linkTimer(m *workspace.Machine) error {
+	self, err := os.Executable()
+	if err = cmp.Or(err, store.MakeDir(filepath.Dir(timerLink(m)))); err != nil {
+		return err
+	} else if self == timerLink(m) { // macOS gives the name that was run
+		return nil
+	}
+	return renameio.Symlink(stablePath(self), timerLink(m))
+}
+
+// mendTimer puts this binary in the place of one that is gone.
+func mendTimer(m *workspace.Machine) error {
+	if _, err := os.Stat(timerLink(m)); err == nil || !store.Exists(timerLink(m)) {
+		return nil
+	}
+	return linkTimer(m)
+}
+
+// stablePath prefers the name on PATH, which an upgrade keeps, to the versioned
+// file that it may lead to.
+func stablePath(self string) string {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if named := filepath.Join(dir, "tyba-sidecar"); filepath.IsAbs(named) && store.Real(named) == store.Real(self) {
+			return named
+		}
+	}
+	return self
+}
+
+// UninstallTimer takes that line out again.
+func UninstallTimer(ctx context.Context) (api.Timer, error) { return schedule.Uninstall(ctx) }

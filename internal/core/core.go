@@ -1,0 +1,40 @@
+// Package core is the front door to the product's policy, which lives in the
+// packages beneath it. None of them prompts or prints: they return typed results
+// and errors. A use case is a function of a *workspace.Repo, which Open gives.
+package core
+
+import (
+	"context"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/overview"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// Open finds the repository that holds dir, for one request. It first finishes
+// or undoes whatever a killed process left half done there.
+func Open(ctx context.Context, dir string) (*workspace.Repo, error) {
+	r, err := workspace.Open(ctx, dir)
+	if err == nil {
+		lifecycle.Recover(ctx, r)
+	}
+	return r, err
+}
+
+// Revoke withdraws one approval, or all of the repository's. Spares that were
+// set up with it are then discarded.
+func Revoke(ctx context.Context, r *workspace.Repo, p api.RevokeParams) (api.Review, error) {
+	defer lifecycle.RecheckSpares(r)
+	return review.Revoke(ctx, r, p)
+}
+
+// Relink takes over the sessions of a repository that was moved here, together
+// with its approvals, settings and schedules, and lists them.
+func Relink(ctx context.Context, r *workspace.Repo, _ api.InRepo) ([]api.Session, error) {
+	if err := lifecycle.Relink(ctx, r); err != nil {
+		return nil, err
+	}
+	return overview.List(ctx, r, api.ListParams{})
+}

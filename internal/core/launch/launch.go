@@ -1,0 +1,132 @@
+// Package launch builds the environment and the sandbox of a command, and starts
+// it. Every script, agent and exec passes through Prepare and Start, so none can
+// get a variable or a path that the others' rules would withhold.
+package launch
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"tyba-sidecar/internal/core/agent"
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// Purpose says what a launch is for.
+type Purpose struct {
+	Agent      *agent.Profile // nil for setup and teardown, which get no .env and no login
+	Request    api.Launch
+	FullAccess bool
+	Explain    bool // only the environment is wanted, so nothing may change
+}
+
+// Contribution is what one source adds to a launch.
+type Contribution struct {
+	Overrides []env.Layer // variables that win over those of every source
+	Layers    []env.Layer // variables that yield to those of earlier sources
+	Grant     sandbox.Grant
+	Secrets   []string // the user's, to mask beside those of .env
+	Notices   []string
+	Release   []func() // called once the command has ended
+}
+
+func (c *Contribution) add(other Contribution) {
+	c.Overrides = append(c.Overrides, other.Overrides...)
+	c.Layers = append(c.Layers, other.Layers...)
+	c.Grant.Add(other.Grant)
+	c.Secrets = append(c.Secrets, other.Secrets...)
+	c.Notices = append(c.Notices, other.Notices...)
+	c.Release = append(c.Release, other.Release...)
+}
+
+// Launch is the environment and the sandbox of one command.
+type Launch struct {
+	Session *workspace.Session
+	Policy  *sandbox.Policy // nil outside the sandbox
+	Env     env.Built
+	Plan    agent.Plan
+	Given   Contribution // the sum of all sources
+
+	purpose   Purpose
+	confined  bool
+	grants    api.RepoSettings
+	gitConfig git.Config // with its secrets only once credentials are forwarded
+}
+
+// sources contribute to a launch, in this order.
+var sources = []func(*Launch, context.Context) (Contribution, error){
+	(*Launch).fromSession,
+	(*Launch).fromAgent,
+	(*Launch).fromCredentials,
+	(*Launch).fromTools,
+	(*Launch).fromGit,
+}
+
+// Prepare gathers a launch. The caller then starts it, or closes it.
+func Prepare(ctx context.Context, s *workspace.Session, purpose Purpose) (*Launch, error) {
+	grants, err := s.Grants()
+	if err != nil {
+		return nil, err
+	}
+	l := &Launch{
+		Session:   s,
+		purpose:   purpose,
+		confined:  s.Sandboxed() && !purpose.FullAccess,
+		grants:    grants,
+		gitConfig: s.Tree.Config,
+	}
+	for _, source := range sources {
+		contribution, err := source(l, ctx)
+		l.Given.add(contribution)
+		if err != nil {
+			l.Close()
+			return nil, err
+		}
+	}
+	if l.confined {
+		l.Policy = s.Policy(l.Given.Grant)
+	}
+	l.buildEnv()
+	l.Given.Notices = slices.DeleteFunc(l.Given.Notices, func(notice string) bool { return notice == "" })
+	return l, nil
+}
+
+// fromSession gives what every command of a session gets.
+func (l *Launch) fromSession(context.Context) (Contribution, error) {
+	s, user := l.Session, l.Session.Machine.User()
+	c := Contribution{
+		Layers:  []env.Layer{user.Baseline(l.purpose.Agent != nil), managed(s)},
+		Notices: slices.Concat([]string{user.Notice()}, s.Settings().Warnings, l.grants.Notices),
+	}
+	if l.purpose.Agent == nil {
+		c.Grant.Mounts = []sandbox.Mount{{Path: s.Folder.Launcher()}}
+	}
+	return c, nil
+}
+
+func managed(s *workspace.Session) env.Layer {
+	record := s.Record
+	vars := map[string]string{
+		"REPO_DIR":        s.Repo.Checkout(),
+		"WORKTREE_DIR":    record.Path,
+		"TYBA_WORKTREE":   record.Path,
+		"TYBA_SESSION_ID": record.ID,
+		"TYBA_PORT":       strconv.Itoa(record.Port),
+	}
+	if record.Phase != session.Ahead {
+		vars["TYBA_SESSION"], vars["TYBA_BRANCH"] = record.Name, record.Branch
+	}
+	return env.Layer{Origin: "managed", Vars: vars}
+}
+
+// Close releases what a launch that will not be started holds.
+func (l *Launch) Close() {
+	for _, release := range l.Given.Release {
+		release()
+	}
+}

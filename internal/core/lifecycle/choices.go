@@ -1,0 +1,42 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// Choices lists what a form for a new session can offer.
+func Choices(ctx context.Context, r *workspace.Repo, _ api.InRepo) (api.Choices, error) {
+	head, err := r.Resolve(ctx, "")
+	if err != nil {
+		return api.Choices{}, err
+	}
+	taken, err := takenNames(ctx, r, true)
+	if err != nil {
+		return api.Choices{}, err
+	}
+	branches, err := r.Git.Git().Output(ctx, "for-each-ref", "--count=200", "--sort=-committerdate",
+		"--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2)%(end)", "refs/heads", "refs/remotes")
+	if err != nil {
+		return api.Choices{}, err
+	}
+	catalog, err := launch.Catalog(r.Machine)
+	if err != nil {
+		return api.Choices{}, err
+	}
+	agents := catalog.Installed()
+	if preferred, err := launch.ChooseAgent(r, review.CheckoutRecord(ctx, r), api.Launch{}); err == nil {
+		agents = slices.Insert(slices.DeleteFunc(agents, func(name string) bool { return name == preferred.Name }), 0, preferred.Name)
+	}
+	return api.Choices{
+		Name: r.Sessions.FreeName(session.Stem(""), taken), Head: cmp.Or(head.Branch(), "HEAD"), Branches: strings.Fields(branches), Agents: agents,
+	}, nil
+}

@@ -1,0 +1,133 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/vcs/spare"
+	"tyba-sidecar/internal/core/vcs/worktree"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// A repository gets spares once a checkout is this large, or this slow.
+const (
+	manyFiles    = 1000
+	slowCheckout = 2 * time.Second
+)
+
+// Create makes a session and starts its setup, for which it does not wait. If
+// it fails, nothing is left behind.
+func Create(ctx context.Context, r *workspace.Repo, p api.CreateParams) (api.Session, error) {
+	s, err := CreateSession(ctx, r, p)
+	if err != nil {
+		return api.Session{}, err
+	}
+	return s.Present(), nil
+}
+
+// CreateSession is Create for a caller that goes on to work in the session.
+func CreateSession(ctx context.Context, r *workspace.Repo, p api.CreateParams) (*workspace.Session, error) {
+	id := session.NewID()
+	return firstTransition(ctx, r, id, func(transition *session.Transition) (*workspace.Session, error) {
+		return build(ctx, r, transition, id, p)
+	})
+}
+
+func build(ctx context.Context, r *workspace.Repo, transition *session.Transition, id string, p api.CreateParams) (*workspace.Session, error) {
+	from, err := originOf(ctx, r, id, p)
+	if err != nil {
+		return nil, err
+	}
+	config, _ := review.Config(r, from.record)
+	if config.Setup.Ahead && from.record.FromCheckout {
+		var noting sync.WaitGroup
+		noting.Go(func() { askedFor(r, from.record.Base) })
+		defer noting.Wait()
+	}
+	if s := claimAhead(ctx, r, &from); s != nil {
+		return s, nil
+	}
+	record := from.record
+	if record.Name, err = r.Sessions.ClaimName(id, from.stem, from.taken); err != nil {
+		return nil, err
+	}
+	record.Branch = cmp.Or(record.Branch, branchPrefix+record.Name)
+	s, err := register(r, record)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := run.PlanSetup(s)
+	if err == nil && plan.RunsScripts() {
+		err = r.Machine.CheckSandbox()
+	}
+	if err != nil {
+		return nil, err
+	}
+	wantsSpares, err := checkOut(ctx, s, transition)
+	if err == nil {
+		err = s.Tree.Complete()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := run.StartSetup(ctx, s, plan, moveTo(session.Ready)); err != nil {
+		return nil, err
+	}
+	if wantsSpares || config.Setup.Ahead {
+		wantSpares(r)
+		spawnChores(r)
+	} else if choresOverdue(r.Machine) {
+		spawnChores(r)
+	}
+	return s, nil
+}
+
+// register gives a record its path and its ports, and stores it.
+func register(r *workspace.Repo, record session.Record) (s *workspace.Session, err error) {
+	repoName := session.Stem(filepath.Base(r.Checkout()))
+	// With the id in it, no later session takes the path of one that may be restored.
+	record.Path = r.Machine.File("worktrees", repoName+"-"+r.Git.Key()[:8], cmp.Or(record.Name, repoName)+"-"+record.ID)
+	if record.Port, err = r.Machine.Ports().Lease(r.Sessions.Folder(record.ID), 0); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(r.Sessions.Create(record), store.MakeDir(string(r.Sessions.Folder(record.ID)))); err != nil {
+		return nil, err
+	}
+	return r.Session(record)
+}
+
+// checkOut makes the worktree, from a spare if there is one that suits. A
+// spare is advanced with the user's filters, so never to a stranger's code.
+func checkOut(ctx context.Context, s *workspace.Session, transition *session.Transition) (wantsSpares bool, err error) {
+	began, base := time.Now(), s.Record.Base
+	claimed := spare.Spare(s.Folder.Path("spare"))
+	ready := make(chan bool, 1)
+	go func() {
+		ready <- s.Record.Rights().Filters && spareCount(s.Machine) > 0 && pool(s.Repo).Claim(ctx, claimed, base)
+	}()
+	err = s.Tree.Register(ctx, transition.Lock, base, s.Record.OwnBranch)
+	fromSpare := <-ready
+	if err != nil {
+		return false, err
+	}
+	if fromSpare {
+		err = s.Tree.Adopt(claimed.Tree(), claimed.Index())
+	} else {
+		err = worktree.Populate(ctx, s.Tree.Filtered().Holding(transition.Lock), base)
+	}
+	if err != nil && store.HasLessRoom(s.Machine.Data, 1<<20) {
+		err = errors.Join(err, syscall.ENOSPC) // git says only that it cannot write
+	}
+	err = errors.Join(err, store.RemoveAll(string(claimed)), s.Tree.LinkModules())
+	return fromSpare || s.Tree.FileCount() >= manyFiles || time.Since(began) > slowCheckout, err
+}

@@ -1,0 +1,109 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// Restore brings a removed session back, at its old path, or one whose record is damaged.
+func Restore(ctx context.Context, r *workspace.Repo, p api.SessionParams) (api.Session, error) {
+	if id, ok := r.Sessions.Damaged(p.Session); ok {
+		return rebuild(ctx, r, id, r.Sessions.NameOf(id))
+	}
+	record, ok := r.LastRemoved(p.Session)
+	if !ok {
+		if live, err := r.Find(p.Session); err == nil {
+			return live.Present(), nil // It is back already, as after a killed restore has been recovered.
+		}
+		return api.Session{}, fault.New(fault.NotFound, "no removed session is named %.80q", p.Session).
+			Offering(api.ActionListRemoved.Offer())
+	}
+	s, err := r.Session(record)
+	if err != nil {
+		return api.Session{}, err
+	}
+	err = transit(ctx, s, func(*session.Transition) error {
+		if s.Record.Phase != session.Removed {
+			return nil // Recovery has brought it back, or another process has.
+		}
+		return restore(context.WithoutCancel(ctx), s)
+	})
+	if err != nil {
+		return api.Session{}, err
+	}
+	return s.Present(), nil
+}
+
+func restore(ctx context.Context, s *workspace.Session) error {
+	if !s.Tree.Restorable() {
+		return fault.New(fault.Failed, "git no longer knew %q when it was removed, so it cannot be a worktree again", s.Record.Name).
+			WithHint("any files that it had are in %s", s.Tree.Trashed())
+	}
+	if err := s.Tree.Vacate(); err != nil {
+		return err
+	}
+	hasBranch, err := takenNames(ctx, s.Repo, s.Record.Removal.DeleteBranch != "")
+	if err != nil {
+		return err
+	}
+	name, err := s.Repo.Sessions.ClaimName(s.Record.ID, s.Record.Name, func(name string) bool { return name != s.Record.Name && hasBranch(name) })
+	if err != nil {
+		return err
+	}
+	port, err := s.Machine.Ports().Lease(s.Folder, s.Record.Port)
+	if err != nil {
+		return err
+	}
+	err = s.UpdateIf(moveTo(session.Restoring, func(record *session.Record) {
+		// Whoever has taken the name has the deleted branch's too.
+		if removal := record.Removal; name != record.Name && removal.DeleteBranch != "" && record.Branch == branchPrefix+record.Name {
+			if removal.Head.Branch() == record.Branch {
+				removal.Head.Ref = git.Heads + branchPrefix + name
+			}
+			record.Branch = branchPrefix + name
+		}
+		record.Name, record.Port = name, port
+	}))
+	if err != nil {
+		return err
+	}
+	return finishRestore(ctx, s)
+}
+
+func finishRestore(ctx context.Context, s *workspace.Session) error {
+	removal := s.Record.Removal
+	attached, err := s.Tree.BringBack(ctx, removal.Head, removal.DeleteBranch)
+	if err != nil {
+		return err
+	}
+	var notices []string
+	if removal.Hollow {
+		if err := s.Tree.FillFromIndex(ctx); err != nil {
+			notices = append(notices, fmt.Sprintf("not all files could be checked out: %v; `git restore .` in the session tries again", err))
+		}
+	}
+	if !attached {
+		notices = append(notices, removal.Head.Branch()+" has moved or is in use, so the worktree is detached at the commit that it had")
+	}
+	if s.Record.SetupRan() {
+		notices = append(notices, "installs were not kept, so run setup again")
+	}
+	return s.UpdateIf(moveTo(session.Ready, func(record *session.Record) {
+		record.Removal = nil
+		if record.SetupRan() {
+			record.Setup = api.Setup{State: api.SetupNone}
+			record.SetNotices(session.AboutSetup)
+		}
+		// Otherwise what setup made is still there for the next removal to tear down.
+		if record.Teardown != nil && record.Teardown.State == api.SetupSucceeded {
+			record.ScriptRan, record.CommandRan, record.Teardown = false, false, nil
+		}
+		record.SetNotices(session.AboutRemoval, notices...)
+	}))
+}

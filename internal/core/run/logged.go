@@ -1,0 +1,74 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/data/redact"
+	"tyba-sidecar/internal/core/input/setup"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// Logged runs commands with no terminal, into one masked log.
+type Logged struct {
+	Session  *workspace.Session
+	Log      logfile.Log
+	Recorder *logfile.Recorder
+	Notices  []string // of the last launch
+
+	masks *redact.Source
+}
+
+// LogTo begins to record into a log.
+func LogTo(s *workspace.Session, log logfile.Log) (*Logged, error) {
+	masks := s.RunMasks()
+	recorder, err := log.Record(masks)
+	return &Logged{Session: s, Log: log, Recorder: recorder, masks: masks}, err
+}
+
+// Agent runs the session's agent, and returns its exit status.
+func (l *Logged) Agent(ctx context.Context, request api.Launch) (int, error) {
+	prepared, err := PrepareAgent(ctx, l.Session, request)
+	if err != nil {
+		return 0, err
+	}
+	return l.run(ctx, prepared)
+}
+
+// Command runs a command as exec would, and returns its exit status.
+func (l *Logged) Command(ctx context.Context, argv ...string) (int, error) {
+	prepared, err := PrepareCommand(ctx, l.Session, api.Launch{Command: argv})
+	if err != nil {
+		return 0, err
+	}
+	return l.run(ctx, prepared)
+}
+
+// Say adds a line of the product's own.
+func (l *Logged) Say(format string, args ...any) { say(l.Recorder.Input, fmt.Sprintf(format, args...)) }
+
+func (l *Logged) run(ctx context.Context, prepared *launch.Launch) (int, error) {
+	l.masks.Add(prepared.Given.Secrets...)
+	l.Notices = prepared.Given.Notices
+	command := process.Command{Argv: prepared.Plan.Argv, Stdout: l.Recorder.Input, Stderr: l.Recorder.Input}
+	if prompt := prepared.Plan.Stdin; len(prompt) > 0 {
+		var err error
+		if command.Stdin, err = setup.Unnamed(string(l.Session.Folder), prompt); err != nil {
+			prepared.Close()
+			return 0, err
+		}
+		defer command.Stdin.Close()
+	}
+	started, err := prepared.Start(ctx, command)
+	if err != nil {
+		return 0, err
+	}
+	code, err := started.Await(ctx)
+	started.Finish()
+	return code, errors.Join(err, l.Recorder.Flush())
+}

@@ -1,0 +1,77 @@
+package run
+
+import (
+	"context"
+	"errors"
+
+	"tyba-sidecar/internal/core/agent"
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// PrepareCommand prepares a command that gets an agent's environment and
+// sandbox, as things stand now. The caller has enrolled its run.
+func PrepareCommand(ctx context.Context, s *workspace.Session, request api.Launch) (*launch.Launch, error) {
+	l, _, err := prepare(ctx, s, request)
+	if err != nil {
+		return nil, err
+	}
+	if !s.Record.Touched || len(s.Record.Confirmed) > 0 {
+		err = s.Update(touch)
+	}
+	if summary.FellShort(s.Record.Setup.State) {
+		l.Given.Notices = append(l.Given.Notices, incomplete(s.Record))
+	}
+	return unlessFailed(l, errors.Join(err, ctx.Err()))
+}
+
+// PrepareAgent is PrepareCommand for the session's agent, which it records as running.
+func PrepareAgent(ctx context.Context, s *workspace.Session, request api.Launch) (*launch.Launch, error) {
+	l, profile, err := prepare(ctx, s, request)
+	if err != nil {
+		return nil, err
+	}
+	err = s.Update(func(record *session.Record) {
+		touch(record)
+		record.Agent.State, record.Agent.Activity = api.AgentRunning, api.Working
+		record.SetNotices(session.AboutLaunch, l.Given.Notices...)
+		if summary.FellShort(record.Setup.State) {
+			record.AddNotice(session.AboutSetup, incomplete(*record)) // The next setup takes it away.
+		}
+		if len(request.Command) == 0 {
+			record.NoteConversation(profile.Name, l.Plan.Conversation)
+		}
+	})
+	return unlessFailed(l, errors.Join(err, ctx.Err()))
+}
+
+func prepare(ctx context.Context, s *workspace.Session, request api.Launch) (l *launch.Launch, profile agent.Profile, err error) {
+	if err = s.Reload(); err == nil {
+		err = s.Record.AcceptsLaunch()
+	}
+	if err == nil {
+		profile, err = launch.ChooseAgent(s.Repo, s.Record, request)
+	}
+	if err == nil {
+		l, err = launch.Prepare(ctx, s, launch.Purpose{Agent: &profile, Request: request})
+	}
+	return l, profile, err
+}
+
+// touch records that the worktree's content is no longer only the user's.
+func touch(record *session.Record) { record.Touched, record.Confirmed = true, nil }
+
+func unlessFailed(l *launch.Launch, err error) (*launch.Launch, error) {
+	if err != nil {
+		l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func incomplete(record session.Record) string {
+	return summary.Shortfall(record.Setup.State) + ", so the worktree may be incomplete"
+}

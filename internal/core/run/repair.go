@@ -1,0 +1,99 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+const (
+	defaultAttempts = 3
+	// checkOutput is how many of a check's last characters the agent is given.
+	checkOutput = 8000
+)
+
+const repairPrompt = `This check fails in the current folder, with exit status %d:
+
+%s
+
+Find the cause and fix it, so that the check passes. Do not weaken the check or its tests. Its output ended:
+
+%s`
+
+// Repair starts a host that runs a check and, while that fails, the agent.
+func Repair(ctx context.Context, r *workspace.Repo, p api.RepairParams) (api.Session, error) {
+	if strings.TrimSpace(p.Check) == "" {
+		return api.Session{}, fault.New(fault.Invalid, "a repair needs a check").
+			WithHint("name a command that fails now, such as --check 'npm test'")
+	}
+	s, err := r.FindIntact(p.Session)
+	if err != nil {
+		return api.Session{}, err
+	}
+	request := api.Launch{
+		Agent: p.Agent, Command: p.Command, Headless: true,
+		Prompt: repairPrompt, Check: p.Check, Attempts: p.Attempts,
+	}
+	err = StartHeadless(ctx, s, &HeadlessJob{AgentJob{Launch: request, Kind: api.Repair}})
+	return s.Present(), err
+}
+
+// repair returns the status of the last check.
+func (l *Logged) repair(ctx context.Context, request api.Launch) (int, error) {
+	attempts := cmp.Or(request.Attempts, defaultAttempts)
+	defer l.Recorder.Flush()
+	if err := l.Session.Update(func(record *session.Record) { record.Agent.State = api.AgentRunning }); err != nil {
+		return 0, err
+	}
+	for made, stalled := 0, false; ; made++ {
+		// Even an attempt that changed nothing is checked: a fix may lie in ignored files.
+		code, output, err := l.check(ctx, request.Check)
+		switch {
+		case err != nil:
+			return code, err
+		case code == 0:
+			l.Say("the check passes")
+			return 0, nil
+		case stalled:
+			return code, fault.New(fault.Failed, "the check still fails, and attempt %d changed nothing", made)
+		case made == attempts:
+			return code, fault.New(fault.Failed, "the check still fails after attempt %d of %[1]d", made)
+		}
+		l.Say("the check failed with status %d; attempt %d of %d", code, made+1, attempts)
+		request.Prompt, request.Resume = fmt.Sprintf(repairPrompt, code, request.Check, output), false
+		if stalled, err = l.attempt(ctx, request); err != nil {
+			return code, err
+		}
+	}
+}
+
+// check returns the status of a command, and the end of its masked output.
+func (l *Logged) check(ctx context.Context, command string) (code int, output string, err error) {
+	const announcement = "running the check: "
+	l.Say("%s", announcement+command)
+	code, err = l.Command(ctx, "sh", "-c", command)
+	output = l.Log.Tail(checkOutput)
+	if start := strings.LastIndex(output, announcement); start >= 0 {
+		_, output, _ = strings.Cut(output[start:], "\n")
+	}
+	return code, strings.TrimSpace(output), err
+}
+
+// attempt runs the agent, and reports whether it left the worktree as it was.
+func (l *Logged) attempt(ctx context.Context, request api.Launch) (stalled bool, err error) {
+	before, err := l.Session.Tree.Fingerprint(ctx)
+	if err != nil {
+		return false, err
+	}
+	if _, err := l.Agent(ctx, request); err != nil {
+		return false, err
+	}
+	after, err := l.Session.Tree.Fingerprint(ctx)
+	return after == before, err
+}

@@ -1,0 +1,166 @@
+// Package run runs things in a session: setup, teardown, the agent and single
+// commands. Each run has a host, which is this binary again, and a typed job.
+package run
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/host"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/tty/terminal"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// Start launches an agent in a host, where it waits for setup. With Resume, a
+// live agent is left as it is.
+func Start(ctx context.Context, r *workspace.Repo, p api.StartParams) (api.Session, error) {
+	shown, _, err := start(ctx, r, p, false)
+	return shown, err
+}
+
+// StartAttached is Start with a connection to the agent's terminal, made before
+// the agent starts, so that none of its output is missed.
+func StartAttached(ctx context.Context, r *workspace.Repo, p api.StartParams) (api.Session, *terminal.Client, error) {
+	return start(ctx, r, p, true)
+}
+
+func start(ctx context.Context, r *workspace.Repo, p api.StartParams, attach bool) (api.Session, *terminal.Client, error) {
+	s, err := r.FindIntact(p.Session)
+	if err != nil {
+		return api.Session{}, nil, err
+	}
+	if p.Headless {
+		err := StartHeadless(ctx, s, &HeadlessJob{AgentJob: AgentJob{Launch: p.Launch, Kind: api.Headless}})
+		return s.Present(), nil, err
+	}
+	job := &TerminalJob{AgentJob: AgentJob{Launch: p.Launch, Kind: api.Interactive}}
+	if p.Resume {
+		job.Kind = api.Resumed
+	}
+	client, err := startInTerminal(ctx, s, job, attach)
+	if !p.Resume || !errors.Is(err, errAgentBusy) {
+		return s.Present(), client, err
+	}
+	shown, err := s.Current()
+	if p.Prompt != "" {
+		shown.Notices = append(shown.Notices, "the agent was already running, so the prompt was not passed on")
+	}
+	if err == nil && attach {
+		client, err = dial(s)
+	}
+	return shown, client, err
+}
+
+// AgentJob is what the jobs of all agents have in common.
+type AgentJob struct {
+	workspace.SessionJob
+	Launch api.Launch
+	Kind   api.Kind
+	Lock   *os.File `json:"-"` // the session's AgentLock, held until the outcome is stored
+}
+
+func (j *AgentJob) agentJob() *AgentJob { return j }
+
+// JobOfAgent is a job that embeds AgentJob.
+type JobOfAgent interface {
+	workspace.JobOfSession
+	agentJob() *AgentJob
+}
+
+// StartHeadless starts the host of a job that embeds HeadlessJob.
+func StartHeadless(ctx context.Context, s *workspace.Session, job JobOfAgent) error {
+	return startAgent(ctx, s, job, s.Log(true).Reset)
+}
+
+func startInTerminal(ctx context.Context, s *workspace.Session, job *TerminalJob, attach bool) (client *terminal.Client, err error) {
+	err = startAgent(ctx, s, job, func() (err error) {
+		if job.Socket, err = terminal.Listen(s.Folder.Socket()); err == nil && attach {
+			job.Size = terminal.CurrentSize()
+			client, err = terminal.Dial(s.Folder.Socket())
+		}
+		return err
+	})
+	return client, err
+}
+
+// startAgent records the agent as started, and hands its lock to a host. Under
+// the record's lock it calls makeOutlet, which readies the agent's terminal or log.
+func startAgent(ctx context.Context, s *workspace.Session, job JobOfAgent, makeOutlet func() error) error {
+	j := job.agentJob()
+	name, err := admitAgent(s, j)
+	if err == nil {
+		err = s.UpdateIf(func(record *session.Record) (err error) {
+			if err := vacant(*record); err != nil {
+				return err
+			}
+			if j.Lock, err = store.Lock(ctx, s.Folder.AgentLock()); err != nil {
+				return err
+			}
+			record.Agent = api.Agent{State: api.AgentRunning, Name: name, Kind: j.Kind}
+			if record.Setup.State == api.SetupRunning && !j.Launch.NoWait {
+				record.Agent.State = api.AgentWaiting
+			}
+			record.SetupLast = false
+			record.AgentRuns++
+			record.SetNotices(session.AboutLaunch, launch.SigningNotice(s))
+			return makeOutlet()
+		})
+	}
+	if err != nil {
+		host.Drop(job)
+		return err
+	}
+	_, err = s.Spawn(host.Agent, job)
+	return err
+}
+
+// admitAgent refuses a job that could not start, and returns the name of its agent.
+func admitAgent(s *workspace.Session, j *AgentJob) (string, error) {
+	if err := vacant(s.Record); err != nil {
+		return "", err
+	}
+	profile, err := launch.Check(s.Repo, s.Record, j.Launch)
+	if err != nil {
+		return "", err
+	} else if j.Launch.Headless && !j.Launch.NoWait && summary.FellShort(s.Record.Setup.State) {
+		return "", notSetUp(s.Record, j.Kind)
+	}
+	if len(j.Launch.Command) == 0 {
+		j.Launch.Agent = profile.Name
+	}
+	return profile.Name, nil
+}
+
+var errAgentBusy = errors.New("an agent is already at work")
+
+// vacant fails unless the session can take an agent now.
+func vacant(record session.Record) error {
+	if err := record.AcceptsLaunch(); err != nil || !record.AgentActive() {
+		return err
+	}
+	look := api.ActionAgentLog
+	if record.Agent.Kind.HasTerminal() {
+		look = api.ActionAttach
+	}
+	return fault.New(fault.Busy, "%w in %q", errAgentBusy, record.Name).
+		Offering(look.On(record.Ref()), api.ActionStop.On(record.Ref()))
+}
+
+func notSetUp(record session.Record, kind api.Kind) error {
+	refusal := fault.New(fault.Failed, "the agent did not start, because %s", summary.Shortfall(record.Setup.State)).
+		Offering(summary.SetupOffers(record.Setup, record.Ref())...)
+	if record.Setup.State == api.SetupNeedsApproval {
+		refusal.Code = fault.NeedsApproval
+	}
+	if kind == api.Headless {
+		refusal.Next = append(refusal.Next, api.ActionStartNoWait.On(record.Ref()))
+	}
+	return refusal
+}

@@ -1,0 +1,46 @@
+package run
+
+import (
+	"context"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/host"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// Stop ends all that a session runs: SIGTERM first, and SIGKILL after a grace period.
+func Stop(ctx context.Context, r *workspace.Repo, p api.SessionParams) (api.Session, error) {
+	s, err := r.Find(p.Session)
+	if err != nil {
+		return api.Session{}, err
+	}
+	StopAll(s)
+	_, _ = s.Publish(ctx)
+	return s.Current()
+}
+
+// StopAgent ends the agent alone. Setup and its servers go on.
+func StopAgent(_ context.Context, r *workspace.Repo, p api.SessionParams) error {
+	s, err := r.Find(p.Session)
+	if err == nil {
+		s.Runs().Stop(host.Agent)
+	}
+	return err
+}
+
+// StopAll ends every run of a session, and reports whether there was any. A
+// running setup goes last, or whatever waits for it would start.
+func StopAll(s *workspace.Session) bool {
+	var waiting []string
+	if store.Held(s.Folder.SetupLock()) {
+		waiting = append(s.Runs().Live(host.Agent), s.Runs().Live(host.Exec)...)
+		host.Stop(waiting)
+	}
+	return s.Runs().Stop(host.AnyRole) || len(waiting) > 0
+}
+
+// Busy reports whether setup, an agent or a command is at work in a session.
+func Busy(s *workspace.Session) bool {
+	return s.Record.AgentActive() || s.Record.Setup.State == api.SetupRunning || len(s.Runs().Live(host.Exec)) > 0
+}

@@ -1,0 +1,74 @@
+package workspace
+
+import (
+	"context"
+	"os"
+
+	"tyba-sidecar/internal/core/host"
+	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/vcs/git"
+)
+
+// Job is what a host is to do. Each kind of host has a type of its own, which
+// package core lists. See host.Spawn for how a job's fields travel.
+type Job interface {
+	// Run does the job, and returns only the errors that no record holds.
+	Run(ctx context.Context, m *Machine) error
+}
+
+// RefreshJob asks the login shell for the user's environment again.
+type RefreshJob struct{}
+
+// Run implements Job.
+func (*RefreshJob) Run(ctx context.Context, m *Machine) error {
+	return env.Refresh(ctx, m.loginCache())
+}
+
+// SessionJob is the part of a job that names its session, and its run there.
+// Such a job embeds it, and Spawn fills it in.
+type SessionJob struct {
+	Repo    git.Repository
+	ID      string
+	RunPath string
+	RunFile *os.File `json:"-"`
+}
+
+func (j *SessionJob) sessionJob() *SessionJob { return j }
+
+// JobOfSession is a Job that embeds SessionJob.
+type JobOfSession interface {
+	Job
+	sessionJob() *SessionJob
+}
+
+// Spawn enrols a run, and starts a host for it. It returns the run, which host.Stop ends.
+func (s *Session) Spawn(role host.Role, job JobOfSession) (run string, err error) {
+	file, err := s.Runs().Enrol(role)
+	if err != nil {
+		host.Drop(job)
+		return "", err
+	}
+	*job.sessionJob() = SessionJob{Repo: s.Repo.Git, ID: s.Record.ID, RunPath: file.Name(), RunFile: file}
+	return file.Name(), host.Spawn(job)
+}
+
+// Host is the host's side of Spawn: it owns the run for as long as do takes.
+// An error of do's is logged here, where the session's secrets can be masked.
+func (j *SessionJob) Host(m *Machine, do func(*Session) error) error {
+	defer j.EndRun()
+	if err := host.Announce(j.RunFile); err != nil {
+		return err
+	}
+	s, err := m.Repo(j.Repo).Load(j.ID)
+	if err != nil {
+		return err
+	}
+	s.Report("its host", do(s))
+	return nil
+}
+
+// EndRun gives up the run early, for a host that goes on to stop its session.
+func (j *SessionJob) EndRun() {
+	_ = os.Remove(j.RunPath) // A run that is left behind unlocked is passed over.
+	j.RunFile.Close()
+}

@@ -1,0 +1,47 @@
+package workspace
+
+import "tyba-sidecar/internal/core/confine/sandbox"
+
+// VisibleCheckout is the checkout, or empty if the session may not see it.
+func (s *Session) VisibleCheckout() string {
+	if !s.Record.Rights().Checkout {
+		return ""
+	}
+	return s.Repo.Checkout()
+}
+
+// Policy is the sandbox of a launch: the session's own places, what the launch
+// was granted, and what the user's settings add.
+func (s *Session) Policy(grant sandbox.Grant) *sandbox.Policy {
+	settings := s.Settings().Sandbox
+	for _, path := range settings.Read {
+		grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: path})
+	}
+	for _, path := range settings.Write {
+		grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: path, Writable: true})
+	}
+	return sandbox.New(s.layout(grant))
+}
+
+func (s *Session) layout(grant sandbox.Grant) sandbox.Layout {
+	layout := sandbox.Layout{
+		Home:     s.Machine.Home,
+		Data:     s.Machine.Data,
+		Settings: s.Machine.SettingsFile,
+		Worktree: s.Record.Path,
+		Checkout: s.VisibleCheckout(),
+		Private:  s.Folder.Private(),
+		Cache:    s.cache(),
+		Grant:    grant,
+	}
+	s.layOutGit(&layout)
+	return layout
+}
+
+// cache is shared by a repository's sessions, but not with a stranger's code.
+func (s *Session) cache() string {
+	if !s.Record.Rights().Sharing {
+		return s.Folder.Path("cache")
+	}
+	return s.Repo.File("cache")
+}

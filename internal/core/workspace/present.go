@@ -1,0 +1,71 @@
+package workspace
+
+import (
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/vcs/worktree"
+)
+
+// Present is the session as the CLI and the editors see it.
+func (s *Session) Present() api.Session { return s.Machine.Present(s.Record) }
+
+// Present is a record as the CLI and the editors see it. It runs no program.
+func (m *Machine) Present(record session.Record) api.Session {
+	shown := api.Session{
+		Name:      record.Name,
+		ID:        record.ID,
+		Task:      record.Task,
+		Repo:      record.Repo.Checkout,
+		Path:      record.Path,
+		Branch:    record.Branch,
+		Base:      record.Base,
+		Port:      record.Port,
+		CreatedAt: record.CreatedAt,
+		Setup:     record.Setup,
+		Agent:     record.Agent,
+		Notices:   record.AllNotices(),
+		Actions:   summary.Actions(record),
+		PR:        record.PR,
+		Untrusted: record.Untrusted,
+		Closing:   record.Phase == session.Closing,
+		Removed:   !record.Phase.Live(),
+		SetupLast: record.SetupLast,
+	}
+	tree := worktree.Worktree{Repo: record.Repo, ID: record.ID, Path: record.Path}
+	if shown.Removed {
+		shown.Notices = append([]string{}, record.Notices[session.AboutRemoval]...)
+	} else if err := tree.Intact(record.Name); err != nil {
+		shown.Notices = append(shown.Notices, fault.Sentence(err))
+		shown.Actions = []api.Action{api.ActionRemove}
+		shown.Summary = summary.Broken(loss(record), err)
+		return shown
+	}
+	shown.Summary = summary.Of(shown)
+	return shown
+}
+
+// loss says in a few words why a worktree is not intact.
+func loss(record session.Record) string {
+	switch {
+	case !store.Exists(record.Repo.CommonDir):
+		return "its repository has moved"
+	case !store.Exists(record.Path):
+		return "its folder is missing"
+	}
+	return "git no longer knows it"
+}
+
+// PresentUnreadable stands for a session whose record cannot be read.
+func PresentUnreadable(name string, cause error) api.Session {
+	return api.Session{
+		Name:    name,
+		Setup:   api.Setup{State: api.SetupNone},
+		Agent:   api.Agent{State: api.AgentNone},
+		Summary: summary.Broken("its record cannot be read", cause),
+		Notices: []string{fault.Sentence(cause)},
+		Actions: []api.Action{},
+	}
+}

@@ -1,0 +1,58 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime/debug"
+
+	"tyba-sidecar/internal/core/data/errorlog"
+	"tyba-sidecar/internal/core/data/redact"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/input/env"
+)
+
+// Errors is the log of the errors that nobody could be told. Doctor points to it.
+func (m *Machine) Errors() errorlog.Log { return errorlog.Log(m.File("errors.log")) }
+
+// Report logs an error that nobody can be told, if there is one. Where it may
+// quote a repository's files or a program's output, use Repo.Report or Session.Report.
+func (m *Machine) Report(doing string, err error) { m.report(doing, err, nil) }
+
+// Report is Machine.Report with the checkout's secrets masked.
+func (r *Repo) Report(doing string, err error) {
+	if err != nil {
+		r.Machine.report(r.Checkout()+": "+doing, err, envFiles(r.Checkout()))
+	}
+}
+
+// Report is Machine.Report with the session's secrets masked.
+func (s *Session) Report(doing string, err error) {
+	if err != nil {
+		name := cmp.Or(s.Record.Name, "a spare")
+		s.Machine.report(s.Repo.Checkout()+": "+name+": "+doing, err, envFiles(s.Repo.Checkout(), s.Record.Path))
+	}
+}
+
+func (m *Machine) report(doing string, err error, secretFiles []string) {
+	// A process that outlives the data folder must not bring it back.
+	if err == nil || errors.Is(err, context.Canceled) || !store.Exists(m.Data) {
+		return
+	}
+	masks := redact.Following(secretFiles...)
+	masks.Add(env.Credentials(env.Current())...)
+	masked := masks.Mask([]byte(fault.ForShell(err)))
+	_ = m.Errors().Add(doing + ": " + string(masked)) // There is nowhere else to say it.
+}
+
+// ReportCrashes has the runtime write to the log if this process crashes.
+func (m *Machine) ReportCrashes() {
+	if !store.Exists(m.Data) {
+		return
+	}
+	if log, err := m.Errors().Open(); err == nil {
+		defer log.Close()
+		m.Report("preparing the error log", debug.SetCrashOutput(log, debug.CrashOptions{}))
+	}
+}
