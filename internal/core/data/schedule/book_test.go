@@ -106,7 +106,7 @@ func TestBook(t *testing.T) {
 	if entries, err := book.List(); len(entries) != 2 || !entries[0].Damaged || err != nil {
 		t.Errorf("beside a damaged record: %v, %v", entries, err)
 	}
-	_, err = book.Remove("damaged")
+	_, err := book.Remove("damaged")
 	testenv.Must(t, err)
 	if entry, err := book.Remove("nightly"); err != nil || entry.Spec.Cron != "@hourly" {
 		t.Errorf("removed %+v, %v", entry, err)
