@@ -21,6 +21,22 @@ type app struct {
 	parsed bool // the arguments were accepted, so a later error is no usage error
 }
 
+// The groups of commands in the help.
+const (
+	groupStart    = "Start"
+	groupWork     = "Work"
+	groupLook     = "Look"
+	groupFinish   = "Finish"
+	groupMaintain = "Maintain"
+)
+
+var registered = map[string][]func(*app) *cobra.Command{}
+
+// register adds commands to the end of a group.
+func register(group string, commands ...func(*app) *cobra.Command) {
+	registered[group] = append(registered[group], commands...)
+}
+
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tyba-sidecar",
@@ -54,13 +70,16 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Start", []*cobra.Command{a.review(), a.approve(), a.revoke(), a.create(), a.trust(), a.setup()}},
-		{"Work", []*cobra.Command{a.start(false), a.start(true), a.attach(), a.exec(), a.repair(), a.stop(), a.schedule()}},
-		{"Look", []*cobra.Command{a.list(), a.path(), a.wait(), a.logs(), a.env(), a.diff()}},
-		{"Finish", []*cobra.Command{a.merge(), a.remove(), a.restore(), a.prune()}},
-		{"Maintain", []*cobra.Command{a.repo(), a.warm(), a.relink(), a.doctor(), a.serve(), a.version()}},
+		{groupStart, []*cobra.Command{a.review(), a.approve(), a.revoke(), a.create(), a.trust(), a.setup()}},
+		{groupWork, []*cobra.Command{a.start(false), a.start(true), a.attach(), a.exec(), a.repair(), a.stop(), a.schedule()}},
+		{groupLook, []*cobra.Command{a.list(), a.path(), a.wait(), a.logs(), a.env(), a.diff()}},
+		{groupFinish, []*cobra.Command{a.merge(), a.remove(), a.restore(), a.prune()}},
+		{groupMaintain, []*cobra.Command{a.repo(), a.warm(), a.relink(), a.doctor(), a.serve(), a.version()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, construct := range registered[group.title] {
+			group.commands = append(group.commands, construct(a))
+		}
 		for _, cmd := range group.commands {
 			cmd.GroupID = group.title
 			root.AddCommand(cmd)
