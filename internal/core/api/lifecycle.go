@@ -7,6 +7,10 @@ type CreateParams struct {
 	Base   string `json:"base,omitzero"`
 	Branch string `json:"branch,omitzero"`
 	PR     int    `json:"pr,omitzero"`
+	// NewBranch names the branch that is made, in place of the prefix and the session's name.
+	NewBranch string `json:"newBranch,omitzero"`
+	// Prompt is the task. It only names a session that has no Name: starting the agent is a step of its own.
+	Prompt string `json:"prompt,omitzero"`
 }
 
 // Choices are what a form for a new session can offer. Defaults come first.
@@ -28,6 +32,8 @@ type RemoveParams struct {
 type PruneParams struct {
 	InRepo
 	DryRun bool `json:"dryRun,omitzero"`
+	// Sessions limits it to these ids or names, such as those that a dry run listed. Absent, it means all.
+	Sessions []string `json:"sessions,omitzero"`
 }
 
 // Prune says what went, or would go, and why the rest stays.
@@ -39,5 +45,6 @@ type Prune struct {
 // Verdict is a session's name and the reason for its fate.
 type Verdict struct {
 	Name   string `json:"name"`
+	ID     string `json:"id,omitzero"` // absent if its record cannot be read
 	Reason string `json:"reason"`
 }

@@ -121,3 +121,8 @@ func (r Repository) Alternates() []string {
 	}
 	return dirs[1:]
 }
+
+// UsesReftable reports whether the refs are in a reftable, and not in files.
+func (r Repository) UsesReftable() bool {
+	return store.Exists(filepath.Join(r.CommonDir, "reftable", "tables.list"))
+}
