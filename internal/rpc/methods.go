@@ -35,46 +35,95 @@ const (
 )
 
 // methods declares each method once. Every tyba/NAME is also the command tyba.NAME.
+// The comment above it is its entry in docs/protocol.md, and one that begins with # is a heading there.
 func methods() map[string]method {
 	return map[string]method{
+		// # Consent
+
+		// Reads the `.tyba/` files of the checkout, of the commit `base`, or of a session.
 		"tyba/showScript": {concurrent, inRepo(review.Show)},
-		"tyba/approve":    {inOrder, inRepo(review.Approve)},
-		"tyba/revoke":     {inOrder, inRepo(core.Revoke)},
+		// Approves one file if it still has that hash. With `fullAccess`, the script runs outside the sandbox.
+		"tyba/approve": {inOrder, inRepo(review.Approve)},
+		// Withdraws one approval, or all of the repository's.
+		"tyba/revoke": {inOrder, inRepo(core.Revoke)},
 
-		"tyba/listChoices":   {concurrent, inRepo(lifecycle.Choices)},
+		// # Sessions
+
+		// Gives the defaults for a new-session form.
+		"tyba/listChoices": {concurrent, inRepo(lifecycle.Choices)},
+		// Makes a worktree from HEAD, or from one of a commit, an existing branch and a pull request's number. Starts
+		// setup if it is approved, and never an agent.
 		"tyba/createSession": {concurrent, inRepo(lifecycle.Create)},
-		"tyba/getSession":    {concurrent, inRepo(overview.Get)},
-		"tyba/listSessions":  {concurrent, request((*server).listSessions)},
-		"tyba/trustSession":  {concurrent, inRepo(run.Trust)},
-		"tyba/runSetup":      {concurrent, inRepo(run.Setup)},
-		"tyba/cancelSetup":   {concurrent, inRepo(run.CancelSetup)},
-		"tyba/startAgent":    {concurrent, inRepo(run.Start)},
-		"tyba/repair":        {concurrent, inRepo(run.Repair)},
-		"tyba/stopSession":   {concurrent, inRepo(run.Stop)},
-		"tyba/waitSession":   {openEnded, inRepo(run.Wait)},
-		"tyba/readLog":       {concurrent, inRepo(run.Log)},
-		"tyba/explainEnv":    {concurrent, inRepo(launch.Explain)},
-		"tyba/exec":          {openEnded, inRepo(run.Capture)},
+		// Reads one session.
+		"tyba/getSession": {concurrent, inRepo(overview.Get)},
+		// Lists sessions. After a call with `status`, the repository's notifications carry the status too.
+		"tyba/listSessions": {concurrent, request((*server).listSessions)},
+		// Confirms a pull request's code, then copies files in and starts setup.
+		"tyba/trustSession": {concurrent, inRepo(run.Trust)},
+		// Starts setup again.
+		"tyba/runSetup": {concurrent, inRepo(run.Setup)},
+		// Ends setup and its processes.
+		"tyba/cancelSetup": {concurrent, inRepo(run.CancelSetup)},
+		// Starts an agent, or the argv `command`, once setup has ended, or at once with `noWait`. `resume` continues
+		// the last conversation, and does nothing while the agent is live. After a headless run, `check` and
+		// `attempts` are as in `tyba/repair`.
+		"tyba/startAgent": {concurrent, inRepo(run.Start)},
+		// Starts running the shell command `check` and, while that fails, the agent on its output.
+		"tyba/repair": {concurrent, inRepo(run.Repair)},
+		// Ends all that the session runs.
+		"tyba/stopSession": {concurrent, inRepo(run.Stop)},
+		// Waits until neither setup nor an agent runs.
+		"tyba/waitSession": {openEnded, inRepo(run.Wait)},
+		// Reads a log: by default that of setup and teardown.
+		"tyba/readLog": {concurrent, inRepo(run.Log)},
+		// Names the variables that the named agent would get.
+		"tyba/explainEnv": {concurrent, inRepo(launch.Explain)},
+		// Runs the argv `command` with the agent's environment and sandbox, and waits for it.
+		"tyba/exec": {openEnded, inRepo(run.Capture)},
 
-		"tyba/diff":           {concurrent, inRepo(integrate.Diff)},
-		"tyba/readBase":       {concurrent, inRepo(integrate.ReadBase)},
-		"tyba/merge":          {concurrent, inRepo(integrate.Merge)},
-		"tyba/removeSession":  {concurrent, inRepo(lifecycle.Remove)},
+		// # Finishing
+
+		// Lists the changed files, uncommitted and untracked too.
+		"tyba/diff": {concurrent, inRepo(integrate.Diff)},
+		// Reads the old side of one of them.
+		"tyba/readBase": {concurrent, inRepo(integrate.ReadBase)},
+		// Lands the session's commits on its target.
+		"tyba/merge": {concurrent, inRepo(integrate.Merge)},
+		// Runs teardown and removes the worktree.
+		"tyba/removeSession": {concurrent, inRepo(lifecycle.Remove)},
+		// Undoes a removal. Removed sessions can share a name, so give the id.
 		"tyba/restoreSession": {concurrent, inRepo(lifecycle.Restore)},
-		"tyba/prune":          {concurrent, inRepo(lifecycle.Prune)},
+		// Removes merged sessions and expired leftovers.
+		"tyba/prune": {concurrent, inRepo(lifecycle.Prune)},
 
-		"tyba/warm":       {openEnded, inRepo(lifecycle.Warm)},
-		"tyba/showRepo":   {concurrent, inRepo(workspace.Settings)},
+		// # Repository and machine
+
+		// Prepares the spare worktrees, and waits for them.
+		"tyba/warm": {openEnded, inRepo(lifecycle.Warm)},
+		// Reads the user's own commands and grants.
+		"tyba/showRepo": {concurrent, inRepo(workspace.Settings)},
+		// Changes those that are present; `""` clears a command.
 		"tyba/updateRepo": {inOrder, inRepo(workspace.UpdateSettings)},
-		"tyba/relink":     {concurrent, inRepo(core.Relink)},
-		"tyba/doctor":     {concurrent, global(core.Doctor)},
+		// Reconnects the sessions of a repository that was moved.
+		"tyba/relink": {concurrent, inRepo(core.Relink)},
+		// Checks git, the sandbox, the login PATH and the agents. Needs no repository.
+		"tyba/doctor": {concurrent, global(core.Doctor)},
 
-		"tyba/addSchedule":    {concurrent, inRepo(automation.AddSchedule)},
-		"tyba/listSchedules":  {concurrent, inRepo(automation.Schedules)},
+		// # Schedules
+
+		// Adds a headless run, in a new session each time.
+		"tyba/addSchedule": {concurrent, inRepo(automation.AddSchedule)},
+		// Lists them.
+		"tyba/listSchedules": {concurrent, inRepo(automation.Schedules)},
+		// Removes one.
 		"tyba/removeSchedule": {concurrent, inRepo(automation.RemoveSchedule)},
-		"tyba/runSchedule":    {concurrent, inRepo(automation.RunSchedule)},
-		"tyba/runDue":         {concurrent, global(automation.RunDue)},
-		"tyba/installTimer":   {concurrent, global(automation.InstallTimer)},
+		// Fires one now.
+		"tyba/runSchedule": {concurrent, inRepo(automation.RunSchedule)},
+		// Fires what is due in every repository, and returns those. A running server does so by itself.
+		"tyba/runDue": {concurrent, global(automation.RunDue)},
+		// Adds a line for `schedule run-due` to the user's crontab.
+		"tyba/installTimer": {concurrent, global(automation.InstallTimer)},
+		// Takes that line out.
 		"tyba/uninstallTimer": {concurrent, global(automation.UninstallTimer)},
 
 		protocol.MethodInitialize:             {inOrder, request((*server).initialize)},
