@@ -162,6 +162,10 @@ export interface CreateParams extends InRepo {
   base?: string;
   branch?: string;
   pr?: number;
+  /** NewBranch names the branch that is made, in place of the prefix and the session's name. */
+  newBranch?: string;
+  /** Prompt is the task. It only names a session that has no Name: starting the agent is a step of its own. */
+  prompt?: string;
 }
 
 /** Delivery is what became of a prompt. */
@@ -462,6 +466,8 @@ export interface Prune {
 /** PruneParams removes what is finished. */
 export interface PruneParams extends InRepo {
   dryRun?: boolean;
+  /** Sessions limits it to these ids or names, such as those that a dry run listed. Absent, it means all. */
+  sessions?: string[];
 }
 
 /** RemoveParams removes a session. */
@@ -760,6 +766,8 @@ export interface Variable {
 /** Verdict is a session's name and the reason for its fate. */
 export interface Verdict {
   name: string;
+  /** absent if its record cannot be read */
+  id?: string;
   reason: string;
 }
 
@@ -773,40 +781,75 @@ export interface Warm {
 
 /** Each method, less its "tyba/" prefix, as [params, result]. */
 export interface Methods {
+  /** Reads the `.tyba/` files of the checkout, of the commit `base`, or of a session. */
   showScript: [ReviewParams, Review];
+  /** Approves one file if it still has that hash. With `fullAccess`, the script runs outside the sandbox. */
   approve: [ApproveParams, Review];
+  /** Withdraws one approval, or all of the repository's. */
   revoke: [RevokeParams, Review];
+  /** Gives the defaults for a new-session form. */
   listChoices: [InRepo, Choices];
+  /** Makes a worktree from HEAD, or from one of a commit, an existing branch and a pull request's number. Starts setup if it is approved, and never an agent. */
   createSession: [CreateParams, Session];
+  /** Reads one session. */
   getSession: [SessionParams, Session];
+  /** Lists sessions. After a call with `status`, the repository's notifications carry the status too. */
   listSessions: [ListParams, Session[]];
+  /** Confirms a pull request's code, then copies files in and starts setup. */
   trustSession: [SessionParams, Session];
+  /** Starts setup again. */
   runSetup: [SetupParams, Session];
+  /** Ends setup and its processes. */
   cancelSetup: [SessionParams, Session];
+  /** Starts an agent, or the argv `command`, once setup has ended, or at once with `noWait`. `resume` continues the last conversation, and does nothing while the agent is live. After a headless run, `check` and `attempts` are as in `tyba/repair`. */
   startAgent: [StartParams, Session];
+  /** Starts running the shell command `check` and, while that fails, the agent on its output. */
   repair: [RepairParams, Session];
+  /** Ends all that the session runs. */
   stopSession: [SessionParams, Session];
+  /** Waits until neither setup nor an agent runs. */
   waitSession: [SessionParams, Session];
+  /** Reads a log: by default that of setup and teardown. */
   readLog: [LogParams, Log];
+  /** Names the variables that the named agent would get. */
   explainEnv: [EnvParams, Environment];
+  /** Runs the argv `command` with the agent's environment and sandbox, and waits for it. */
   exec: [ExecParams, ExecResult];
+  /** Lists the changed files, uncommitted and untracked too. */
   diff: [SessionParams, Diff];
+  /** Reads the old side of one of them. */
   readBase: [FileParams, BaseFile];
+  /** Lands the session's commits on its target. */
   merge: [MergeParams, Merge];
+  /** Runs teardown and removes the worktree. */
   removeSession: [RemoveParams, Session];
+  /** Undoes a removal. Removed sessions can share a name, so give the id. */
   restoreSession: [SessionParams, Session];
+  /** Removes merged sessions and expired leftovers. */
   prune: [PruneParams, Prune];
+  /** Prepares the spare worktrees, and waits for them. */
   warm: [InRepo, Warm];
+  /** Reads the user's own commands and grants. */
   showRepo: [InRepo, RepoSettings];
+  /** Changes those that are present; `""` clears a command. */
   updateRepo: [UpdateRepoParams, RepoSettings];
+  /** Reconnects the sessions of a repository that was moved. */
   relink: [InRepo, Session[]];
+  /** Checks git, the sandbox, the login PATH and the agents. Needs no repository. */
   doctor: [Record<string, never>, Check[]];
+  /** Adds a headless run, in a new session each time. */
   addSchedule: [AddScheduleParams, Schedule];
+  /** Lists them. */
   listSchedules: [InRepo, Schedule[]];
+  /** Removes one. */
   removeSchedule: [ScheduleParams, Schedule];
+  /** Fires one now. */
   runSchedule: [ScheduleParams, Schedule];
+  /** Fires what is due in every repository, and returns those. A running server does so by itself. */
   runDue: [Record<string, never>, Schedule[]];
+  /** Adds a line for `schedule run-due` to the user's crontab. */
   installTimer: [Record<string, never>, Timer];
+  /** Takes that line out. */
   uninstallTimer: [Record<string, never>, Timer];
 }
 

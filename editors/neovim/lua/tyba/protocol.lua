@@ -140,6 +140,8 @@
 ---@field base? string
 ---@field branch? string
 ---@field pr? integer
+---@field newBranch? string # NewBranch names the branch that is made, in place of the prefix and the session's name.
+---@field prompt? string # Prompt is the task. It only names a session that has no Name: starting the agent is a step of its own.
 
 --- Delivery is what became of a prompt.
 ---@class tyba.Delivery
@@ -373,6 +375,7 @@
 --- PruneParams removes what is finished.
 ---@class tyba.PruneParams: tyba.InRepo
 ---@field dryRun? boolean
+---@field sessions? string[] # Sessions limits it to these ids or names, such as those that a dry run listed. Absent, it means all.
 
 --- RemoveParams removes a session.
 ---@class tyba.RemoveParams: tyba.SessionParams
@@ -605,6 +608,7 @@
 --- Verdict is a session's name and the reason for its fate.
 ---@class tyba.Verdict
 ---@field name string
+---@field id? string # absent if its record cannot be read
 ---@field reason string
 
 --- Warm reports the spare worktrees that are ready.
@@ -614,41 +618,41 @@
 ---@field notices string[]
 
 ---@alias tyba.Method
----| "showScript"
----| "approve"
----| "revoke"
----| "listChoices"
----| "createSession"
----| "getSession"
----| "listSessions"
----| "trustSession"
----| "runSetup"
----| "cancelSetup"
----| "startAgent"
----| "repair"
----| "stopSession"
----| "waitSession"
----| "readLog"
----| "explainEnv"
----| "exec"
----| "diff"
----| "readBase"
----| "merge"
----| "removeSession"
----| "restoreSession"
----| "prune"
----| "warm"
----| "showRepo"
----| "updateRepo"
----| "relink"
----| "doctor"
----| "addSchedule"
----| "listSchedules"
----| "removeSchedule"
----| "runSchedule"
----| "runDue"
----| "installTimer"
----| "uninstallTimer"
+---| "showScript" # Reads the `.tyba/` files of the checkout, of the commit `base`, or of a session.
+---| "approve" # Approves one file if it still has that hash. With `fullAccess`, the script runs outside the sandbox.
+---| "revoke" # Withdraws one approval, or all of the repository's.
+---| "listChoices" # Gives the defaults for a new-session form.
+---| "createSession" # Makes a worktree from HEAD, or from one of a commit, an existing branch and a pull request's number. Starts setup if it is approved, and never an agent.
+---| "getSession" # Reads one session.
+---| "listSessions" # Lists sessions. After a call with `status`, the repository's notifications carry the status too.
+---| "trustSession" # Confirms a pull request's code, then copies files in and starts setup.
+---| "runSetup" # Starts setup again.
+---| "cancelSetup" # Ends setup and its processes.
+---| "startAgent" # Starts an agent, or the argv `command`, once setup has ended, or at once with `noWait`. `resume` continues the last conversation, and does nothing while the agent is live. After a headless run, `check` and `attempts` are as in `tyba/repair`.
+---| "repair" # Starts running the shell command `check` and, while that fails, the agent on its output.
+---| "stopSession" # Ends all that the session runs.
+---| "waitSession" # Waits until neither setup nor an agent runs.
+---| "readLog" # Reads a log: by default that of setup and teardown.
+---| "explainEnv" # Names the variables that the named agent would get.
+---| "exec" # Runs the argv `command` with the agent's environment and sandbox, and waits for it.
+---| "diff" # Lists the changed files, uncommitted and untracked too.
+---| "readBase" # Reads the old side of one of them.
+---| "merge" # Lands the session's commits on its target.
+---| "removeSession" # Runs teardown and removes the worktree.
+---| "restoreSession" # Undoes a removal. Removed sessions can share a name, so give the id.
+---| "prune" # Removes merged sessions and expired leftovers.
+---| "warm" # Prepares the spare worktrees, and waits for them.
+---| "showRepo" # Reads the user's own commands and grants.
+---| "updateRepo" # Changes those that are present; `""` clears a command.
+---| "relink" # Reconnects the sessions of a repository that was moved.
+---| "doctor" # Checks git, the sandbox, the login PATH and the agents. Needs no repository.
+---| "addSchedule" # Adds a headless run, in a new session each time.
+---| "listSchedules" # Lists them.
+---| "removeSchedule" # Removes one.
+---| "runSchedule" # Fires one now.
+---| "runDue" # Fires what is due in every repository, and returns those. A running server does so by itself.
+---| "installTimer" # Adds a line for `schedule run-due` to the user's crontab.
+---| "uninstallTimer" # Takes that line out.
 
 ---@alias tyba.Notification
 ---| "consentChanged" # A .tyba/ file or its approval changed. With `session` set it is that session's review, which is followed once a request or an open document has named it.
