@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+func init() { register(groupStart, (*app).propose) }
+
+func (a *app) propose() *cobra.Command {
+	var params api.InitParams
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Propose the .tyba/ files, from the lock files or another tool's setup",
+		Example: `  tyba-sidecar init            # shows them
+  tyba-sidecar init --write && tyba-sidecar approve`,
+		Args: cobra.NoArgs,
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
+			proposal, err := lifecycle.Init(ctx, r, params)
+			return show(a, proposal, err, printProposal)
+		}),
+	}
+	cmd.Flags().BoolVar(&params.Write, "write", false, "save the files that do not exist yet; they still need approval")
+	return a.reporting(cmd)
+}
+
+func printProposal(proposal api.Proposal) {
+	states := map[api.ProposalState]string{
+		api.ProposalOffered: "proposed",
+		api.ProposalWritten: "saved, not approved",
+		api.ProposalExists:  "exists, and stays as it is; this would have been proposed",
+	}
+	for _, file := range proposal.Files {
+		fmt.Printf("%s  %s\n", paint(os.Stdout, bold, file.Path), paint(os.Stdout, yellow, states[file.State]))
+		for line := range strings.Lines(file.Display) {
+			fmt.Print(paint(os.Stdout, faint, "│"), " ", line)
+		}
+		fmt.Println()
+	}
+	notify(proposal.Notices...)
+	suggest(proposal.Next)
+}

@@ -1,0 +1,126 @@
+// Package proposal writes the .tyba/ files that a project would want, from its
+// lock files or from another tool's setup. It only reads: nothing of the project
+// runs, and what it writes takes effect only once it has been reviewed and approved.
+package proposal
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/text"
+)
+
+// Proposal is the files for one project.
+type Proposal struct {
+	Files    []File
+	Sources  []string // the project's files that they were made from
+	Notices  []string
+	Problems []string // each names a file that could not be read
+}
+
+// File is the text for one path.
+type File struct{ Path, Content string }
+
+// draft is a proposal in the making.
+type draft struct {
+	Project
+	Proposal
+	setup, teardown, run script
+
+	// sideEffect names the first step of setup that may act outside the worktree.
+	sideEffect string
+	inputs     []string
+	ports      []string // worktrunk's templates for ports, in the order of the session's own
+}
+
+// For proposes the files for a project. Another tool's scripts come first, since
+// somebody has fitted them to the project, and the project itself fills the gaps.
+func For(project Project) Proposal {
+	d := &draft{Project: project}
+	d.importOtherTool()
+	installs := d.findInstalls()
+	d.checkLifecycleScripts(installs)
+	if !d.setup.hasCommands() {
+		d.writeSetup(installs)
+	}
+	if !d.run.hasCommands() {
+		d.writeRun(installs)
+	}
+	d.add(api.SetupPath, d.setup.String())
+	d.add(api.TeardownPath, d.teardown.String())
+	d.add(api.RunPath, d.run.String())
+	if d.setup.hasCommands() {
+		d.add(api.ConfigPath, d.config(installs))
+	}
+	return d.Proposal
+}
+
+func (d *draft) add(path, content string) {
+	if content != "" {
+		d.Files = append(d.Files, File{path, content})
+	}
+}
+
+func (d *draft) note(format string, args ...any) {
+	d.Notices = appendNew(d.Notices, fmt.Sprintf(format, args...))
+}
+
+func (d *draft) madeFrom(path string) { d.Sources = appendNew(d.Sources, path) }
+
+func (d *draft) mayHaveSideEffect(step string) {
+	if d.sideEffect == "" {
+		d.sideEffect = step
+	}
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+func (d *draft) config(installs []install) string {
+	// A script that is there already stays, and nothing is known of what it does.
+	for path, proposed := range map[string]script{api.SetupPath: d.setup, api.TeardownPath: d.teardown} {
+		if d.exists(path) && !d.holds(path, proposed.String()) {
+			d.sideEffect = "the script that .tyba/ already has"
+		}
+	}
+	var inputs []string
+	for _, install := range installs {
+		inputs = append(inputs, install.inputs...)
+	}
+	var out strings.Builder
+	out.WriteString("[setup]\n")
+	if d.sideEffect == "" {
+		out.WriteString("# Setup only fills the worktree, so it can run before a session is asked for.\nahead = true\n")
+	} else {
+		out.WriteString(comment("Turn this on, to have setup run before a session is asked for,\nif this has no effect outside the worktree: " + d.sideEffect))
+		out.WriteString("\nahead = false\n")
+		d.note("setup.ahead is off, because this may have effects outside the worktree: %s", d.sideEffect)
+	}
+	if inputs = append(inputs, d.inputs...); len(inputs) > 0 {
+		fmt.Fprintf(&out, "inputs = %s\n", globList(inputs))
+	}
+	return out.String()
+}
+
+// globList is a TOML array of the globs that match exactly these paths.
+func globList(paths []string) string {
+	escape := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`, `}`, `\}`)
+	var quoted []string
+	for _, path := range paths {
+		if text.Line(path) == path {
+			encoded, _ := json.Marshal(escape.Replace(path)) // A string always encodes, and as TOML does.
+			quoted = appendNew(quoted, string(encoded))
+		}
+	}
+	if line := strings.Join(quoted, ", "); len(line) < 90 {
+		return "[" + line + "]"
+	}
+	return "[\n  " + strings.Join(quoted, ",\n  ") + ",\n]"
+}

@@ -1,0 +1,89 @@
+package proposal
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"tyba-sidecar/internal/core/text"
+)
+
+// script is a shell script, as paragraphs of lines.
+type script struct {
+	bash        bool
+	keepGoing   bool // Its author wrote it to go on after a step that fails.
+	paragraphs  []string
+	commandSeen bool
+}
+
+// add appends a paragraph, unless it is empty.
+func (s *script) add(lines ...string) {
+	for _, line := range lines {
+		s.commandSeen = s.commandSeen || len(calls(line)) > 0
+	}
+	if len(lines) > 0 {
+		s.paragraphs = append(s.paragraphs, strings.Join(lines, "\n"))
+	}
+}
+
+func (s script) hasCommands() bool { return s.commandSeen }
+
+func (s script) String() string {
+	if len(s.paragraphs) == 0 {
+		return ""
+	}
+	head := "#!/bin/sh"
+	if s.bash {
+		head = "#!/usr/bin/env bash"
+	}
+	if !s.keepGoing {
+		head += "\nset -e"
+	}
+	return head + "\n\n" + strings.Join(s.paragraphs, "\n\n") + "\n"
+}
+
+// comment makes any text inert, in a script or in TOML.
+func comment(words string) string {
+	var lines []string
+	for line := range strings.SplitSeq(text.Visible(words), "\n") {
+		lines = append(lines, strings.TrimRight("# "+line, " "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// word makes a path one word that no program takes for a flag.
+func word(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return text.Quote(path)
+}
+
+func parse(command string) (*syntax.File, error) {
+	return syntax.NewParser().Parse(strings.NewReader(command), "")
+}
+
+// calls lists the simple commands of a script, each as its words. A word that is
+// not plain text is empty. A script that does not parse is one call of that kind.
+func calls(command string) (all [][]string) {
+	file, err := parse(command)
+	if err != nil {
+		return [][]string{{""}}
+	}
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			var words []string
+			for _, arg := range call.Args {
+				words = append(words, arg.Lit())
+			}
+			all = append(all, words)
+		}
+	}
+	return all
+}
+
+// runsAny reports whether a script calls one of the programs.
+func runsAny(command string, programs ...string) bool {
+	return slices.ContainsFunc(calls(command), func(words []string) bool { return slices.Contains(programs, words[0]) })
+}
