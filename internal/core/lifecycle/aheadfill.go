@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
@@ -23,92 +24,114 @@ import (
 // has asked to have set up, and never just what the checkout holds by now, which
 // may be a stranger's branch or an agent's work.
 func askedFor(r *workspace.Repo, commit string) {
-	_ = store.WriteFile(r.File("ahead-base"), []byte(commit)) // without it, none runs ahead
+	r.Report("noting the commit for an early setup", store.WriteFile(r.File("ahead-base"), []byte(commit)))
 }
 
-// fillAhead discards the stale ones, then sets up new ones until there are
-// count. After a failure it tries again only when asked, or when an input changes.
-func fillAhead(ctx context.Context, r *workspace.Repo, count int, asked bool) (ready int, err error) {
+// fillAhead discards the stale spares that were set up ahead, then sets up new ones
+// until the budget is met. After a failure it tries again only when the user asks,
+// or when an input changes. It returns those that are ready, also with an error.
+func (f refill) fillAhead(ctx context.Context, budget spare.Budget) ([]spare.Record, error) {
+	r := f.repo
 	from, err := originOf(ctx, r, "", api.CreateParams{})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	if asked {
+	if f.asked {
 		askedFor(r, from.record.Base)
 	}
-	base, _ := os.ReadFile(r.File("ahead-base"))
-	from.record.Base = string(base)
-	inputs, inputsErr := aheadInputs(ctx, r, from.record)
-	if inputs == nil || !git.IsID(from.record.Base) {
-		count = 0
+	base, _ := os.ReadFile(r.File("ahead-base")) // Without it, none runs ahead.
+	record := from.record
+	record.Base, record.Notices = string(base), nil
+	inputs, inputsErr := aheadInputs(ctx, r, record)
+	if inputs == nil || !git.IsID(record.Base) {
+		budget.Count = 0
 	}
+	want := wanted{record.Base, func() *spare.Inputs { return inputs }, spare.ChangesTo(ctx, r.Git, record.Base)}
+	ready, err := keepSuitable(ctx, r, want, budget.Count)
+	if err != nil || budget.Count == 0 {
+		return ready, cmp.Or(inputsErr, err)
+	}
+	failed := r.File("ahead-failed")
+	if key, _ := os.ReadFile(failed); !f.asked && string(key) == inputs.Key {
+		return ready, nil
+	}
+	for len(ready) < budget.Count {
+		if err := cmp.Or(f.yielding.Err(), budget.Allows(ready), r.Machine.CheckSandbox()); err != nil {
+			return ready, err
+		}
+		built, err := f.buildAhead(ctx, record, inputs)
+		if errors.Is(err, context.Canceled) || errors.Is(err, spare.ErrOvertaken) {
+			return ready, err // The next attempt may well succeed.
+		} else if err != nil {
+			return ready, errors.Join(err, store.WriteFile(failed, []byte(inputs.Key)))
+		}
+		ready = append(ready, built)
+		if err := store.IgnoreMissing(os.Remove(failed)); err != nil {
+			return ready, err
+		}
+	}
+	return ready, nil
+}
+
+// keepSuitable discards all but count of the spares that suit, and returns their records.
+func keepSuitable(ctx context.Context, r *workspace.Repo, want wanted, count int) (kept []spare.Record, err error) {
 	records, _, err := r.Sessions.All()
 	for _, record := range records {
 		if record.Phase != session.Ahead {
 			continue
 		}
 		s, openErr := r.Session(record)
-		keep := false
-		if openErr == nil && ready < count {
-			_, keep = suits(ctx, s, func() *spare.Inputs { return inputs }, from.record.Base)
+		if openErr != nil {
+			return kept, openErr
 		}
-		if keep {
-			ready++
-		} else if openErr == nil {
-			err = errors.Join(err, discardAhead(ctx, s))
+		built, _ := asSpare(s).Offered()
+		if len(kept) < count {
+			if _, ok := suits(ctx, s, want); ok {
+				kept = append(kept, built)
+				continue
+			}
 		}
+		err = errors.Join(err, discardAhead(ctx, s))
 	}
-	failed := r.File("ahead-failed")
-	if key, _ := os.ReadFile(failed); count > 0 && !asked && string(key) == inputs.Key {
-		count = 0
-	}
-	for ; ready < count && err == nil; ready++ {
-		if err := buildAhead(ctx, r, from.record, inputs.Key); err != nil {
-			return ready, errors.Join(err, store.WriteFile(failed, []byte(inputs.Key)))
-		}
-	}
-	return ready, cmp.Or(inputsErr, err)
+	return kept, err
 }
 
-func buildAhead(ctx context.Context, r *workspace.Repo, record session.Record, key string) error {
-	if err := cmp.Or(r.Machine.CheckSandbox(), spare.HasRoom(r.Machine.Data)); err != nil {
-		return err
-	}
+func (f refill) buildAhead(ctx context.Context, record session.Record, inputs *spare.Inputs) (spare.Record, error) {
 	record.ID, record.CreatedAt = session.NewID(), time.Now().UTC()
-	s, err := firstTransition(ctx, r, record.ID, func(transition *session.Transition) (*workspace.Session, error) {
-		return startAhead(ctx, r, transition, record)
+	var finishObserving func() spare.Observation
+	s, err := firstTransition(ctx, f.repo, record.ID, func(transition *session.Transition) (*workspace.Session, error) {
+		s, err := checkOutAhead(f.yielding, f.repo, transition, record)
+		if err != nil {
+			return nil, err
+		}
+		plan, err := run.PlanSetup(s)
+		if err != nil {
+			return nil, err
+		}
+		finishObserving = spare.Observe(s.Record.Path)
+		return s, run.StartSetup(ctx, s, plan, moveTo(session.Ahead))
 	})
+	if finishObserving != nil {
+		defer finishObserving()
+	}
+	// A setup that has begun is left to finish, at its low priority: it may be minutes from its start.
+	if err == nil {
+		err = cmp.Or(store.Await(ctx, s.Folder.SetupLock()), s.Reload())
+	}
 	if err != nil {
-		return err
+		return spare.Record{}, err
 	}
-	if err := store.Await(ctx, s.Folder.SetupLock()); err != nil {
-		return err
+	built, err := describeAhead(ctx, s, inputs, finishObserving())
+	if err == nil {
+		err = asSpare(s).Offer(built)
 	}
-	if err := s.Reload(); err != nil || s.Record.Phase != session.Ahead {
-		return err
+	if err != nil {
+		err = errors.Join(err, discardAhead(ctx, s))
 	}
-	if err := offerAhead(ctx, s, key); err != nil {
-		return errors.Join(err, discardAhead(ctx, s))
-	}
-	return nil
+	return built, err
 }
 
-// offerAhead lets a spare be claimed, if its setup has left it fit for that.
-func offerAhead(ctx context.Context, s *workspace.Session, key string) error {
-	if result := s.Record.Setup; result.State != api.SetupSucceeded {
-		return fault.New(fault.Failed, "%s: %s", summary.Shortfall(result.State), strings.Join(strings.Fields(result.Tail), " "))
-	}
-	if committed, err := s.Private().HasCommitted(ctx); err != nil || committed {
-		return cmp.Or[error](err, fault.New(fault.Failed, "it makes a commit, and there is no branch for that yet"))
-	}
-	copies, err := s.Tree.Copies(ctx)
-	if err != nil {
-		return err
-	}
-	return s.Update(func(record *session.Record) { record.AheadKey, record.AheadCopies = key, copies })
-}
-
-func startAhead(ctx context.Context, r *workspace.Repo, transition *session.Transition, record session.Record) (*workspace.Session, error) {
+func checkOutAhead(ctx context.Context, r *workspace.Repo, transition *session.Transition, record session.Record) (*workspace.Session, error) {
 	s, err := register(r, record)
 	if err != nil {
 		return nil, err
@@ -116,19 +139,30 @@ func startAhead(ctx context.Context, r *workspace.Repo, transition *session.Tran
 	if _, err := checkOut(ctx, s, transition); err != nil {
 		return nil, err
 	}
-	time.Sleep(store.ClockTick) // so that the checkout's files are older than the listing
+	time.Sleep(store.ClockTick) // The listing must be newer than the files, for EditedSince.
 	if err := store.WriteFile(r.File("ahead", record.ID), nil); err != nil {
 		return nil, err
 	}
-	if s.Tree.FileCount() >= manyFiles {
-		time.Sleep(choresDelay)
-		_ = s.Tree.RefreshIndex(ctx) // it only saves time later
+	if s.Tree.FileCount() < manyFiles {
+		return s, ctx.Err()
 	}
-	plan, err := run.PlanSetup(s)
-	if err != nil {
-		return nil, err
+	time.Sleep(choresDelay)
+	return s, s.Tree.RefreshIndex(ctx)
+}
+
+// describeAhead makes the record of a spare whose setup has ended, if that has left it fit to be claimed.
+func describeAhead(ctx context.Context, s *workspace.Session, inputs *spare.Inputs, seen spare.Observation) (built spare.Record, err error) {
+	if result := s.Record.Setup; result.State != api.SetupSucceeded {
+		return built, fault.New(fault.Failed, "%s: %s", summary.Shortfall(result.State), strings.Join(strings.Fields(result.Tail), " "))
 	}
-	return s, run.StartSetup(ctx, s, plan, moveTo(session.Ahead))
+	if committed, err := s.Private().HasCommitted(ctx); err != nil || committed {
+		return built, cmp.Or[error](err, fault.New(fault.Failed, "it makes a commit, and there is no branch for that yet"))
+	}
+	if now, err := aheadInputs(ctx, s.Repo, s.Record); err != nil || now == nil || now.Key != inputs.Key {
+		return built, cmp.Or(err, spare.ErrOvertaken)
+	}
+	trace, err := inputs.Trace(ctx, s.Record.Path, seen)
+	return spare.Record{Commit: s.Record.Base, Key: inputs.Key, Trace: trace, Size: disk.Usage(s.Record.Path, string(s.Folder))}, withCure(err)
 }
 
 // discardAhead tears down and deletes a spare, unless it has just been claimed.
@@ -137,7 +171,7 @@ func discardAhead(ctx context.Context, s *workspace.Session) error {
 		if s.Record.Phase != session.Ahead {
 			return nil
 		}
-		if err := s.Update(func(record *session.Record) { record.AheadKey = "" }); err != nil {
+		if err := asSpare(s).Withdraw(); err != nil {
 			return err
 		}
 		run.StopAll(s)

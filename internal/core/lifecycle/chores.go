@@ -5,8 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
-	"syscall"
 	"time"
 
 	"tyba-sidecar/internal/core/data/session"
@@ -16,10 +14,6 @@ import (
 	"tyba-sidecar/internal/core/vcs/spare"
 	"tyba-sidecar/internal/core/workspace"
 )
-
-// choresDelay keeps the chores out of the way of the launch that follows `new`,
-// and lets git's index become older than the files that it describes.
-const choresDelay = 1100 * time.Millisecond
 
 // spawnChores has the slow work done in the background, unless a host is
 // already waiting to do it. Nothing depends on its success.
@@ -50,43 +44,62 @@ func (j *ChoresJob) Run(ctx context.Context, m *workspace.Machine) error {
 
 func doChores(ctx context.Context, r *workspace.Repo, queued *os.File) error {
 	lowerPriority()
-	time.Sleep(choresDelay)
-	if !store.Exists(r.Sessions.Dir) {
-		return nil
+	if err := awaitLull(ctx, r); err != nil || !store.Exists(r.Sessions.Dir) {
+		return err
 	}
-	return store.Locked(ctx, r.File("chores.lock"), func() error {
+	yielding, stop := untilNextStart(ctx, r)
+	defer stop()
+	return store.Locked(ctx, r.File("chores.lock"), func() (err error) {
 		queued.Close()
 		Recover(ctx, r)
-		records, _, err := r.Sessions.All()
-		for _, record := range records {
-			err = errors.Join(err, tidy(ctx, r, record))
+		for _, chore := range []func() error{
+			func() error { return tidyAll(ctx, yielding, r) },
+			func() error { _, err := refill{repo: r, yielding: yielding}.fill(ctx); return err },
+			func() error { return store.RemoveAll(r.File("doomed")) },
+			func() error { return sweep(ctx, r.Machine) },
+			func() error { return shareBlocks(yielding, r) },
+		} {
+			choreErr := chore()
+			if yielding.Err() != nil && ctx.Err() == nil {
+				spawnChores(r) // They begin again at the next lull.
+				return err
+			}
+			err = errors.Join(err, choreErr)
 		}
-		_, fillErr := fillSpares(ctx, r, false)
-		return errors.Join(err, fillErr, store.RemoveAll(r.File("doomed")), sweep(ctx, r.Machine))
+		return err
 	})
 }
 
-// lowerPriority takes effect on the whole group, since Linux would otherwise
-// lower it for the calling thread alone.
-func lowerPriority() {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 19)
+func tidyAll(ctx, yielding context.Context, r *workspace.Repo) error {
+	records, _, err := r.Sessions.All()
+	for _, record := range records {
+		if yielding.Err() != nil {
+			break
+		}
+		s, openErr := r.Session(record)
+		switch {
+		case openErr != nil:
+			return errors.Join(err, openErr)
+		case record.Phase == session.Ready:
+			err = errors.Join(err, refreshIndexOnce(yielding, s))
+		case record.Phase == session.Removed && !record.Removal.Slimmed:
+			err = errors.Join(err, slim(ctx, s))
+		}
+	}
+	return err
 }
 
-func tidy(ctx context.Context, r *workspace.Repo, record session.Record) error {
-	s, err := r.Session(record)
-	if err != nil {
+// refreshIndexOnce spares the git status of a large new worktree from hashing every file.
+func refreshIndexOnce(ctx context.Context, s *workspace.Session) error {
+	done := s.Folder.Path("settled")
+	if store.Exists(done) || s.Tree.FileCount() < manyFiles || time.Since(s.Record.CreatedAt) < time.Second {
+		return nil
+	}
+	// The session may be removed at any moment, and its folders with it.
+	if err := s.Tree.RefreshIndex(ctx); err != nil && (ctx.Err() != nil || s.Intact() == nil) {
 		return err
 	}
-	refreshed := s.Folder.Path("settled")
-	switch {
-	case record.Phase == session.Ready && !store.Exists(refreshed) && s.Tree.FileCount() >= manyFiles && time.Since(record.CreatedAt) > time.Second:
-		return errors.Join(s.Tree.RefreshIndex(ctx), store.WriteFile(refreshed, nil))
-	case record.Phase == session.Removed && !record.Removal.Slimmed:
-		return slim(ctx, s)
-	}
-	return nil
+	return store.IgnoreMissing(os.WriteFile(done, nil, 0o600))
 }
 
 func slim(ctx context.Context, s *workspace.Session) error {
@@ -118,7 +131,20 @@ func sweep(ctx context.Context, m *workspace.Machine) error {
 				err = errors.Join(err, expire(ctx, s))
 			}
 		}
-		err = errors.Join(err, spare.Expire(filepath.Join(sessions.Dir, "spares")))
+		err = errors.Join(err, spare.Expire(filepath.Join(sessions.Dir, "spares")), dropUnusedCaches(sessions))
+	}
+	return errors.Join(err, enforceLimits(ctx, m))
+}
+
+// enforceLimits measures the caches and the trash, which takes seconds, at most once an hour.
+func enforceLimits(ctx context.Context, m *workspace.Machine) error {
+	mark := m.File("measured")
+	if info, err := os.Stat(mark); err == nil && time.Since(info.ModTime()) < time.Hour {
+		return nil
+	}
+	err := store.WriteFile(mark, nil)
+	for _, sessions := range m.Stores() {
+		err = errors.Join(err, trimCaches(sessions, cacheLimit))
 	}
 	return err
 }

@@ -48,7 +48,8 @@ func build(ctx context.Context, r *workspace.Repo, transition *session.Transitio
 	if err != nil {
 		return nil, err
 	}
-	config, _ := review.Config(r, from.record)
+	r.Report("counting a burst", demand(r).Started(time.Now()))
+	config, _ := review.Config(r, from.record) // Setup's plan has the notices.
 	if config.Setup.Ahead && from.record.FromCheckout {
 		var noting sync.WaitGroup
 		noting.Go(func() { askedFor(r, from.record.Base) })
@@ -113,7 +114,7 @@ func checkOut(ctx context.Context, s *workspace.Session, transition *session.Tra
 	claimed := spare.Spare(s.Folder.Path("spare"))
 	ready := make(chan bool, 1)
 	go func() {
-		ready <- s.Record.Rights().Filters && spareCount(s.Machine) > 0 && pool(s.Repo).Claim(ctx, claimed, base)
+		ready <- s.Record.Rights().Filters && keepsSpares(s.Machine) && pool(s.Repo).Claim(ctx, claimed, base)
 	}()
 	err = s.Tree.Register(ctx, transition.Lock, base, s.Record.OwnBranch)
 	fromSpare := <-ready
@@ -126,7 +127,7 @@ func checkOut(ctx context.Context, s *workspace.Session, transition *session.Tra
 		err = worktree.Populate(ctx, s.Tree.Filtered().Holding(transition.Lock), base)
 	}
 	if err != nil && store.HasLessRoom(s.Machine.Data, 1<<20) {
-		err = errors.Join(err, syscall.ENOSPC) // git says only that it cannot write
+		err = errors.Join(err, syscall.ENOSPC) // Git says only that it cannot write.
 	}
 	err = errors.Join(err, store.RemoveAll(string(claimed)), s.Tree.LinkModules())
 	return fromSpare || s.Tree.FileCount() >= manyFiles || time.Since(began) > slowCheckout, err

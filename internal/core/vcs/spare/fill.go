@@ -3,73 +3,87 @@ package spare
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"time"
 
+	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
-// Fill leaves count spares that suit commit, and returns how many there are.
-// The caller must be the only one to fill this pool.
-func (p Pool) Fill(ctx context.Context, commit string, count int) (int, error) {
-	ready := 0
-	for _, spare := range list(p.Dir) {
-		if ready < count && p.suits(ctx, spare, commit) {
-			ready++
+// Fill leaves as many spares that suit commit as the budget has, and returns how
+// many there are. The caller must be the only one to fill this pool.
+func (p Pool) Fill(ctx context.Context, commit string, budget Budget) (int, error) {
+	var ready []Record
+	changesFrom := ChangesTo(ctx, p.Repo, commit)
+	for _, spare := range List(p.Dir) {
+		built, offered := spare.Offered()
+		suits := offered && len(ready) < budget.Count && p.suits(ctx, spare, built, changesFrom)
+		if ctx.Err() != nil {
+			return len(ready), ctx.Err() // A check that was cut short says nothing against the spare.
+		}
+		if suits {
+			ready = append(ready, built)
 		} else if err := drop(spare); err != nil {
-			return ready, err
+			return len(ready), err
 		}
 	}
-	for ; ready < count; ready++ {
-		if err := p.build(ctx, commit); err != nil {
-			return ready, err
+	for len(ready) < budget.Count {
+		if err := budget.Allows(ready); err != nil {
+			return len(ready), err
 		}
+		built, err := p.build(ctx, commit, budget)
+		if err != nil {
+			return len(ready), err
+		}
+		ready = append(ready, built)
 	}
-	return ready, nil
+	return len(ready), nil
 }
 
-func (p Pool) suits(ctx context.Context, spare Spare, commit string) bool {
+func (p Pool) suits(ctx context.Context, spare Spare, built Record, changesFrom func(string) ([]git.File, error)) bool {
 	const farBehind = 1000
-	var built record
-	if store.Read(spare.file(), &built) != nil || built.Key != p.Key() {
+	if built.Key != p.Key() {
 		return false
 	}
-	changes, err := p.Repo.Common().Changes(ctx, built.Commit, commit)
+	changes, err := changesFrom(built.Commit)
 	return err == nil && !ChangesRules(changes) && len(changes) < farBehind && p.git(spare).Run(ctx, "diff-files", "--quiet") == nil
 }
 
-func (p Pool) build(ctx context.Context, commit string) (err error) {
-	if err := errors.Join(store.MakeDir(p.Dir), HasRoom(p.Dir)); err != nil {
-		return err
+func (p Pool) build(ctx context.Context, commit string, budget Budget) (built Record, err error) {
+	if err := store.MakeDir(p.Dir); err != nil {
+		return built, err
 	}
 	dir, err := os.MkdirTemp(p.Dir, "")
 	if err != nil {
-		return err
+		return built, err
 	}
-	spare, key := Spare(dir), p.Key()
+	spare, built := Spare(dir), Record{Commit: commit, Key: p.Key()}
 	defer func() {
-		if err != nil {
-			_ = drop(spare) // the next fill tries again
+		// A build that was cancelled has made way for other work, so the next fill deletes it.
+		if err != nil && ctx.Err() == nil {
+			err = errors.Join(err, drop(spare))
 		}
 	}()
 	if err := os.Mkdir(spare.Tree(), 0o777); err != nil {
-		return err
+		return built, err
 	}
 	if err := worktree.Populate(ctx, p.git(spare), commit); err != nil {
-		return err
-	}
-	if err := p.checkFilters(ctx, spare); err != nil {
-		return err
+		return built, err
 	}
 	// Git trusts the state of a file only if the index is from a later second.
-	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second + 20*time.Millisecond)))
-	if err := errors.Join(worktree.Refresh(ctx, p.git(spare).Config("core.splitIndex=false")), HasRoom(p.Dir)); err != nil {
-		return err
+	nextSecond := time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second + 20*time.Millisecond)))
+	if err := errors.Join(p.checkFilters(ctx, spare), budget.Allows(nil)); err != nil {
+		return built, err
 	}
-	return store.Write(spare.file(), record{commit, key})
+	built.Size = disk.Usage(dir)
+	<-nextSecond
+	if err := worktree.Refresh(ctx, p.git(spare).Config("core.splitIndex=false")); err != nil {
+		return built, err
+	}
+	return built, spare.Offer(built)
 }
 
 // ErrFiltered marks a repository whose files pass through a filter that may
@@ -81,24 +95,18 @@ func (p Pool) checkFilters(ctx context.Context, spare Spare) error {
 		if name == "lfs" || p.Config.Get("filter."+name+".smudge")+p.Config.Get("filter."+name+".process") == "" {
 			continue
 		}
-		if files, err := p.git(spare).Output(ctx, "ls-files", ":(attr:filter="+name+")"); err != nil || files != "" {
+		if files, err := p.git(spare).Output(ctx, "ls-files", ":(attr:filter="+name+")"); err != nil {
+			return err
+		} else if files != "" {
 			return ErrFiltered
 		}
 	}
 	return nil
 }
 
-// HasRoom fails if the disk that holds dir is too full for a spare.
-func HasRoom(dir string) error {
-	if store.HasLessRoom(dir, minFree) {
-		return fmt.Errorf("less than %d GiB of the disk is free", minFree>>30)
-	}
-	return nil
-}
-
 // Expire drops the spares of a pool that have gone unclaimed for too long.
 func Expire(dir string) (err error) {
-	for _, spare := range list(dir) {
+	for _, spare := range List(dir) {
 		if info, statErr := os.Stat(string(spare)); statErr == nil && time.Since(info.ModTime()) > MaxAge {
 			err = errors.Join(err, drop(spare))
 		}
@@ -106,11 +114,16 @@ func Expire(dir string) (err error) {
 	return err
 }
 
-// drop renames first, so that a claim gets the whole spare or none of it.
+// drop renames the folder first, so that a claim under way gets the whole spare or none of it.
 func drop(spare Spare) error {
+	if err := spare.Withdraw(); err != nil {
+		return err
+	}
 	doomed := strings.TrimSuffix(string(spare), ".doomed") + ".doomed"
-	if err := errors.Join(store.IgnoreMissing(os.Remove(spare.file())), os.Rename(string(spare), doomed)); err != nil && doomed != string(spare) {
-		return store.IgnoreMissing(err)
+	if doomed != string(spare) {
+		if err := os.Rename(string(spare), doomed); err != nil {
+			return store.IgnoreMissing(err)
+		}
 	}
 	return store.RemoveAll(doomed)
 }

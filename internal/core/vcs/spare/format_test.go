@@ -7,5 +7,5 @@ import (
 )
 
 func TestStoredFormatsStillOpen(t *testing.T) {
-	testenv.OpenSample[record](t, "spare.json")
+	testenv.OpenSample[Record](t, "spare.json")
 }

@@ -2,13 +2,9 @@ package spare
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,106 +29,91 @@ var manifests = []string{
 	".gitmodules", ".tool-versions", ".nvmrc", ".*-version", "*mise.toml",
 }
 
-// Inputs are what the result of an early setup depends on.
+// Inputs are what an early setup depends on, as far as is known before it runs.
 type Inputs struct {
 	// Key digests those that are not part of a commit.
 	Key string
+	Reading
 
-	patterns []string
-	scripts  string
+	checkout string
+	declared []string
+	scripts  []Script
+	// fingerprints keeps the answers for traces, which the spares of a burst have in common.
+	fingerprints map[string]*fingerprint
 }
 
-// ReadInputs digests facts, and the checkout's files that match patterns or that
-// scripts take from REPO_DIR by name.
-func ReadInputs(ctx context.Context, repo git.Repository, patterns []string, scripts string, facts ...any) (*Inputs, error) {
-	in := &Inputs{patterns: slices.Concat(always, patterns, namedInCheckout(scripts)), scripts: scripts}
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%#v\n", facts)
-	checkout := os.DirFS(repo.Checkout)
-	for _, pattern := range in.patterns {
-		if info, err := fs.Stat(checkout, pattern); err == nil && info.IsDir() {
-			pattern += "/**"
-		}
-		err := doublestar.GlobWalk(withoutInstalls{checkout}, pattern, func(name string, _ fs.DirEntry) error {
-			digestFile(hash, path.Join(repo.Checkout, name), true)
-			return ctx.Err()
-		}, doublestar.WithNoFollow())
-		if err != nil {
+// ReadInputs digests facts, and the checkout's files that are declared or that scripts take.
+func ReadInputs(ctx context.Context, repo git.Repository, declared []string, scripts []Script, facts ...any) (*Inputs, error) {
+	in := &Inputs{
+		Reading: ReadScripts(repo.Checkout, scripts), checkout: repo.Checkout,
+		declared: slices.Concat(always, declared), scripts: scripts, fingerprints: map[string]*fingerprint{},
+	}
+	digest := newFingerprint(repo.Checkout, mentionInstalls(scripts))
+	fmt.Fprintf(digest.hash, "%#v\n", facts)
+	if err := digest.addGlobs(ctx, slices.Concat(in.declared, in.Checkout)); err != nil {
+		return nil, err
+	}
+	included, err := worktree.Includes(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range included {
+		if err := digest.addByDate(filepath.Join(repo.Checkout, name)); err != nil {
 			return nil, err
 		}
 	}
-	included, err := worktree.Includes(ctx, repo)
-	for _, name := range included {
-		digestFile(hash, path.Join(repo.Checkout, name), false)
-	}
-	in.Key = fmt.Sprintf("%x", hash.Sum(nil))
-	return in, err
+	in.Key = digest.String()
+	return in, nil
 }
 
-// digestFile goes by size and date where reading could take long.
-func digestFile(hash io.Writer, name string, byContent bool) {
-	file, info, err := store.OpenRegular(os.OpenFile, name)
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	fmt.Fprintf(hash, "%q %d %v\n", name, info.Size(), info.Mode())
-	if !byContent || info.Size() > 4<<20 {
-		fmt.Fprintln(hash, info.ModTime().UnixNano())
-	} else if _, err := io.Copy(hash, file); err != nil {
-		fmt.Fprintln(hash, err)
-	}
+func mentionInstalls(scripts []Script) bool {
+	return slices.ContainsFunc(scripts, func(script Script) bool { return script.Shell && strings.Contains(script.Text, "node_modules") })
 }
 
-// namedInCheckout finds paths such as "$REPO_DIR/config/local.yml".
-func namedInCheckout(scripts string) (paths []string) {
-	parts := strings.Split(scripts, "REPO_DIR")
-	for _, rest := range parts[1:] {
-		rest, ok := strings.CutPrefix(strings.TrimLeft(rest, `}"`), "/")
-		if end := strings.IndexAny(rest, " \t\n\"';|&)<>$`"); end >= 0 {
-			rest = rest[:end]
+// Hold reports whether the early setup of a spare in the folder tree is what setup
+// would give now, at a commit that differs from the spare's by changes.
+func (in *Inputs) Hold(ctx context.Context, built Record, tree string, changes []git.File) bool {
+	if built.Key != in.Key || built.Trace == nil || ChangesRules(changes) {
+		return false
+	}
+	if slices.ContainsFunc(changes, func(file git.File) bool { return in.affectedBy(file, built.Trace, tree) }) {
+		return false
+	}
+	digest, err := in.fingerprintOf(ctx, built.Trace)
+	return err == nil && digest.String() == built.Trace.Fingerprint
+}
+
+func (in *Inputs) fingerprintOf(ctx context.Context, trace *Trace) (*fingerprint, error) {
+	key := fmt.Sprintf("%q %v", trace.Checkout, trace.WithInstalls)
+	if in.fingerprints[key] == nil {
+		digest := newFingerprint(in.checkout, trace.WithInstalls)
+		if err := digest.addGlobs(ctx, trace.Checkout); err != nil {
+			return nil, err
 		}
-		rest = path.Clean(rest)
-		if ok && rest != "." && fs.ValidPath(rest) && doublestar.ValidatePattern(rest) && path.Base(rest) != "node_modules" {
-			paths = append(paths, rest)
-		}
+		in.fingerprints[key] = digest
 	}
-	return paths
+	return in.fingerprints[key], nil
 }
 
-// UnknownVariable names a variable that scripts use with no default, and that
-// has no value until a spare is claimed.
-func UnknownVariable(scripts string) string {
-	if !strings.Contains(scripts, "TYBA_") {
-		return ""
+// affectedBy reports whether a file that differs between two commits is an input.
+func (in *Inputs) affectedBy(file git.File, trace *Trace, tree string) bool {
+	matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, file.Path) }
+	holds := func(glob string) bool { return matches(glob + "/**") }
+	// A script may have changed to any folder before it names a file.
+	names := func(glob string) bool { return matches(glob) || strings.Contains(glob, ".") && matches("**/"+glob) }
+	_, opened := slices.BinarySearch(trace.Opened, file.Path)
+	if opened || file.Mode == git.ModeSubmodule || isManifest(file.Path) ||
+		slices.ContainsFunc(in.declared, matches) || slices.ContainsFunc(in.declared, holds) || slices.ContainsFunc(trace.Named, names) {
+		return true
 	}
-	uses := regexp.MustCompile(`\$\{?(TYBA_SESSION|TYBA_BRANCH)\b(:?[-+=])?`)
-	for _, use := range uses.FindAllStringSubmatch(scripts, -1) {
-		if use[2] == "" || use[0][1] != '{' {
-			return use[1]
-		}
+	// A file that was there and was not opened can have mattered only by its name.
+	comesOrGoes := file.Mode == git.ModeAbsent || !store.Exists(filepath.Join(tree, file.Path))
+	if trace.Observed && !comesOrGoes {
+		return false
 	}
-	return ""
+	return slices.ContainsFunc(trace.Named, holds) || comesOrGoes && trace.openedNear(file.Path, tree)
 }
 
-// withoutInstalls keeps ** out of folders that are large and are no input.
-type withoutInstalls struct{ fs.FS }
-
-func (w withoutInstalls) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(w.FS, name)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "node_modules" || entry.Name() == ".git" }), err
-}
-
-func (w withoutInstalls) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.FS, name) }
-
-// AffectedBy reports whether the changes between two commits reach an input:
-// one that is declared, a manifest, a submodule, or a file that a script names.
-func (in *Inputs) AffectedBy(changes []git.File) bool {
-	return ChangesRules(changes) || slices.ContainsFunc(changes, func(file git.File) bool {
-		return file.Mode == git.ModeSubmodule || strings.Contains(in.scripts, file.Path) ||
-			slices.ContainsFunc(manifests, func(name string) bool { return doublestar.MatchUnvalidated(name, path.Base(file.Path)) }) ||
-			slices.ContainsFunc(in.patterns, func(pattern string) bool {
-				return doublestar.MatchUnvalidated(pattern, file.Path) || doublestar.MatchUnvalidated(pattern+"/**", file.Path)
-			})
-	})
+func isManifest(file string) bool {
+	return slices.ContainsFunc(manifests, func(name string) bool { return doublestar.MatchUnvalidated(name, path.Base(file)) })
 }

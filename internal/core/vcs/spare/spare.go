@@ -1,6 +1,7 @@
 // Package spare keeps checked-out folders ready, so that a new worktree is a
-// rename away. A spare is unknown to git, and is never the cause of an error:
-// in any doubt there is none, and the caller checks out as usual.
+// rename away, and tells whether a setup that ran ahead in one still holds. A
+// spare is unknown to git, and is never the cause of an error: in any doubt there
+// is none, and the caller checks out as usual.
 package spare
 
 import (
@@ -23,10 +24,7 @@ import (
 // MaxAge is how long a spare that nobody claims is kept.
 const MaxAge = 7 * 24 * time.Hour
 
-// minFree is the disk space that a spare must leave to the user.
-const minFree = 2 << 30
-
-// Pool is the spares of one repository.
+// Pool is the plain spares of one repository.
 type Pool struct {
 	Dir    string
 	Repo   git.Repository
@@ -34,29 +32,13 @@ type Pool struct {
 	Path   string // the PATH on which content filters are found
 }
 
-// record is written last, so a folder without one is unfinished.
-type record struct {
-	Commit string `json:"commit"`
-	Key    string `json:"key"`
-}
-
-// Spare is a folder that holds a work tree and its index.
-type Spare string
-
-// Tree is the checked-out folder.
-func (s Spare) Tree() string { return filepath.Join(string(s), "tree") }
-
-// Index is the index that describes it.
-func (s Spare) Index() string { return filepath.Join(string(s), "index") }
-
-func (s Spare) file() string { return filepath.Join(string(s), "spare.json") }
-
 func (p Pool) git(s Spare) git.Git {
 	return git.In(p.Repo.CommonDir, s.Tree()).Env("GIT_INDEX_FILE="+s.Index(), "PATH="+p.Path)
 }
 
-func list(dir string) (spares []Spare) {
-	names, _ := store.Names(dir)
+// List returns the spares in a pool's folder, in any state.
+func List(dir string) (spares []Spare) {
+	names, _ := store.Names(dir) // A pool that cannot be read has none to offer.
 	for _, name := range names {
 		spares = append(spares, Spare(filepath.Join(dir, name)))
 	}
@@ -112,16 +94,36 @@ func ChangesRules(changes []git.File) bool {
 	})
 }
 
-// Claim moves a spare to the folder claimed, which one process alone can do,
-// and brings it to commit. After a failure the caller deletes that folder.
+// ChangesTo lists the changes from other commits to one, and asks git once for
+// each. The spares of a burst mostly stand at the same commit.
+func ChangesTo(ctx context.Context, repo git.Repository, to string) func(from string) ([]git.File, error) {
+	known := map[string][]git.File{}
+	return func(from string) (changes []git.File, err error) {
+		changes, ok := known[from]
+		if !ok {
+			if changes, err = repo.Common().Changes(ctx, from, to); err == nil {
+				known[from] = changes
+			}
+		}
+		return changes, err
+	}
+}
+
+// Claim moves a spare to the folder claimed, and brings it to commit. After a
+// failure the caller deletes that folder.
 func (p Pool) Claim(ctx context.Context, claimed Spare, commit string) bool {
-	for _, spare := range list(p.Dir) {
-		var built record
-		if store.Read(spare.file(), &built) != nil || p.Obstacle() != "" || built.Key != p.Key() {
+	spares := List(p.Dir)
+	if len(spares) == 0 || p.Obstacle() != "" {
+		return false
+	}
+	key, changesFrom := p.Key(), ChangesTo(ctx, p.Repo, commit)
+	for _, spare := range spares {
+		built, ok := spare.Offered()
+		if !ok || built.Key != key {
 			continue
 		}
-		changes, err := p.Repo.Common().Changes(ctx, built.Commit, commit)
-		if err == nil && !ChangesRules(changes) && os.Rename(string(spare), string(claimed)) == nil {
+		changes, err := changesFrom(built.Commit)
+		if err == nil && !ChangesRules(changes) && spare.Move(Ready, Claimed) == nil && os.Rename(string(spare), string(claimed)) == nil {
 			return worktree.Advance{From: built.Commit, To: commit, Changes: changes}.Apply(ctx, p.git(claimed), p.Config) == nil
 		}
 	}

@@ -1,0 +1,56 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/vcs/spare"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// aheadInputs are what an early setup for a session with that record depends on.
+// They are nil if the repository has not asked for one, or has no setup.
+func aheadInputs(ctx context.Context, r *workspace.Repo, record session.Record) (*spare.Inputs, error) {
+	config, _ := review.Config(r, record) // One that is not in effect asks for nothing.
+	if !config.Setup.Ahead {
+		return nil, nil
+	}
+	own, ownErr := r.Own()
+	settings, settingsErr := r.Machine.Settings()
+	setup, _, setupErr := review.Approved(r, record, api.SetupPath)
+	teardown, _, teardownErr := review.Approved(r, record, api.TeardownPath)
+	if err := cmp.Or(ownErr, settingsErr, setupErr, teardownErr); err != nil {
+		return nil, err
+	}
+	if len(setup.Bytes()) == 0 && own.SetupScript == "" {
+		return nil, nil
+	}
+	scripts := []spare.Script{
+		{Name: api.SetupPath, Text: string(setup.Bytes()), Shell: true},
+		{Name: "your setup command", Text: own.SetupScript, Shell: true},
+		{Name: api.TeardownPath, Text: string(teardown.Bytes()), Shell: true},
+		{Name: "your teardown command", Text: own.TeardownScript, Shell: true},
+	}
+	// A spare that is discarded is torn down, and has no name then either.
+	if name := spare.ReadScripts(r.Checkout(), scripts).Unknown; name != "" {
+		return nil, withCure(spare.UnknownVariable(name))
+	}
+	facts := []any{
+		r.Checkout(), record.Versions, setup.FullAccess(), teardown.FullAccess(),
+		own, settings.Sandbox, r.Machine.User().Path(), pool(r).Key(),
+	}
+	return spare.ReadInputs(ctx, r.Git, config.Setup.Inputs, scripts[:2], facts...)
+}
+
+// withCure adds the hint to an error about a variable that an early run lacks.
+func withCure(err error) error {
+	if name, ok := errors.AsType[spare.UnknownVariable](err); ok {
+		return fault.New(fault.Failed, "%v", err).WithHint("use $TYBA_SESSION_ID, or give a default as in ${%s:-spare}", string(name))
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/disk"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/spare"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// This file bounds the disk space that the product takes, and tells how much that is.
+
+const (
+	// cacheLimit is what one repository's caches may take before its downloads are deleted.
+	cacheLimit = 10 * disk.GiB
+	// trashLimit is what all removed sessions may take before the oldest expire early.
+	trashLimit = 10 * disk.GiB
+)
+
+// downloads are the folders of a cache to which no worktree points, so that a tool simply fetches them again.
+var downloads = []string{"npm", "go-build", "pip", "composer", "node-gyp", "yarn", "pypoetry/cache", "pypoetry/artifacts"}
+
+// cachesOf lists the folders in which a repository's sessions share what they download.
+func cachesOf(sessions session.Store) []string {
+	return []string{filepath.Join(sessions.Dir, "cache"), filepath.Join(sessions.Dir, "pnpm-store")}
+}
+
+// doom moves folders out of the way at once, and then deletes them.
+func doom(sessions session.Store, dirs ...string) (err error) {
+	doomed := filepath.Join(sessions.Dir, "doomed")
+	for _, dir := range dirs {
+		if store.Exists(dir) {
+			err = errors.Join(err, store.MakeDir(doomed), os.Rename(dir, filepath.Join(doomed, session.NewID())))
+		}
+	}
+	return errors.Join(err, store.RemoveAll(doomed))
+}
+
+// dropUnusedCaches deletes the caches of a repository whose last session has expired.
+func dropUnusedCaches(sessions session.Store) error {
+	if ids, err := store.Names(sessions.Records()); err != nil || len(ids) > 0 || len(sessions.Pending()) > 0 {
+		return err
+	}
+	return doom(sessions, cachesOf(sessions)...)
+}
+
+// trimCaches deletes the downloads in caches that have outgrown limit, unless a command may be using them.
+func trimCaches(sessions session.Store, limit disk.Bytes) error {
+	caches := cachesOf(sessions)
+	if disk.Usage(caches...) <= limit {
+		return nil
+	}
+	records, _, err := sessions.All()
+	if err != nil || slices.ContainsFunc(records, func(record session.Record) bool {
+		runs := sessions.Folder(record.ID).Runs()
+		names, _ := store.Names(runs) // A session that has run nothing has no such folder.
+		return slices.ContainsFunc(names, func(name string) bool { return store.Held(filepath.Join(runs, name)) })
+	}) {
+		return err
+	}
+	var dirs []string
+	for _, name := range downloads {
+		// A session can write to the cache, and so could make a folder of it lead elsewhere.
+		if dir := filepath.Join(caches[0], name); store.Real(dir) == dir {
+			dirs = append(dirs, dir)
+		}
+	}
+	return doom(sessions, dirs...)
+}
+
+// removedSessions lists those of every repository, the oldest removal first.
+func removedSessions(m *workspace.Machine) (removed []session.Record) {
+	for _, sessions := range m.Stores() {
+		records, _, _ := sessions.All() // What cannot be read is left alone.
+		removed = append(removed, slices.DeleteFunc(records, func(record session.Record) bool { return record.Phase != session.Removed })...)
+	}
+	slices.SortFunc(removed, func(a, b session.Record) int { return a.Removal.At.Compare(b.Removal.At) })
+	return removed
+}
+
+// shareBlocks makes the files of spares and sessions reflinks of the checkout's, or
+// of each other's, where the file system has those. It does that once for each.
+func shareBlocks(ctx context.Context, r *workspace.Repo) error {
+	if !disk.CanShare(r.Machine.Data) {
+		return nil
+	}
+	marks := map[string]string{} // for each work tree, the file that says that it is done
+	for _, plain := range spare.List(r.File("spares")) {
+		if _, offered := plain.Offered(); offered {
+			marks[plain.Tree()] = filepath.Join(string(plain), "shared")
+		}
+	}
+	records, _, err := r.Sessions.All()
+	for _, record := range records {
+		inUse := record.Phase == session.Ready || record.Phase == session.Ahead
+		if inUse && record.Setup.State != api.SetupRunning && !record.Untrusted {
+			marks[record.Path] = r.Sessions.Folder(record.ID).Path("shared")
+		}
+	}
+	// A few are enough: they have the installs that the checkout may lack.
+	const mostSources = 4
+	sources := []string{r.Checkout()}
+	for tree, mark := range marks {
+		if store.Exists(mark) && len(sources) < mostSources {
+			sources = append(sources, tree)
+		}
+	}
+	for tree, mark := range marks {
+		if store.Exists(mark) {
+			continue
+		}
+		if err := disk.Share(ctx, tree, sources...); err != nil {
+			return err
+		}
+		// Its folder is gone if the spare has been claimed meanwhile.
+		err = errors.Join(err, store.IgnoreMissing(os.WriteFile(mark, nil, 0o600)))
+		if len(sources) < mostSources {
+			sources = append(sources, tree)
+		}
+	}
+	return err
+}
+
+// DiskUse tells what the spares, the caches and the trash of all repositories take, and what bounds each.
+func DiskUse(_ context.Context, m *workspace.Machine) []api.Check {
+	var meter disk.Meter
+	var caches, spares, trash disk.Bytes
+	spareCount, removed := 0, removedSessions(m)
+	for _, sessions := range m.Stores() {
+		caches += meter.Add(cachesOf(sessions)...)
+		plain := spare.List(filepath.Join(sessions.Dir, "spares"))
+		spares, spareCount = spares+meter.Add(filepath.Join(sessions.Dir, "spares")), spareCount+len(plain)
+		records, _, _ := sessions.All() // Another check is for records that cannot be read.
+		for _, record := range records {
+			if record.Phase == session.Ahead {
+				spares, spareCount = spares+meter.Add(record.Path, string(sessions.Folder(record.ID))), spareCount+1
+			}
+		}
+	}
+	for _, record := range removed {
+		trash += meter.Add(m.File("sessions", record.ID))
+	}
+	reflinks := ""
+	if disk.CanShare(m.Data) {
+		reflinks = "; most of that is shared through reflinks"
+	}
+	return []api.Check{
+		{Name: "spares", OK: true, Detail: fmt.Sprintf(
+			"%s in %d%s; unless you set spare.count, a repository's stay within %d%% of the free space", spares, spareCount, reflinks, spare.DiskShare)},
+		{Name: "caches", OK: true, Detail: fmt.Sprintf(
+			"%s; a repository's downloads are deleted above %s, and all when its last session expires", caches, cacheLimit)},
+		{Name: "trash", OK: true, Detail: fmt.Sprintf(
+			"%s in %d removed sessions; each is kept for 7 days, or for less above %s if it had no uncommitted work", trash, len(removed), trashLimit)},
+	}
+}

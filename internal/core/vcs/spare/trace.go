@@ -1,0 +1,126 @@
+package spare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/input/consent"
+)
+
+// Trace is what one early run turned out to depend on, beyond its Inputs' Key.
+type Trace struct {
+	// Observed is set if the kernel reported every file of the worktree that was opened.
+	Observed bool     `json:"observed"`
+	Opened   []string `json:"opened,omitzero"` // sorted
+	// Named are globs for the worktree's files that setup, or a script that it called, names.
+	Named []string `json:"named,omitzero"`
+
+	// Checkout are globs for what the scripts that setup called take from the checkout.
+	Checkout     []string `json:"checkout,omitzero"`
+	WithInstalls bool     `json:"withInstalls,omitzero"`
+	Fingerprint  string   `json:"fingerprint"`
+	Opaque       string   `json:"opaque,omitzero"` // as in Reading
+}
+
+// ErrOvertaken marks an early run during which one of its inputs changed.
+var ErrOvertaken = errors.New("a file that it takes from the checkout changed while it ran")
+
+// UnknownVariable marks scripts that use a variable which an early run lacks.
+type UnknownVariable string
+
+func (v UnknownVariable) Error() string {
+	return fmt.Sprintf("a script uses $%s, which an early run does not have", string(v))
+}
+
+// Observation is the files of a worktree that were opened while setup ran.
+type Observation struct {
+	Began    time.Time
+	Opened   []string // those that it had before
+	Made     []string
+	Complete bool
+}
+
+// Trace follows an early run in the folder tree into the programs of the project that it called.
+func (in *Inputs) Trace(ctx context.Context, tree string, seen Observation) (*Trace, error) {
+	root, err := os.OpenRoot(tree)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	// Git reads its own files whenever the product looks at the worktree.
+	opened := slices.DeleteFunc(slices.Clone(seen.Opened), func(name string) bool { return strings.HasPrefix(path.Base(name), ".git") })
+	slices.Sort(opened)
+	scripts, reading := slices.Clone(in.scripts), in.Reading
+	followed := map[string]bool{}
+	for next := slices.Concat(opened, seen.Made, reading.Worktree); ; next = reading.Worktree {
+		before := len(scripts)
+		for _, name := range next {
+			if followed[name] {
+				continue
+			}
+			followed[name] = true
+			if script, ok := readProgram(root, name); ok {
+				scripts = append(scripts, script)
+			}
+		}
+		if len(scripts) == before {
+			break
+		}
+		reading = ReadScripts(in.checkout, scripts)
+	}
+	if reading.Unknown != "" {
+		return nil, UnknownVariable(reading.Unknown)
+	}
+	trace := &Trace{
+		Observed: seen.Complete, Opened: opened, Named: reading.Worktree, Opaque: reading.Opaque, WithInstalls: mentionInstalls(scripts),
+	}
+	for _, glob := range reading.Checkout {
+		if !slices.Contains(in.Checkout, glob) || trace.WithInstalls != mentionInstalls(in.scripts) {
+			trace.Checkout = append(trace.Checkout, glob)
+		}
+	}
+	clear(in.fingerprints) // They are from before the run.
+	digest, err := in.fingerprintOf(ctx, trace)
+	if err != nil {
+		return nil, err
+	} else if !digest.newest.Before(seen.Began) {
+		return nil, ErrOvertaken
+	}
+	trace.Fingerprint = digest.String()
+	return trace, nil
+}
+
+// readProgram reads a file of the worktree that may have run. The copies of the
+// approved files have not, since those run from the approval's own bytes.
+func readProgram(root *os.Root, name string) (Script, bool) {
+	if slices.Contains(consent.Paths, name) || path.Ext(name) == ".md" {
+		return Script{}, false
+	}
+	content, err := store.ReadRegular(root.OpenFile, name, consent.MaxSize)
+	_, otherInterpreter := consent.Shell(content)
+	declared := strings.HasPrefix(string(content), "#!") || slices.Contains([]string{".sh", ".bash", ".zsh"}, path.Ext(name))
+	script := Script{Name: name, Text: string(content), Shell: declared && otherInterpreter == nil}
+	return script, err == nil
+}
+
+// openedNear reports whether setup read its way through the place where a file
+// comes or goes, as a build or a migration does, and so would have read that one too.
+func (t *Trace) openedNear(file, tree string) bool {
+	dir := path.Dir(file)
+	for dir != "." && !store.Exists(filepath.Join(tree, dir)) {
+		dir = path.Dir(dir)
+	}
+	return slices.ContainsFunc(t.Opened, func(opened string) bool {
+		// Everything lies beneath the top, so there it takes a file of the same kind.
+		near := strings.HasPrefix(opened, dir+"/") || dir == "." && path.Dir(opened) == "." && path.Ext(opened) == path.Ext(file)
+		return near && !strings.HasPrefix(path.Base(opened), ".") && !isManifest(opened)
+	})
+}
