@@ -15,8 +15,11 @@ import (
 func (a *app) logs() *cobra.Command {
 	var params api.LogParams
 	var follow bool
-	cmd := a.reporting(&cobra.Command{Use: "logs NAME", Short: "Print the log of setup and teardown, or of a headless run"})
+	cmd := a.reporting(&cobra.Command{Use: "logs NAME", Short: "Print the log of setup and teardown, or another"})
 	cmd.Flags().BoolVar(&params.Agent, "agent", false, "the last headless run's")
+	cmd.Flags().BoolVar(&params.Run, "run", false, "the app's")
+	cmd.Flags().BoolVar(&params.Check, "check", false, "that of the check before the last merge")
+	cmd.MarkFlagsMutuallyExclusive("agent", "run", "check")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run has ended")
 	cmd.MarkFlagsMutuallyExclusive("follow", "json")
 	return a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
@@ -28,7 +31,7 @@ func (a *app) logs() *cobra.Command {
 		return show(a, log, err, func(log api.Log) {
 			fmt.Print(log.Text)
 			if log.Text == "" && isTerminal(os.Stdout) {
-				notify("the log is empty; only setup, teardown and headless runs are logged")
+				notify("the log is empty; a terminal is never logged")
 			}
 		})
 	})

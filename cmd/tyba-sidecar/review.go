@@ -91,7 +91,7 @@ func printFile(out *os.File, file api.ReviewFile) {
 
 func sayIfEmpty(shown api.Review) {
 	if len(shown.Files) == 0 {
-		say("There is nothing to review: no %s, %s or %s.", api.SetupPath, api.TeardownPath, api.ConfigPath)
+		say("There is nothing to review: no %s, %s, %s or %s.", api.SetupPath, api.RunPath, api.TeardownPath, api.ConfigPath)
 	}
 }
 

@@ -24,6 +24,7 @@ func jobs() []workspace.Job {
 		&run.TerminalJob{},
 		&run.HeadlessJob{},
 		&run.CaptureJob{},
+		&run.AppJob{},
 		&lifecycle.ChoresJob{},
 		&automation.ScheduledJob{},
 	}

@@ -31,6 +31,7 @@ const (
 // ReviewFile is one file as it must be shown before approval.
 type ReviewFile struct {
 	Path        string    `json:"path"`
+	File        string    `json:"file,omitzero"` // where this copy is on the disk, unless it is only in a commit
 	SHA256      string    `json:"sha256"`
 	Content     string    `json:"content"` // the hashed text
 	Display     string    `json:"display"` // Content with hidden characters spelled out: show this

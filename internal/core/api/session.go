@@ -4,26 +4,30 @@ import "time"
 
 // Session is one task: a worktree, its setup and its agent.
 type Session struct {
-	Name      string    `json:"name"`
-	ID        string    `json:"id"`            // TYBA_SESSION_ID
-	Task      string    `json:"task,omitzero"` // what its agent was first asked to do, masked
-	Repo      string    `json:"repo"`
-	Path      string    `json:"path"`
-	Branch    string    `json:"branch"`
-	Base      string    `json:"base"`
-	Port      int       `json:"port"`
-	CreatedAt time.Time `json:"createdAt"`
-	Setup     Setup     `json:"setup"`
-	Agent     Agent     `json:"agent"`
-	Summary   Summary   `json:"summary"`
-	Notices   []string  `json:"notices"`
-	Actions   []Action  `json:"actions"`
-	PR        int       `json:"pr,omitzero"`
-	Untrusted bool      `json:"untrusted,omitzero"` // a pull request that the user has not confirmed
-	Closing   bool      `json:"closing,omitzero"`   // it is being removed, and accepts no launch
-	Removed   bool      `json:"removed,omitzero"`
-	SetupLast bool      `json:"-"` // setup has run since the agent last ended
-	Status    *Status   `json:"status,omitzero"`
+	Name        string           `json:"name"`
+	ID          string           `json:"id"`            // TYBA_SESSION_ID
+	Task        string           `json:"task,omitzero"` // what its agent was first asked to do, masked
+	Repo        string           `json:"repo"`
+	Path        string           `json:"path"`
+	Branch      string           `json:"branch"`
+	Base        string           `json:"base"`
+	Port        int              `json:"port"`
+	CreatedAt   time.Time        `json:"createdAt"`
+	Setup       Setup            `json:"setup"`
+	Agent       Agent            `json:"agent"`
+	App         App              `json:"app,omitzero"`
+	Summary     Summary          `json:"summary"`
+	Notices     []string         `json:"notices"`
+	Actions     []Action         `json:"actions"`
+	PR          int              `json:"pr,omitzero"`
+	Untrusted   bool             `json:"untrusted,omitzero"` // a pull request that the user has not confirmed
+	Closing     bool             `json:"closing,omitzero"`   // it is being removed, and accepts no launch
+	Removed     bool             `json:"removed,omitzero"`
+	SetupLast   bool             `json:"-"` // setup has run since the agent last ended
+	Servers     []Server         `json:"servers,omitzero"`
+	Network     []NetworkRequest `json:"network,omitzero"` // the requests that the user has yet to answer, the waiting ones first
+	PullRequest *PullRequest     `json:"pullRequest,omitzero"`
+	Status      *Status          `json:"status,omitzero"`
 }
 
 // Ref returns what an Offer needs to name the session.
@@ -31,15 +35,21 @@ func (s Session) Ref() Ref { return Ref{Name: s.Name, ID: s.ID} }
 
 // Summary is the one wording of a session's state. Every front end shows it as it is.
 type Summary struct {
-	Text  string  `json:"text"`
-	Level Level   `json:"level"`
-	Next  []Offer `json:"next,omitzero"` // what the user would do next, the likeliest first
+	Text   string    `json:"text"` // short enough for a row
+	Level  Level     `json:"level"`
+	Detail string    `json:"detail,omitzero"` // the cause, for a tooltip or a notification; it can have several lines
+	Since  time.Time `json:"since,omitzero"`  // when it began to wait, or to work
+	Next   []Offer   `json:"next,omitzero"`   // what the user would do next, the likeliest first
+	// Alert names an event of which the user should be told. Tell of each value once for a session.
+	Alert string `json:"alert,omitzero"`
+	// Order sorts the inbox, as plain text: what needs the user comes first.
+	Order string `json:"order"`
 }
 
 // Level says how much a session's state matters to the user.
 type Level string
 
-// The levels, most urgent first. An editor alerts when a session reaches one of the first two.
+// The levels, most urgent first.
 const (
 	LevelAttention Level = "attention" // it waits for the user
 	LevelError     Level = "error"     // something has failed
@@ -67,8 +77,10 @@ type SessionParams struct {
 type Output struct {
 	Repo    string `json:"repo"`
 	Session string `json:"session"`
+	ID      string `json:"id"` // the session's
 	Text    string `json:"text"`
 	Agent   bool   `json:"agent,omitzero"`
+	Run     bool   `json:"run,omitzero"` // it is the app's
 }
 
 // Event is one change that a watcher saw. Exactly one field is set.

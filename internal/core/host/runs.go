@@ -30,6 +30,7 @@ const (
 	Setup    Role = "setup"
 	Teardown Role = "teardown"
 	Agent    Role = "agent"
+	App      Role = "app"
 	Exec     Role = "exec"
 )
 

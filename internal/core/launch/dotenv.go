@@ -30,7 +30,7 @@ func DotenvRules(m *workspace.Machine, profile *agent.Profile) (env.Rules, error
 func (l *Launch) buildEnv() {
 	var dotenv env.File
 	rules, _ := DotenvRules(l.Session.Machine, l.purpose.Agent) // No Session is made while the settings are broken.
-	if l.purpose.Agent != nil && !rules.Disabled {
+	if (l.purpose.Agent != nil || l.purpose.App) && !rules.Disabled {
 		dotenv = l.loadDotenv()
 	}
 	l.Env = env.Build(slices.Concat(l.Given.Overrides, l.Given.Layers), dotenv, rules)

@@ -22,6 +22,7 @@ type Purpose struct {
 	Agent      *agent.Profile // nil for setup and teardown, which get no .env and no login
 	Request    api.Launch
 	FullAccess bool
+	App        bool // .tyba/run.sh, which is a script but gets .env
 	Explain    bool // only the environment is wanted, so nothing may change
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/logfile"
 	"tyba-sidecar/internal/core/data/redact"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/workspace"
@@ -16,7 +17,8 @@ func Log(_ context.Context, r *workspace.Repo, p api.LogParams) (api.Log, error)
 	if err != nil {
 		return api.Log{}, err
 	}
-	all, err := s.Log(p.Agent).Text()
+	log, _ := chooseLog(s, p)
+	all, err := log.Text()
 	return api.Log{Text: string(s.Masks().Mask([]byte(all)))}, err
 }
 
@@ -28,5 +30,17 @@ func FollowLog(ctx context.Context, r *workspace.Repo, p api.LogParams, out io.W
 	}
 	masked := redact.NewWriter(out, s.Masks())
 	defer masked.Close()
-	return s.Log(p.Agent).Follow(ctx, store.Released(s.Folder.RunLock(p.Agent)), masked)
+	log, lock := chooseLog(s, p)
+	return log.Follow(ctx, store.Released(lock), masked)
+}
+
+// chooseLog also returns the lock that is held for as long as the log can grow.
+func chooseLog(s *workspace.Session, p api.LogParams) (log logfile.Log, lock string) {
+	switch {
+	case p.Run:
+		return appLog(s), s.Folder.AppLock()
+	case p.Check:
+		return logfile.Log(landing.Folder(s.Folder).CheckLog()), s.Repo.File("merge.lock")
+	}
+	return s.Log(p.Agent), s.Folder.RunLock(p.Agent)
 }

@@ -30,24 +30,30 @@ import (
 // tailLength is how much of a log the report of a failure holds.
 const tailLength = 400
 
-// scriptRun is one setup or teardown, within its host.
+// scriptRun is one setup, teardown or run of the app, within its host.
 type scriptRun struct {
 	session  *workspace.Session
 	masks    *redact.Source
 	recorder *logfile.Recorder
 	started  []launch.Running
+	isApp    bool
 	confined bool // whether the last step ran in the sandbox
 	result   api.Setup
 	notices  []string
 }
 
+func newScriptRun(s *workspace.Session, log logfile.Log) (r *scriptRun, err error) {
+	r = &scriptRun{session: s, masks: s.RunMasks()}
+	r.recorder, err = log.Record(r.masks)
+	return r, err
+}
+
 // runScripts copies the included files, then runs steps until one fails. An
 // error in planning them is reported in the same way as one in running them.
 func runScripts(ctx context.Context, s *workspace.Session, planning error, include bool, steps []setup.Step) *scriptRun {
-	r := &scriptRun{session: s, masks: s.RunMasks()}
 	log := s.Log(false)
-	var err error
-	if r.recorder, err = log.Record(r.masks); err != nil {
+	r, err := newScriptRun(s, log)
+	if err != nil {
 		r.result = api.Setup{State: api.SetupFailed, Tail: fault.Sentence(err)}
 		return r
 	}
@@ -87,7 +93,7 @@ func runScripts(ctx context.Context, s *workspace.Session, planning error, inclu
 
 // judge turns the end of the last step into the result.
 func (r *scriptRun) judge(code int, err error, timeout time.Duration) {
-	r.result = api.Setup{State: api.SetupFailed, Ahead: r.session.Record.Phase == session.Ahead}
+	r.result = api.Setup{State: api.SetupFailed, Since: time.Now().UTC(), Ahead: r.session.Record.Phase == session.Ahead}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		r.result.State = api.SetupTimedOut
@@ -119,7 +125,7 @@ func (r *scriptRun) include(ctx context.Context) error {
 
 func (r *scriptRun) step(ctx context.Context, step setup.Step) (int, error) {
 	s := r.session
-	l, err := launch.Prepare(ctx, s, launch.Purpose{FullAccess: step.FullAccess})
+	l, err := launch.Prepare(ctx, s, launch.Purpose{FullAccess: step.FullAccess, App: r.isApp})
 	if err != nil {
 		return 0, err
 	}
@@ -132,7 +138,7 @@ func (r *scriptRun) step(ctx context.Context, step setup.Step) (int, error) {
 	command, err := step.Command(s.Folder.Launcher())
 	if err == nil {
 		defer command.Stdin.Close()
-		err = s.UpdateIf(func(record *session.Record) error { return cmp.Or(admitStep(s, record, step), ctx.Err()) })
+		err = s.UpdateIf(func(record *session.Record) error { return cmp.Or(r.admit(record, step), ctx.Err()) })
 	}
 	if err != nil {
 		l.Close()
@@ -152,18 +158,21 @@ func (r *scriptRun) step(ctx context.Context, step setup.Step) (int, error) {
 	return code, err
 }
 
-// admitStep records that a step runs. It checks the confirmation again, since an
+// admit records that a step runs. It checks the confirmation again, since an
 // agent may have been started early, after the user was last asked.
-func admitStep(s *workspace.Session, record *session.Record, step setup.Step) error {
-	if err := checkConfirmed(s, *record, step); err != nil {
+func (r *scriptRun) admit(record *session.Record, step setup.Step) error {
+	if err := checkConfirmed(r.session, *record, step); err != nil {
 		return err
 	}
 	if record.AgentActive() { // The agent works on, so the confirmation is good for this run only.
 		record.Confirmed = slices.DeleteFunc(record.Confirmed, func(digest string) bool { return digest == step.Digest })
 	}
-	if step.Own {
+	switch {
+	case r.isApp:
+		return record.AcceptsLaunch()
+	case step.Own:
 		record.CommandRan = true
-	} else {
+	default:
 		record.ScriptRan = true
 	}
 	return nil
@@ -184,6 +193,6 @@ func (r *scriptRun) linger(ctx context.Context) {
 		started.Finish()
 	}
 	if r.recorder != nil {
-		r.session.Report("writing setup's log", r.recorder.Flush())
+		r.session.Report("writing a script's log", r.recorder.Flush())
 	}
 }

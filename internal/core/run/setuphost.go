@@ -39,6 +39,9 @@ func (j *SetupJob) Run(ctx context.Context, m *workspace.Machine) error {
 		err = s.Update(func(record *session.Record) {
 			record.Setup, record.SetupLast = result, !record.AgentActive()
 			record.SetNotices(session.AboutSetup, notices...)
+			if result.State == api.SetupSucceeded && record.Agent.State == api.AgentRunning {
+				record.AddNotice(session.AboutLaunch, "the agent started before setup had ended, so restart it to give it .env")
+			}
 		})
 		j.Lock.Close()
 		scripts.linger(ctx)

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"slices"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
@@ -34,13 +35,15 @@ func StopAgent(_ context.Context, r *workspace.Repo, p api.SessionParams) error 
 func StopAll(s *workspace.Session) bool {
 	var waiting []string
 	if store.Held(s.Folder.SetupLock()) {
-		waiting = append(s.Runs().Live(host.Agent), s.Runs().Live(host.Exec)...)
+		waiting = slices.Concat(s.Runs().Live(host.Agent), s.Runs().Live(host.Exec), s.Runs().Live(host.App))
 		host.Stop(waiting)
 	}
 	return s.Runs().Stop(host.AnyRole) || len(waiting) > 0
 }
 
-// Busy reports whether setup, an agent or a command is at work in a session.
+// Busy reports whether setup, an agent, the app or a command is at work in a session.
 func Busy(s *workspace.Session) bool {
-	return s.Record.AgentActive() || s.Record.Setup.State == api.SetupRunning || len(s.Runs().Live(host.Exec)) > 0
+	record := s.Record
+	return record.AgentActive() || record.Setup.State == api.SetupRunning || record.App.Running ||
+		len(s.Runs().Live(host.Exec)) > 0
 }

@@ -1,38 +1,80 @@
 package summary
 
 import (
+	"slices"
+
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
 )
 
-// Actions lists what can be done to a session in its present state.
-func Actions(record session.Record) []api.Action {
-	offered := []api.Action{}
-	offer := func(when bool, actions ...api.Action) {
-		if when {
-			offered = append(offered, actions...)
-		}
+// menu collects actions.
+type menu []api.Action
+
+func (m *menu) add(when bool, actions ...api.Action) {
+	if when {
+		*m = append(*m, actions...)
 	}
+}
+
+// Actions lists what can be done to a session in its present state. Shown is
+// the same session, with what its record does not hold.
+func Actions(record session.Record, shown api.Session) []api.Action {
+	m := menu{}
 	if record.Phase != session.Ready {
-		offer(record.Phase == session.Closing, api.ActionSetupLog)
-		offer(record.SetAside() && !record.Removal.Abandoned, api.ActionRestore)
-		return offered
+		m.add(record.Phase == session.Closing, api.ActionSetupLog)
+		m.add(record.SetAside() && !record.Removal.Abandoned, api.ActionRestore)
+		return m
 	}
-	setup, kind := record.Setup.State, record.Agent.Kind
-	active, settingUp := record.AgentActive(), setup == api.SetupRunning
-	offer(active && kind.HasTerminal(), api.ActionAttach)
-	offer(record.Untrusted, api.ActionTrust)
-	offer(!active, api.ActionStart)
-	offer(!active && (settingUp || FellShort(setup)), api.ActionStartNoWait)
-	offer(!active && len(record.Conversations) > 0, api.ActionResume)
-	offer(active || settingUp || record.SetupRan(), api.ActionStop)
-	offer(true, api.ActionOpen, api.ActionDiff, api.ActionMerge)
-	offer(!active, api.ActionRepair)
-	offer(kind != "" && !kind.HasTerminal(), api.ActionAgentLog)
-	offer(setup != api.SetupNone && setup != api.SetupNeedsApproval || record.CommandRan, api.ActionSetupLog)
-	offer(len(record.Versions) > 0, api.ActionReview)
-	offer(settingUp, api.ActionCancelSetup)
-	offer(!settingUp && record.Rights().Setup, api.ActionRunSetup)
-	offer(true, api.ActionRemove)
-	return offered
+	m.addAgent(record)
+	m.addApp(record, shown)
+	m.add(true, api.ActionOpen, api.ActionShell, api.ActionDiff, api.ActionCommit, api.ActionUpdate, api.ActionMerge)
+	m.add(true, api.ActionPush, api.ActionPullRequest)
+	m.add(shown.PullRequest != nil && shown.PullRequest.State == api.PullRequestOpen, api.ActionRepairPullRequest)
+	m.addSetup(record)
+	m.add(true, api.ActionRemove)
+	return m
+}
+
+func (m *menu) addAgent(record session.Record) {
+	agent, active := record.Agent, record.AgentActive()
+	settingUp := record.Setup.State == api.SetupRunning
+	inTurn := active && agent.Turn != api.TurnDone && agent.Activity != api.Idle
+	m.add(active && agent.Kind.HasTerminal(), api.ActionAttach)
+	m.add(record.Untrusted, api.ActionTrust)
+	m.add(!active, api.ActionStart)
+	m.add(!active && (settingUp || FellShort(record.Setup.State)), api.ActionStartNoWait)
+	m.add(!active && len(record.Conversations) > 0, api.ActionResume)
+	m.add(true, api.ActionSend)
+	m.add(agent.Queued > 0, api.ActionUnsend)
+	m.add(agent.State == api.AgentExited && agent.Kind.HasTerminal(), api.ActionPeek)
+	m.add(agent.Kind != "" && !agent.Kind.HasTerminal(), api.ActionAgentLog)
+	m.add(agent.Turns > 0, api.ActionTurns)
+	m.add(agent.Turns > 0 && !inTurn, api.ActionUndo)
+	m.add(agent.State == api.AgentRunning && agent.Kind.HasTerminal(), api.ActionRestartAgent)
+	m.add(active || settingUp || record.SetupRan() || record.App.Running, api.ActionStop)
+	m.add(!active, api.ActionRepair)
+}
+
+func (m *menu) addApp(record session.Record, shown api.Session) {
+	m.add(!record.App.Running && record.Rights().Setup, api.ActionRun)
+	m.add(record.App.Running, api.ActionStopRun)
+	m.add(record.App != api.App{}, api.ActionRunLog)
+	m.add(len(shown.Servers) > 0, api.ActionOpenServer, api.ActionFocus)
+	m.add(true, api.ActionNetworkList)
+}
+
+func (m *menu) addSetup(record session.Record) {
+	setup := record.Setup.State
+	m.add(setup != api.SetupNone && setup != api.SetupNeedsApproval || record.CommandRan, api.ActionSetupLog)
+	m.add(len(record.Versions) > 0, api.ActionReview)
+	m.add(setup == api.SetupRunning, api.ActionCancelSetup)
+	m.add(setup != api.SetupRunning && record.Rights().Setup, api.ActionRunSetup)
+}
+
+// withLandingActions adds the actions that only a session's Status can tell.
+func withLandingActions(s api.Session) []api.Action {
+	during := []api.Action{api.ActionResolve, api.ActionContinueUpdate, api.ActionAbortUpdate}
+	m := menu(slices.DeleteFunc(slices.Clone(s.Actions), func(a api.Action) bool { return slices.Contains(during, a) }))
+	m.add(s.Status != nil && s.Status.Operation != "", during...)
+	return m
 }

@@ -53,7 +53,7 @@ func SetupOffers(setup api.Setup, session api.Ref) []api.Offer {
 	if setup.State == api.SetupNeedsApproval {
 		return []api.Offer{api.ActionReview.On(session), api.ActionRunSetup.On(session)}
 	}
-	offers := []api.Offer{api.ActionSetupLog.On(session), api.ActionRunSetup.On(session)}
+	offers := []api.Offer{api.ActionSetupLog.On(session), api.ActionRunSetup.On(session), api.ActionEditScript.With(session, api.SetupPath)}
 	if setup.Denied {
 		offers = append(offers, DenialOffers(session)...)
 	}

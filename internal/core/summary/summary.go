@@ -4,88 +4,174 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/text"
 )
+
+// rules are tried in this order, and the first that has something to say is the summary.
+var rules = []func(api.Session) *draft{
+	removal, question, heldHost, activeAgent, activeSetup, shortSetup, unconfirmed, failedAgent, failedApp,
+	unseenEnd, landing, quietAgent,
+}
+
+// draft is a summary in the making.
+type draft struct {
+	level  api.Level
+	text   string
+	detail string
+	since  time.Time
+	alert  string      // names the event, if the user should be told of it
+	next   []api.Offer // may hold actions that the session does not allow now
+}
+
+func say(level api.Level, format string, args ...any) *draft {
+	return &draft{level: level, text: fmt.Sprintf(format, args...)}
+}
+
+func (d *draft) then(s api.Session, actions ...api.Action) *draft {
+	for _, action := range actions {
+		if slices.Contains(s.Actions, action) {
+			d.next = append(d.next, action.On(s.Ref()))
+		}
+	}
+	return d
+}
+
+func (d *draft) offering(offers ...api.Offer) *draft {
+	d.next = append(d.next, offers...)
+	return d
+}
+
+func (d *draft) because(detail string) *draft {
+	d.detail = strings.TrimSpace(detail)
+	return d
+}
+
+// telling marks an event of which the user is told once.
+func (d *draft) telling(source string, since time.Time) *draft {
+	d.alert, d.since = source+":"+since.Format(time.RFC3339Nano), since
+	return d
+}
 
 // Of summarises a session whose worktree is intact.
 func Of(s api.Session) api.Summary {
-	switch {
-	case s.Removed:
-		return removed(s)
-	case s.Closing:
-		return state(s, api.LevelBusy, "being removed")
-	case s.Agent.State == api.AgentRunning:
-		return runningAgent(s)
-	case s.Agent.State == api.AgentWaiting:
-		return state(s, api.LevelBusy, "setting up, then "+s.Agent.Name+" starts", api.ActionSetupLog)
-	case s.Setup.State == api.SetupRunning:
-		return state(s, api.LevelBusy, "setting up", api.ActionSetupLog)
-	case s.Untrusted && s.Agent.State == api.AgentNone:
-		return state(s, api.LevelAttention, "unconfirmed pull request", api.ActionDiff, api.ActionTrust)
-	case FellShort(s.Setup.State) && (s.SetupLast || s.Agent.State == api.AgentNone):
-		return shortSetup(s)
-	case s.SetupLast || s.Agent.State == api.AgentNone:
-		return state(s, api.LevelQuiet, "ready", api.ActionStart)
+	for _, rule := range rules {
+		if d := rule(s); d != nil {
+			return d.finish(s)
+		}
 	}
-	return endedAgent(s)
+	return say(api.LevelQuiet, "ready").then(s, api.ActionStart).finish(s)
+}
+
+// Redo brings a session's actions and summary up to date with its Status.
+func Redo(s *api.Session) {
+	if slices.Contains(s.Actions, api.ActionDiff) {
+		s.Actions = withLandingActions(*s)
+		s.Summary = Of(*s)
+	}
 }
 
 // Broken summarises a session that cannot be used until the user has mended it.
-func Broken(what string, cause error) api.Summary {
-	return api.Summary{Text: what, Level: api.LevelError, Next: fault.From(cause).Next}
+func Broken(s api.Session, what string, cause error) api.Summary {
+	d := say(api.LevelError, "%s", what).because(fault.Sentence(cause)).offering(fault.From(cause).Next...)
+	return d.finish(s)
 }
 
-// state makes a summary, with those of the next steps that the session allows.
-func state(s api.Session, level api.Level, text string, next ...api.Action) api.Summary {
-	summary := api.Summary{Text: text, Level: level}
-	for _, action := range next {
-		if slices.Contains(s.Actions, action) {
-			summary.Next = append(summary.Next, action.On(s.Ref()))
-		}
+func (d *draft) finish(s api.Session) api.Summary {
+	return api.Summary{
+		Text: text.Line(d.text), Level: d.level, Detail: d.detail, Since: d.since, Alert: d.alert,
+		Next: d.next, Order: d.order(s),
 	}
-	return summary
 }
 
-func removed(s api.Session) api.Summary {
-	return state(s, api.LevelQuiet, "removed", api.ActionRestore)
-}
-
-func runningAgent(s api.Session) api.Summary {
-	look := []api.Action{api.ActionAttach, api.ActionAgentLog}
-	switch s.Agent.Activity {
-	case api.Attention:
-		return state(s, api.LevelAttention, "needs you", look...)
-	case api.Idle:
-		return state(s, api.LevelQuiet, "idle", look...)
+// order puts first what has waited longest for the user, then failures. The rest
+// keep the order of their creation, so that rows do not jump while agents work.
+func (d *draft) order(s api.Session) string {
+	rank, at := 2, s.CreatedAt
+	switch d.level {
+	case api.LevelAttention:
+		rank, at = 0, cmp.Or(d.since, at)
+	case api.LevelError:
+		rank = 1
 	}
-	return state(s, api.LevelBusy, "working", look...)
+	return fmt.Sprintf("%d %s %s", rank, at.UTC().Format("20060102150405.000000000"), s.Name)
 }
 
-func shortSetup(s api.Session) api.Summary {
-	summary := api.Summary{Text: Shortfall(s.Setup.State), Level: api.LevelError, Next: SetupOffers(s.Setup, s.Ref())}
+func removal(s api.Session) *draft {
+	switch {
+	case s.Removed:
+		return say(api.LevelQuiet, "removed").then(s, api.ActionRestore)
+	case s.Closing:
+		return say(api.LevelBusy, "being removed")
+	}
+	return nil
+}
+
+func unconfirmed(s api.Session) *draft {
+	if !s.Untrusted || s.Agent.State != api.AgentNone {
+		return nil
+	}
+	return say(api.LevelAttention, "unconfirmed pull request").then(s, api.ActionDiff, api.ActionTrust)
+}
+
+func activeSetup(s api.Session) *draft {
+	switch {
+	case s.Agent.State == api.AgentWaiting:
+		return say(api.LevelBusy, "setting up, then %s starts", s.Agent.Name).then(s, api.ActionAttach, api.ActionSetupLog)
+	case s.Setup.State == api.SetupRunning:
+		return say(api.LevelBusy, "setting up").then(s, api.ActionSetupLog)
+	}
+	return nil
+}
+
+func shortSetup(s api.Session) *draft {
+	if !FellShort(s.Setup.State) || s.Untrusted || !s.SetupLast && s.Agent.State != api.AgentNone {
+		return nil
+	}
+	d := say(api.LevelError, "%s", Shortfall(s.Setup.State)).because(s.Setup.Tail).offering(refusedHosts(s)...)
+	d.offering(SetupOffers(s.Setup, s.Ref())...)
 	switch s.Setup.State {
-	case api.SetupNeedsApproval:
-		summary.Text, summary.Level = "setup needs approval", api.LevelAttention
 	case api.SetupCancelled:
-		summary.Level = api.LevelQuiet
+		d.level = api.LevelQuiet
+		return d
+	case api.SetupNeedsApproval:
+		d.level, d.text = api.LevelAttention, "setup needs approval"
 	}
-	return summary
+	return d.telling("setup "+string(s.Setup.State), cmp.Or(s.Setup.Since, s.CreatedAt))
 }
 
-func endedAgent(s api.Session) api.Summary {
-	again := []api.Action{api.ActionResume, api.ActionStart}
-	switch agent := s.Agent; {
-	case agent.State == api.AgentInterrupted:
-		return state(s, api.LevelError, "interrupted", again...)
-	case agent.Outcome == api.Stopped:
-		return state(s, api.LevelQuiet, "stopped", again...)
-	case agent.ExitCode != nil && *agent.ExitCode != 0:
-		text := fmt.Sprintf("%s exited with status %d", agent.Name, *agent.ExitCode)
-		return state(s, api.LevelError, text, append([]api.Action{api.ActionAgentLog}, again...)...)
+func failedApp(s api.Session) *draft {
+	if s.App.Outcome != api.Failed || s.App.Since.Before(s.Agent.Since) {
+		return nil
 	}
-	return state(s, api.LevelSuccess, "finished", api.ActionDiff)
+	d := say(api.LevelError, "its app failed").because(s.App.Tail).offering(refusedHosts(s)...)
+	return d.then(s, api.ActionRunLog, api.ActionRun).telling("app", s.App.Since)
+}
+
+// heldHost has no alert, since the question itself is put to the user.
+func heldHost(s api.Session) *draft {
+	if len(s.Network) == 0 || s.Network[0].Verdict != api.NetworkWaiting {
+		return nil
+	}
+	request := s.Network[0]
+	d := say(api.LevelAttention, "asks to reach %s:%d", request.Host, request.Port)
+	d.since = request.At
+	return d.offering(api.ActionAllowHost.With(s.Ref(), request.Pattern), api.ActionDenyHost.With(s.Ref(), request.Pattern))
+}
+
+// refusedHosts offers to allow the host that was refused last, as the likely cause of a failure.
+func refusedHosts(s api.Session) []api.Offer {
+	if len(s.Network) == 0 || s.Network[0].Pattern == "" {
+		return nil
+	}
+	allow := api.ActionAllowHost.With(s.Ref(), s.Network[0].Pattern)
+	allow.Label = "Allow " + text.Line(s.Network[0].Pattern)
+	return []api.Offer{allow}
 }

@@ -56,3 +56,11 @@ func Last(s string, characters int) string {
 	runes := []rune(s[max(0, len(s)-utf8.UTFMax*(characters+1)):])
 	return string(runes[max(0, len(runes)-characters):])
 }
+
+// Count words a number of things whose plural ends in s.
+func Count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprint(n, " ", thing)
+}

@@ -5,6 +5,7 @@ import (
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/network/ledger"
 	"tyba-sidecar/internal/core/summary"
 	"tyba-sidecar/internal/core/vcs/worktree"
 )
@@ -27,20 +28,26 @@ func (m *Machine) Present(record session.Record) api.Session {
 		Setup:     record.Setup,
 		Agent:     record.Agent,
 		Notices:   record.AllNotices(),
-		Actions:   summary.Actions(record),
+		App:       record.App,
 		PR:        record.PR,
 		Untrusted: record.Untrusted,
 		Closing:   record.Phase == session.Closing,
 		Removed:   !record.Phase.Live(),
 		SetupLast: record.SetupLast,
 	}
+	folder := session.Folder(m.File("sessions", record.ID))
+	shown.PullRequest = landing.Folder(folder).PullRequest()
+	if !shown.Removed {
+		shown.Servers, shown.Network = ledger.Of(folder).Shown(record.Ref())
+	}
+	shown.Actions = summary.Actions(record, shown)
 	tree := worktree.Worktree{Repo: record.Repo, ID: record.ID, Path: record.Path}
 	if shown.Removed {
 		shown.Notices = append([]string{}, record.Notices[session.AboutRemoval]...)
 	} else if err := tree.Intact(record.Name); err != nil {
 		shown.Notices = append(shown.Notices, fault.Sentence(err))
 		shown.Actions = []api.Action{api.ActionRemove}
-		shown.Summary = summary.Broken(loss(record), err)
+		shown.Summary = summary.Broken(shown, loss(record), err)
 		return shown
 	}
 	shown.Summary = summary.Of(shown)
@@ -64,7 +71,7 @@ func PresentUnreadable(name string, cause error) api.Session {
 		Name:    name,
 		Setup:   api.Setup{State: api.SetupNone},
 		Agent:   api.Agent{State: api.AgentNone},
-		Summary: summary.Broken("its record cannot be read", cause),
+		Summary: summary.Broken(api.Session{Name: name}, "its record cannot be read", cause),
 		Notices: []string{fault.Sentence(cause)},
 		Actions: []api.Action{},
 	}

@@ -16,6 +16,12 @@ func (f Folder) SetupLock() string { return f.Path("setup.lock") }
 // AgentLock is held while an agent runs or waits for setup.
 func (f Folder) AgentLock() string { return f.Path("agent.lock") }
 
+// AppLock is held while .tyba/run.sh runs, or anything that it started.
+func (f Folder) AppLock() string { return f.Path("app.lock") }
+
+// AppLog is the log of its last run.
+func (f Folder) AppLog() string { return f.Path("logs", "run.log") }
+
 // Runs holds one locked file for each process that runs something in the session.
 func (f Folder) Runs() string { return f.Path("runs") }
 

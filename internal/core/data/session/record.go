@@ -35,6 +35,7 @@ type Record struct {
 	Included bool               `json:"included"` // the files of .worktreeinclude are in
 	Setup    api.Setup          `json:"setup"`
 	Agent    api.Agent          `json:"agent"`
+	App      api.App            `json:"app,omitzero"`
 
 	SetupLast bool `json:"setupLast,omitzero"` // setup has run since the agent last ended
 

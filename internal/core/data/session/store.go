@@ -97,6 +97,9 @@ func (s Store) markInterrupted(record *Record) (marked bool) {
 		record.Agent.State, marked = api.AgentInterrupted, true
 		record.Agent.Activity, record.Agent.Turn, record.Agent.Message = "", "", ""
 	}
+	if record.App.Running && !store.Held(folder.AppLock()) {
+		record.App.Running, record.App.Outcome, record.App.Tail, marked = false, api.Failed, "its host was killed", true
+	}
 	return marked
 }
 

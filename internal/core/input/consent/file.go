@@ -26,13 +26,14 @@ const Folder = ".tyba"
 const MaxSize = 1 << 20
 
 // Paths are the files that need approval, in the order of a review.
-var Paths = []string{api.SetupPath, api.TeardownPath, api.ConfigPath}
+var Paths = []string{api.SetupPath, api.RunPath, api.TeardownPath, api.ConfigPath}
 
 var errLink = errors.New("it is a symbolic link, or lies behind one")
 
 // File is one version of a file, read once.
 type File struct {
 	Path    string
+	OnDisk  string // the absolute path of a working copy; empty for a commit's
 	SHA256  string
 	Content []byte
 	Problem error // why it can never be approved; the other fields are then empty
@@ -81,7 +82,9 @@ func ReadWorkingCopy(top string) Files {
 	for _, path := range Paths {
 		content, err := readUnlinked(top, path)
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			files = append(files, newFile(path, content, err))
+			file := newFile(path, content, err)
+			file.OnDisk = filepath.Join(top, path)
+			files = append(files, file)
 		}
 	}
 	return files

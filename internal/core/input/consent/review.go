@@ -13,7 +13,7 @@ import (
 // Review presents a file as the user must see it before approving it.
 func (a Approvals) Review(file File) api.ReviewFile {
 	shown := api.ReviewFile{
-		Path: file.Path, SHA256: file.SHA256, State: api.FileNew, Script: file.Path != api.ConfigPath,
+		Path: file.Path, File: file.OnDisk, SHA256: file.SHA256, State: api.FileNew, Script: file.Path != api.ConfigPath,
 		Content: strings.ToValidUTF8(string(file.Content), "\uFFFD"), Display: display(file.Content), Warnings: []string{},
 	}
 	if file.Problem != nil {

@@ -1,0 +1,129 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/host"
+	"tyba-sidecar/internal/core/input/setup"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// App starts the session's .tyba/run.sh in a host, where it waits for setup, or
+// with Stop ends it. One that is running is left as it is.
+func App(ctx context.Context, r *workspace.Repo, p api.RunParams) (api.Session, error) {
+	s, err := r.FindIntact(p.Session)
+	switch {
+	case err != nil:
+		return api.Session{}, err
+	case p.Stop:
+		s.Runs().Stop(host.App)
+		return s.Current()
+	case !s.Record.Rights().Setup:
+		return api.Session{}, untrusted(s)
+	}
+	if err := takeNewestApp(ctx, s); err != nil {
+		return api.Session{}, err
+	}
+	step, err := appStep(s)
+	if err != nil {
+		return api.Session{}, err
+	}
+	confirmed, err := confirm(s, []setup.Step{step}, p.ConfirmFullAccess)
+	if err != nil {
+		return api.Session{}, err
+	}
+	err = startApp(ctx, s, step, confirmed)
+	return s.Present(), err
+}
+
+// takeNewestApp has s use the newest run.sh, for now only in memory.
+func takeNewestApp(ctx context.Context, s *workspace.Session) error {
+	files, err := review.NewestFiles(ctx, s)
+	s.Record.Versions = review.VersionsOf(files)
+	return err
+}
+
+func appStep(s *workspace.Session) (setup.Step, error) {
+	script, exists, err := review.Approved(s.Repo, s.Record, api.RunPath)
+	if !exists {
+		err = fault.New(fault.NotFound, "there is no %s", api.RunPath).
+			WithHint("write the command that starts the app into it, such as npm run dev").Offering(api.ActionInit.Offer())
+	}
+	return setup.Script(script), err
+}
+
+func startApp(ctx context.Context, s *workspace.Session, step setup.Step, confirmed []string) error {
+	job := &AppJob{}
+	err := s.UpdateIf(func(record *session.Record) (err error) {
+		if err := record.AcceptsLaunch(); err != nil || record.App.Running {
+			return err
+		}
+		record.UseVersion(api.RunPath, step.Digest)
+		record.App, record.Confirmed = api.App{Running: true, Since: time.Now().UTC()}, confirmed
+		job.Lock, err = store.Lock(ctx, s.Folder.AppLock())
+		return errors.Join(err, appLog(s).Reset())
+	})
+	if job.Lock == nil || err != nil {
+		host.Drop(job)
+		return err
+	}
+	_, err = s.Spawn(host.App, job)
+	return err
+}
+
+func appLog(s *workspace.Session) logfile.Log { return logfile.Log(s.Folder.AppLog()) }
+
+// AppJob runs .tyba/run.sh, for as long as anything that it started does.
+type AppJob struct {
+	workspace.SessionJob
+	Lock *os.File `json:"-"` // the session's AppLock, held until the outcome is stored
+}
+
+// Run implements workspace.Job.
+func (j *AppJob) Run(ctx context.Context, m *workspace.Machine) error {
+	return j.Host(m, func(s *workspace.Session) error {
+		defer j.Lock.Close()
+		code, err := runApp(ctx, s)
+		ending := endingOf(ctx, code, err)
+		app := api.App{Outcome: ending.Outcome, ExitCode: &ending.ExitCode, Since: time.Now().UTC()}
+		if ending.Outcome == api.Failed {
+			app.Tail = appLog(s).Tail(tailLength)
+		}
+		return s.Update(func(record *session.Record) { record.App = app })
+	})
+}
+
+func runApp(ctx context.Context, s *workspace.Session) (code int, err error) {
+	r, err := newScriptRun(s, appLog(s))
+	if err != nil {
+		return 0, err
+	}
+	r.isApp = true
+	defer r.linger(ctx)
+	if err = store.Await(ctx, s.Folder.SetupLock()); err == nil {
+		err = s.Reload()
+	}
+	var step setup.Step
+	if err == nil {
+		step, err = appStep(s) // The approval is checked again, now that the bytes run.
+	}
+	if err == nil {
+		code, err = r.step(ctx, step)
+	}
+	if err != nil && ctx.Err() == nil {
+		say(r.recorder.Input, fault.ForShell(err))
+	}
+	if code != 0 {
+		r.stop()
+	}
+	return code, err
+}

@@ -1,0 +1,81 @@
+package summary
+
+import (
+	"cmp"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/text"
+)
+
+// landing says how far the work is from its target, for a session in which no agent works.
+func landing(s api.Session) *draft {
+	status := cmp.Or(s.Status, &api.Status{})
+	d := cmp.Or(obstacle(s, *status), pullRequest(s, *status), progress(s, *status))
+	if d == nil || status.ConflictsWithTarget || status.Merged || len(status.Conflicts) == 0 {
+		return d
+	}
+	d.text += "; conflicts with " + strings.Join(status.Conflicts, ", ")
+	return d.offering(api.ActionConflicts.Offer())
+}
+
+func obstacle(s api.Session, status api.Status) *draft {
+	pullRequestMerged := s.PullRequest != nil && s.PullRequest.State == api.PullRequestMerged
+	switch {
+	case status.Operation != "" && len(status.Unresolved) > 0:
+		return say(api.LevelAttention, "%s stopped on %s", status.Operation, text.Count(len(status.Unresolved), "file")).
+			because(strings.Join(status.Unresolved, "\n")).then(s, api.ActionResolve, api.ActionOpen, api.ActionAbortUpdate)
+	case status.Operation != "":
+		return say(api.LevelAttention, "%s in progress", status.Operation).
+			then(s, api.ActionContinueUpdate, api.ActionAbortUpdate)
+	case status.Changed == 0 && (status.Merged || s.Status == nil && pullRequestMerged):
+		return say(api.LevelSuccess, "merged").then(s, api.ActionRemove)
+	case status.ConflictsWithTarget:
+		return say(api.LevelAttention, "conflicts with %s", status.Target).
+			because(strings.Join(status.ConflictFiles[status.Target], "\n")).
+			offering(api.ActionResolve.On(s.Ref())).then(s, api.ActionUpdate)
+	case status.FailedCheck != "":
+		return say(api.LevelError, "check fails: %s", status.FailedCheck).
+			offering(api.ActionUpdateAndRepair.With(s.Ref(), status.FailedCheck), api.ActionCheckLog.On(s.Ref()))
+	}
+	return nil
+}
+
+func pullRequest(s api.Session, status api.Status) *draft {
+	request := s.PullRequest
+	if request == nil || request.State != api.PullRequestOpen {
+		return nil
+	}
+	mend := func(d *draft) *draft {
+		d.alert = "pull request:" + request.Head
+		return d.because(request.Verdict).then(s, api.ActionRepairPullRequest, api.ActionPullRequest)
+	}
+	switch {
+	case request.Repairing:
+		return say(api.LevelBusy, "repairing pull request #%d", request.Number).then(s, api.ActionAgentLog, api.ActionStop)
+	case status.Changed > 0:
+		return nil
+	case status.Head != "" && request.Head != "" && request.Head != status.Head:
+		return say(api.LevelQuiet, "pull request #%d lacks the newest commits", request.Number).then(s, api.ActionPush)
+	case request.Conflicting:
+		return mend(say(api.LevelError, "pull request #%d conflicts", request.Number))
+	case request.Checks == api.ChecksFailing:
+		return mend(say(api.LevelError, "checks failing: %s", strings.Join(request.Failing, ", ")))
+	case request.Checks == api.ChecksPassing:
+		return say(api.LevelSuccess, "pull request #%d, checks passing", request.Number).then(s, api.ActionPullRequest)
+	case request.Checks == api.ChecksPending:
+		return say(api.LevelBusy, "pull request #%d, checks pending", request.Number).then(s, api.ActionPullRequest)
+	}
+	return say(api.LevelQuiet, "pull request #%d is open", request.Number).then(s, api.ActionPullRequest)
+}
+
+func progress(s api.Session, status api.Status) *draft {
+	switch {
+	case status.Changed > 0:
+		return say(api.LevelQuiet, "%s", text.Count(status.Changed, "uncommitted file")).
+			then(s, api.ActionDiff, api.ActionCommit)
+	case status.Ahead > 0:
+		return say(api.LevelSuccess, "ready to merge").then(s, api.ActionMerge, api.ActionDiff)
+	}
+	return nil
+}
