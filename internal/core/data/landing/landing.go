@@ -1,0 +1,77 @@
+// Package landing keeps what is known of a session's way to its target: its pull
+// request, and the last check that kept it from landing. It runs nothing.
+package landing
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
+)
+
+// FileName is the record's name in a session's folder.
+const FileName = "landing.json"
+
+// Record is all that is stored.
+type Record struct {
+	PullRequest *api.PullRequest `json:"pullRequest,omitzero"`
+	AskedAt     time.Time        `json:"askedAt,omitzero"` // when the forge was last asked about it
+	Verdict     string           `json:"verdict,omitzero"` // how its last repair ended
+	// Handled names the failures and the comments that an agent has been given.
+	Handled     []string    `json:"handled,omitzero"`
+	FailedCheck FailedCheck `json:"failedCheck,omitzero"`
+}
+
+// FailedCheck is a check that failed on what a commit would have made of its target.
+type FailedCheck struct {
+	Command string `json:"command"`
+	Head    string `json:"head"`
+}
+
+// Folder is a session's own part of the data folder.
+type Folder string
+
+func (f Folder) path(name ...string) string {
+	return filepath.Join(append([]string{string(f)}, name...)...)
+}
+
+// CheckLog holds the setup and the check of the last attempt to merge.
+func (f Folder) CheckLog() string { return f.path("logs", "check.log") }
+
+// RepairLock is held while the pull request is repaired or watched.
+func (f Folder) RepairLock() string { return f.path("pull-request.lock") }
+
+// Read returns the record. One that is missing or damaged is empty: the forge and a check can tell it all again.
+func (f Folder) Read() (record Record) {
+	if store.Read(f.path(FileName), &record) != nil {
+		return Record{}
+	}
+	return record
+}
+
+// Update changes the record.
+func (f Folder) Update(change func(*Record)) error {
+	return store.Locked(context.Background(), f.path("landing.lock"), func() error {
+		var record Record
+		err := store.Update(f.path(FileName), &record, store.Write, func() error { change(&record); return nil })
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrDamaged) {
+			record = Record{}
+			change(&record)
+			return store.Write(f.path(FileName), record)
+		}
+		return err
+	})
+}
+
+// PullRequest is the session's pull request as it was last seen, or nil.
+func (f Folder) PullRequest() *api.PullRequest {
+	record := f.Read()
+	if record.PullRequest != nil {
+		record.PullRequest.Repairing, record.PullRequest.Verdict = store.Held(f.RepairLock()), record.Verdict
+	}
+	return record.PullRequest
+}

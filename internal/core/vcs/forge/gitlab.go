@@ -1,0 +1,178 @@
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+)
+
+// gitLab speaks the REST API, in which a pull request is a merge request.
+type gitLab struct {
+	program
+	project Project
+}
+
+func labAddress(project Project, format string, args ...any) string {
+	return "projects/" + url.PathEscape(project.Path) + fmt.Sprintf(format, args...)
+}
+
+type labRequest struct {
+	IID               int
+	Title, State, SHA string
+	Draft             bool
+	URL               string `json:"web_url"`
+	From              string `json:"source_branch"`
+	Into              string `json:"target_branch"`
+	FromProject       int    `json:"source_project_id"`
+	Conflicting       bool   `json:"has_conflicts"`
+	Pipeline          *struct {
+		ID          int64
+		Project     int `json:"project_id"`
+		Status, SHA string
+		Ref         string
+	} `json:"head_pipeline"`
+}
+
+func (l gitLab) projectID(ctx context.Context, project Project) (int, error) {
+	answer, err := get[struct{ ID int }](ctx, l.program, labAddress(project, ""))
+	return answer.ID, err
+}
+
+func (l gitLab) Find(ctx context.Context, from Branch) (int, error) {
+	source, err := l.projectID(ctx, from.Project)
+	if err != nil {
+		return 0, err
+	}
+	address := labAddress(l.project, "/merge_requests?state=opened&per_page=100&source_branch=%s", url.QueryEscape(from.Name))
+	requests, err := list[labRequest](ctx, l.program, address)
+	for _, request := range requests {
+		if request.FromProject == source { // Anybody's fork can have a branch of that name.
+			return request.IID, nil
+		}
+	}
+	return 0, err
+}
+
+func (l gitLab) Create(ctx context.Context, p Proposal) (int, error) {
+	target, err := l.projectID(ctx, l.project)
+	if err != nil {
+		return 0, err
+	}
+	if p.Draft {
+		p.Title = "Draft: " + p.Title
+	}
+	request, err := post[labRequest](ctx, l.program, labAddress(p.From.Project, "/merge_requests"), map[string]any{
+		"source_branch": p.From.Name, "target_branch": p.Into, "target_project_id": target,
+		"title": p.Title, "description": withoutQuickActions(p.Body),
+	})
+	return request.IID, err
+}
+
+func (l gitLab) View(ctx context.Context, number int) (PullRequest, error) {
+	request, err := get[labRequest](ctx, l.program, labAddress(l.project, "/merge_requests/%d", number))
+	if err != nil {
+		return PullRequest{}, err
+	}
+	view := PullRequest{From: request.From, Into: request.Into, PullRequest: api.PullRequest{
+		Number: request.IID, URL: request.URL, State: api.PullRequestState(request.State), Checks: api.ChecksNone,
+		Title: request.Title, Draft: request.Draft, Head: request.SHA, Conflicting: request.Conflicting,
+	}}
+	if request.State == "opened" || request.State == "locked" {
+		view.State = api.PullRequestOpen
+	}
+	switch pipeline := request.Pipeline; {
+	case pipeline == nil || pipeline.Status == "skipped":
+	case pipeline.SHA != request.SHA && pipeline.Ref != fmt.Sprintf("refs/merge-requests/%d/merge", number):
+		view.note(api.ChecksPending, Check{}) // The pipeline is still that of the last push.
+	case pipeline.Status == "success":
+		view.note(api.ChecksPassing, Check{})
+	case pipeline.Status == "failed":
+		err = l.noteJobs(ctx, &view, pipeline.Project, pipeline.ID)
+	default:
+		view.note(api.ChecksPending, Check{})
+	}
+	return view, err
+}
+
+// noteJobs adds the jobs that made a pipeline fail. A fork's pipeline runs in the fork.
+func (l gitLab) noteJobs(ctx context.Context, view *PullRequest, project int, pipeline int64) error {
+	type job struct {
+		ID      int64
+		Name    string
+		MayFail bool   `json:"allow_failure"`
+		Reason  string `json:"failure_reason"`
+	}
+	address := fmt.Sprintf("projects/%d/pipelines/%d/jobs?scope=failed&per_page=100", project, pipeline)
+	jobs, err := list[job](ctx, l.program, address)
+	for _, job := range jobs {
+		if !job.MayFail {
+			view.note(api.ChecksFailing, Check{job.Name, job.Reason, fmt.Sprintf("projects/%d/jobs/%d/trace", project, job.ID)})
+		}
+	}
+	if len(view.Failed) == 0 {
+		const cause = "No job of it failed, so its configuration is invalid, or a pipeline that it triggers failed."
+		view.note(api.ChecksFailing, Check{Name: "pipeline", Summary: cause})
+	}
+	return err
+}
+
+func (l gitLab) Log(ctx context.Context, check Check) (string, error) {
+	if check.log == "" {
+		return "", nil
+	}
+	log, err := l.api(ctx, nil, check.log)
+	return string(log), err
+}
+
+func (l gitLab) Comments(ctx context.Context, number int) (comments []Comment, err error) {
+	type discussion struct {
+		Notes []struct {
+			ID                           int64
+			Body                         string
+			System, Resolvable, Resolved bool
+			Author                       struct {
+				ID       int
+				Username string
+			}
+			Position struct {
+				Path string `json:"new_path"`
+				Line int    `json:"new_line"`
+			}
+		}
+	}
+	discussions, err := list[discussion](ctx, l.program, labAddress(l.project, "/merge_requests/%d/discussions?per_page=100", number))
+	for _, discussion := range discussions {
+		for _, note := range discussion.Notes {
+			if note.Resolvable && !note.Resolved && !note.System {
+				comments = append(comments, Comment{
+					ID: strconv.FormatInt(note.ID, 10), Author: Author{note.Author.Username, note.Author.ID},
+					Path: note.Position.Path, Line: note.Position.Line, Body: note.Body,
+				})
+			}
+		}
+	}
+	return comments, err
+}
+
+func (l gitLab) CanWrite(ctx context.Context, author Author) (bool, error) {
+	const developer = 30 // the lowest level of access that can push
+	type member struct {
+		Level int `json:"access_level"`
+	}
+	answer, err := get[member](ctx, l.program, labAddress(l.project, "/members/all/%d", author.id))
+	if fault.Is(err, fault.NotFound) {
+		return false, nil
+	}
+	return answer.Level >= developer, err
+}
+
+// withoutQuickActions escapes each slash that begins a line. A description is made of an
+// agent's commit messages, and GitLab would carry out a line such as /merge in the user's name.
+func withoutQuickActions(description string) string {
+	return strings.ReplaceAll("\n"+strings.ReplaceAll(description, "\r", ""), "\n/", "\n\\/")[1:]
+}

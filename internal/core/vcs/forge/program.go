@@ -1,0 +1,164 @@
+package forge
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/text"
+)
+
+// patience is how long a forge has to answer one request, with all its pages.
+const patience = time.Minute
+
+// program is gh or glab, whose api commands take the same arguments.
+type program struct {
+	name, service, host string
+	environ             []string
+}
+
+// quiet keeps both programs from asking, colouring, and looking for updates.
+var quiet = []string{
+	"NO_COLOR=1", "CLICOLOR_FORCE=0", "GH_FORCE_TTY=", "GH_DEBUG=0", "GH_PROMPT_DISABLED=1",
+	"GH_NO_UPDATE_NOTIFIER=1", "GLAB_CHECK_UPDATE=false",
+}
+
+func (p program) path() (string, bool) {
+	searched := ""
+	for _, entry := range p.environ {
+		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
+			searched = value
+		}
+	}
+	return env.LookPath(p.name, searched)
+}
+
+func (p program) installed() error {
+	if _, ok := p.path(); !ok {
+		return fault.New(fault.NotFound, "%s is not installed, and %s is reached through it", p.name, p.service).
+			WithHint("install it, then run %s auth login --hostname %s", p.name, p.host)
+	}
+	return nil
+}
+
+func (p program) loggedIn(ctx context.Context) bool {
+	_, err := p.run(ctx, nil, "auth", "status", "--hostname", p.host)
+	return err == nil
+}
+
+// run starts the program outside every repository, so that nothing in one has a say.
+func (p program) run(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+	path, ok := p.path()
+	if !ok {
+		return nil, p.installed()
+	}
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var said strings.Builder
+	cmd := exec.CommandContext(limited, path, args...)
+	cmd.Dir, cmd.Env = "/", slices.Concat(p.environ, quiet)
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), &said, time.Second
+	out, err := cmd.Output()
+	switch {
+	case err == nil:
+		return out, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case limited.Err() != nil:
+		return nil, fault.New(fault.Failed, "%s did not answer within a minute", p.host).WithHint("try again later")
+	}
+	return nil, p.failure(cmp.Or(said.String(), err.Error()), string(out))
+}
+
+// failure words what the program said, and the body of the forge's answer.
+func (p program) failure(said, body string) error {
+	said = strings.Join(strings.Fields(text.Plain(said)), " ")
+	mentions := func(phrases ...string) bool {
+		all := strings.ToLower(said + body)
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(all, phrase) })
+	}
+	switch {
+	case mentions("rate limit", "http 429"):
+		return fault.New(fault.RateLimited, "%s has had too many requests from your account", p.host).
+			WithHint("try again in a few minutes")
+	case mentions("http 401", "auth login", "invalid_token", "invalid_grant"):
+		return fault.New(fault.NeedsLogin, "%s has no login that %s accepts", p.name, p.host).
+			WithHint("run %s auth login --hostname %s", p.name, p.host)
+	case mentions("http 404"):
+		return fault.New(fault.NotFound, "%s does not show that project or pull request to your account", p.host).
+			WithHint("check the remote's address, and which account %s auth status shows", p.name)
+	}
+	// GitHub gives the reason for refusing a request only in the body.
+	var refusal struct{ Errors []struct{ Message string } }
+	if json.Unmarshal([]byte(body), &refusal) == nil && len(refusal.Errors) > 0 {
+		said += " " + refusal.Errors[0].Message
+	}
+	return fault.New(fault.Failed, "%s could not be asked: %.600s", p.host, said)
+}
+
+func (p program) api(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+	return p.run(ctx, input, append([]string{"api", "--hostname", p.host}, args...)...)
+}
+
+// get returns the one answer at an address of the API.
+func get[T any](ctx context.Context, p program, address string) (T, error) {
+	out, err := p.api(ctx, nil, address)
+	return first[T](p, out, err)
+}
+
+// post sends a body through stdin, which keeps it out of the list of processes.
+func post[T any](ctx context.Context, p program, address string, body map[string]any) (answer T, err error) {
+	input, err := json.Marshal(body)
+	if err != nil {
+		return answer, err
+	}
+	out, err := p.api(ctx, input, address, "--method", "POST", "--header", "Content-Type: application/json", "--input", "-")
+	return first[T](p, out, err)
+}
+
+// pages returns every page of an answer.
+func pages[T any](ctx context.Context, p program, args ...string) ([]T, error) {
+	out, err := p.api(ctx, nil, append(args, "--paginate")...)
+	if err != nil {
+		return nil, err
+	}
+	return decode[T](p, out)
+}
+
+// list is pages for an answer that is an array.
+func list[T any](ctx context.Context, p program, address string) ([]T, error) {
+	all, err := pages[[]T](ctx, p, address)
+	return slices.Concat(all...), err
+}
+
+func first[T any](p program, out []byte, err error) (answer T, _ error) {
+	if err != nil {
+		return answer, err
+	}
+	all, err := decode[T](p, out)
+	if err != nil {
+		return answer, err
+	}
+	return all[0], nil
+}
+
+// decode reads one or more JSON values that follow each other.
+func decode[T any](p program, out []byte) (values []T, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(out))
+	for len(values) == 0 || decoder.More() {
+		var value T
+		if err := decoder.Decode(&value); err != nil {
+			return nil, fmt.Errorf("%s did not answer as %s does: %w", p.host, p.service, err)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
