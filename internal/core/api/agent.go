@@ -66,6 +66,7 @@ type Agent struct {
 	Unseen  bool      `json:"unseen,omitzero"`  // the user has not looked since it asked, finished, rang or exited
 	Queued  int       `json:"queued,omitzero"`  // how many prompts wait for it
 	Turns   int       `json:"turns,omitzero"`   // the number of the session's last turn
+	Check   string    `json:"check,omitzero"`   // the command that a repair must make pass
 }
 
 // Outcome is how a run ended.

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/landing"
 	"tyba-sidecar/internal/core/data/logfile"
 	"tyba-sidecar/internal/core/data/redact"
 	"tyba-sidecar/internal/core/data/store"

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/landing"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
