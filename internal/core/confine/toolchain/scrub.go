@@ -2,26 +2,12 @@ package toolchain
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
-)
 
-// secret reports whether a setting or variable of this name holds a credential.
-// It goes by the ending, because "@auth0:registry" must stay.
-func secret(name string) bool {
-	if host, ok := strings.CutPrefix(name, "BUNDLE_"); ok && strings.Contains(host, "__") {
-		// Bundler files a login under its host's name.
-		group, _, _ := strings.Cut(host, "__")
-		return !slices.Contains([]string{"MIRROR", "BUILD", "LOCAL", "GEM"}, group)
-	}
-	name = strings.ToLower(name)
-	return slices.ContainsFunc([]string{
-		"token", "tokens", "auth", "authident", "authorization", "password", "passwd", "pass", "passphrase", "pwd",
-		"secret", "key", "credential", "credentials", "_pat", "otp",
-	}, func(ending string) bool { return strings.HasSuffix(name, ending) })
-}
+	"tyba-sidecar/internal/core/secret"
+)
 
 // setting splits a line of INI, properties, YAML or .yarnrc.
 func setting(line string) (key, value string) {
@@ -47,7 +33,7 @@ func scrubLines(content string) string {
 		case continued || blockIndent >= 0 && indent > blockIndent:
 			continued = strings.HasSuffix(text, `\`)
 		case strings.HasPrefix(text, "#") || strings.HasPrefix(text, ";"):
-		case secret(key) && value != "":
+		case secret.Name(key) && value != "":
 			continued, blockIndent = strings.HasSuffix(text, `\`), -1
 			if value[0] == '|' || value[0] == '>' { // YAML: the value is on the lines below
 				blockIndent = indent
@@ -82,7 +68,7 @@ func scrubValue(value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, inner := range value {
-			if _, isText := inner.(string); isText && secret(key) {
+			if _, isText := inner.(string); isText && secret.Name(key) {
 				delete(value, key)
 			}
 			scrubValue(inner)
@@ -113,7 +99,7 @@ func scrubScript(content string) string {
 func blankSecrets(content, pattern, replacement string) string {
 	assignment := regexp.MustCompile(pattern)
 	return assignment.ReplaceAllStringFunc(content, func(match string) string {
-		if secret(assignment.FindStringSubmatch(match)[1]) {
+		if secret.Name(assignment.FindStringSubmatch(match)[1]) {
 			return assignment.ReplaceAllString(match, replacement)
 		}
 		return match

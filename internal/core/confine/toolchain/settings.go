@@ -11,6 +11,7 @@ import (
 	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/secret"
 )
 
 const maxSettings = 1 << 20
@@ -85,7 +86,7 @@ func Settings(home string, picked map[string]string, tokens bool) (sandbox.Grant
 		switch {
 		case tokens && (env.Matches(name, wanted...) || env.Matches(name, usualTokens...)):
 			passed[name] = picked[name]
-		case env.Matches(name, wanted...) && !secret(name):
+		case env.Matches(name, wanted...) && !secret.Name(name):
 			passed[name] = stripLogins(picked[name])
 		}
 		if slices.Contains(places, name) {

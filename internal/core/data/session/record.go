@@ -74,6 +74,7 @@ type Removal struct {
 	DeleteBranch string    `json:"deleteBranch,omitzero"` // the tip of the branch, if that goes too
 	Hollow       bool      `json:"hollow,omitzero"`       // the user had deleted the folder
 	Abandoned    bool      `json:"abandoned,omitzero"`    // git no longer knew the worktree, so it cannot be restored
+	Clean        bool      `json:"clean,omitzero"`        // it had no work to lose, so it may expire early when the trash is large
 	Slimmed      bool      `json:"slimmed,omitzero"`
 }
 

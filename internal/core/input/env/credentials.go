@@ -3,17 +3,16 @@ package env
 import (
 	"os"
 	"strings"
+
+	"tyba-sidecar/internal/core/secret"
 )
 
 // Credentials returns the values, among the user's variables, whose names say
 // that they are secret. They are masked in logs as .env values are.
 func Credentials(vars map[string]string) (values []string) {
 	for name, value := range vars {
-		for _, word := range []string{"KEY", "TOKEN", "SECRET", "PASS", "AUTH"} {
-			if strings.Contains(strings.ToUpper(name), word) {
-				values = append(values, value)
-				break
-			}
+		if secret.Name(name) {
+			values = append(append(values, value), Embedded(value)...)
 		}
 	}
 	return values

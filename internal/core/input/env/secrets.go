@@ -4,6 +4,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
+
+	"tyba-sidecar/internal/core/secret"
 )
 
 // ShortestSecret is the length below which a value is trivial.
@@ -39,7 +42,7 @@ func Secrets(data []byte) []string {
 		case isComment(lines[0]) && !isName(name):
 		case found && isName(name):
 			secrets = append(secrets, readings(raw)...)
-			if value := unquote(uncomment(raw)); value != "" && Trivial(value) && namesSecret(name) {
+			if value := unquote(uncomment(raw)); value != "" && Trivial(value) && secret.Name(name) {
 				// PIN=1234 can be hidden only together with its name.
 				secrets = append(secrets, first, name+"="+value)
 			}
@@ -56,10 +59,6 @@ func Secrets(data []byte) []string {
 	return slices.DeleteFunc(secrets, Trivial)
 }
 
-func namesSecret(name string) bool {
-	return Matches(strings.ToUpper(name), "*PASSWORD", "*PASSWD", "*PASS", "*PWD", "*SECRET", "*TOKEN", "*KEY", "*PIN")
-}
-
 // readings lists what one loader or another would make of a value.
 func readings(raw string) []string {
 	bare := strings.Trim(uncomment(raw), quotes)
@@ -74,7 +73,34 @@ func readings(raw string) []string {
 			all = append(all, decoded)
 		}
 	}
-	return slices.Compact(all)
+	return slices.Compact(append(all, Embedded(bare)...))
+}
+
+// Embedded finds the secrets within a longer value, which a program may print
+// alone: the token of "Bearer x", a member of some JSON, or the end of a webhook's address.
+func Embedded(value string) (found []string) {
+	words := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`,;:=&?|{}[]()<>\\", r) })
+	for i, word := range words {
+		if word == value {
+			break
+		}
+		if i > 0 && (secret.Name(words[i-1]) || strings.EqualFold(words[i-1], "bearer") || words[i-1] == "Basic") {
+			found = append(found, word)
+		}
+		for part := range strings.SplitSeq(word, "/") {
+			if looksRandom(part) {
+				found = append(found, part)
+			}
+		}
+	}
+	return found
+}
+
+// looksRandom tells a token from a word, a version or a host's name.
+func looksRandom(word string) bool {
+	const shortest = 12
+	return len(word) >= shortest && strings.ContainsAny(word, "0123456789") && strings.ContainsFunc(word, unicode.IsLetter) &&
+		(!strings.Contains(word, ".") || strings.ContainsFunc(word, unicode.IsUpper))
 }
 
 // passwords finds the credentials inside URLs and connection strings. It does
@@ -90,7 +116,7 @@ func passwords(value string) (found []string) {
 		}
 	}
 	for field := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("?&; ", r) }) {
-		if name, password, ok := strings.Cut(field, "="); ok && namesSecret(name) {
+		if name, password, ok := strings.Cut(field, "="); ok && secret.Name(name) {
 			found = append(found, password)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/secret"
 )
 
 // Entry is one line of git's configuration, with includes resolved.
@@ -22,13 +23,8 @@ type Entry struct {
 // Secret reports whether the entry holds, or may hold, a credential.
 func (e Entry) Secret() bool {
 	name := e.Key[strings.LastIndexByte(e.Key, '.')+1:]
-	for _, word := range []string{"token", "secret", "password", "extraheader", "apikey", "api-key", "smtppass"} {
-		if strings.Contains(name, word) {
-			return true
-		}
-	}
 	inlineHelper := name == "helper" && strings.HasPrefix(e.Value, "!")
-	return name == "pass" || inlineHelper || hasLogin(e.Key) || hasLogin(e.Value)
+	return secret.Name(name) || inlineHelper || hasLogin(e.Key) || hasLogin(e.Value)
 }
 
 // Include reports whether the entry names another file of configuration.
