@@ -52,7 +52,7 @@ func TestPushNeedsTheCredentialsGrant(t *testing.T) {
 func TestCredentialsAreForOneRepository(t *testing.T) {
 	d := newDeveloper(t)
 	d.Env = append(d.Env, "GH_TOKEN="+madeUpToken)
-	d.Sh(grantCredentials + "; git clone -q . ../clone")
+	d.Sh(grantCredentials + "; git remote add origin git@github.com:me/app; git clone -q . ../clone")
 	d.succeeds("one", "printenv GH_TOKEN")
 	if log := d.Sh("tyba-sidecar logs one"); strings.Contains(log, madeUpToken) {
 		t.Errorf("the log shows the token:\n%s", log)
@@ -80,13 +80,17 @@ func (d developer) signsOnlyWithTheGrant() {
 	const commit = "git commit -q --allow-empty -m signed"
 	d.Sh("git config --global commit.gpgsign true")
 	s := testenv.JSON[api.Session](d.User, "new", "one", "--no-agent")
-	testenv.Contains(d.T, d.refused("one", commit), "you sign your commits", grantCredentials)
+	testenv.Contains(d.T, d.refused("one", commit), "you sign your commits", "--sign")
 	d.want(d.Sh("git rev-parse tyba/one"), s.Base)
 
-	d.Sh(grantCredentials)
+	d.Sh("tyba-sidecar repo update --sign")
+	d.refused("one", "git tag -s -m release v0; git verify-tag v0")
 	d.want(d.Sh(execScript+" 2>&1", "one", commit), "")
 	d.Sh("git verify-commit tyba/one")
 	d.inside("one", "git verify-commit HEAD")
+	d.refused("one", "ssh-add -L")
+	d.Sh(grantCredentials)
+	d.inside("one", "git tag -s -m release v1; git verify-tag v1")
 }
 
 func TestSigningWithAnSSHKey(t *testing.T) {
@@ -107,6 +111,9 @@ func TestSigningWithAnSSHKey(t *testing.T) {
 	d.signsOnlyWithTheGrant()
 	d.want(d.inside("one", "ssh-add -L"), d.Sh("cat ~/.ssh/id.pub"))
 	d.refused("one", "cat ~/.ssh/id")
+	d.refused("one", "echo anything | ssh-keygen -Y sign -n file -f ~/.ssh/id.pub")
+	d.refused("one", "ssh-add -D")
+	d.Sh("ssh-add -L")
 }
 
 func TestSigningWithAnOpenPGPKey(t *testing.T) {
@@ -116,4 +123,5 @@ func TestSigningWithAnOpenPGPKey(t *testing.T) {
 	d.signsOnlyWithTheGrant()
 	d.refused("one", "ls ~/.gnupg/private-keys-v1.d/*")
 	d.want(d.inside("one", "gpg --batch --export-secret-keys | wc -c"), "0")
+	d.refused("one", "echo anything | gpg --batch --sign")
 }

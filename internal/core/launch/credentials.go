@@ -9,29 +9,34 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// fromCredentials forwards the user's logins, where the repository has that grant.
+// fromCredentials forwards the user's signing key and logins, where the repository has those grants.
 func (l *Launch) fromCredentials(ctx context.Context) (c Contribution, err error) {
 	s := l.Session
 	if !l.confined {
 		return c, nil
 	}
-	if !l.grants.Credentials {
+	if !l.grants.Credentials && !l.grants.Sign {
 		if l.purpose.Agent != nil {
-			c.Notices = []string{credentials.SigningNotice(l.gitConfig)}
+			c.Notices = []string{SigningNotice(s)}
 		}
 		return c, nil
 	}
 	// The cached configuration lacks the secrets.
-	if l.gitConfig, err = s.Repo.Git.Git().ReadConfig(ctx); err != nil {
+	config, err := s.Repo.Git.Git().ReadConfig(ctx)
+	if err != nil {
 		return c, err
+	}
+	if l.grants.Credentials {
+		l.gitConfig = credentials.OwnLogins(config)
 	}
 	forwarded, err := credentials.Forward(ctx, credentials.Request{
 		Home:     s.Machine.Home,
 		Dir:      s.Folder.Credentials(),
 		Checkout: s.Repo.Checkout(),
-		Git:      l.gitConfig,
+		Git:      config,
 		Environ:  append(git.Inherited(), "PATH="+s.Machine.SearchPath()),
 		Picked:   s.Machine.User().Pick(ctx, credentials.Variables()...),
+		Logins:   l.grants.Credentials,
 	})
 	if err != nil {
 		return c, err
@@ -45,10 +50,11 @@ func (l *Launch) fromCredentials(ctx context.Context) (c Contribution, err error
 	}, nil
 }
 
-// SigningNotice is known before an agent is launched, so that it can be said then.
+// SigningNotice is for a user who signs their commits, while sessions cannot.
+// It is known before an agent is launched, so that it can be said then.
 func SigningNotice(s *workspace.Session) string {
-	if grants, _ := s.Grants(); !s.Sandboxed() || grants.Credentials {
+	if !s.LacksSigning() {
 		return ""
 	}
-	return credentials.SigningNotice(s.Tree.Config)
+	return "you sign your commits, so commits will fail in the sandbox until you allow signing for this repository (--sign)"
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/credentials"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 )
@@ -84,4 +85,13 @@ func (s *Session) Grants() (api.RepoSettings, error) {
 		own.Credentials, own.Sign, own.OpenNetwork = false, false, false
 	}
 	return own, err
+}
+
+// LacksSigning reports whether commits fail in the sandbox, because the user signs theirs and has not allowed that.
+func (s *Session) LacksSigning() bool {
+	if !s.Sandboxed() || !credentials.Signs(s.Tree.Config) {
+		return false
+	}
+	grants, _ := s.Grants() // Settings that cannot be read grant nothing.
+	return !grants.Credentials && !grants.Sign
 }

@@ -1,19 +1,24 @@
 // Package credentials lets a sandbox use the user's logins, for a repository
-// that was granted them. It forwards agents and helpers: it never copies or
-// shows a private key, and never lets a sandbox change a stored login.
+// that was granted them, and only for that repository's own servers. It answers
+// for agents and helpers: it never copies or shows a private key, and never lets
+// a sandbox change a stored login.
 package credentials
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/data/store"
@@ -37,7 +42,12 @@ type Request struct {
 	Checkout string            // where helpers run, as no sandbox can write there
 	Environ  []string          // the environment of helpers
 	Picked   map[string]string // the values of Variables
-	Git      []git.Entry
+	Git      git.Config
+
+	// Logins is the grant of credentials. Without it, only commits are signed.
+	Logins bool
+	// Registries names the hosts, beside those of the remotes, for which git may have a login.
+	Registries []string
 }
 
 // Forwarded is what the launch adds to its sandbox. Close it when that has ended.
@@ -48,36 +58,61 @@ type Forwarded struct {
 	Notices []string
 
 	request  Request
-	dir      string // this launch's own part of Request.Dir
-	helpers  io.Closer
-	hasAgent bool // an ssh-agent is forwarded
+	dir      string          // this launch's own part of Request.Dir
+	open     context.Context // ends with Close
+	close    context.CancelFunc
+	hostKeys func() []ssh.PublicKey // of the remotes' servers
+	agents   int                    // how many ssh-agents are guarded
 }
 
-// Forward makes the user's ssh-agent, git credential helpers, signing key and
-// gh login usable from one sandbox.
+// Forward makes the user's signing key usable from one sandbox and, with Logins,
+// their ssh-agent, git credential helpers and gh login.
 func Forward(ctx context.Context, request Request) (*Forwarded, error) {
 	if err := store.MakeDir(request.Dir); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(request.Dir, "credentials-")
+	dir, err := os.MkdirTemp(request.Dir, "")
 	if err != nil {
 		return nil, err
 	}
 	f := &Forwarded{Env: map[string]string{}, request: request, dir: dir}
-	if err := f.forwardHelpers(); err != nil {
-		_ = os.RemoveAll(dir)
-		return nil, fmt.Errorf("cannot forward git's credential helpers: %w", err)
+	f.open, f.close = context.WithCancel(context.Background())
+	f.addMount(dir, "")
+	err = f.forwardSigning(ctx)
+	if err == nil && request.Logins {
+		err = errors.Join(f.forwardHelpers(), f.forwardSSH())
+		f.forwardGH(ctx)
 	}
-	f.forwardSSH()
-	f.forwardSigning(ctx)
-	f.forwardGH(ctx)
+	if err != nil {
+		f.Close()
+		return nil, fmt.Errorf("cannot forward your logins: %w", err)
+	}
 	return f, nil
 }
 
 // Close stops answering the sandbox.
 func (f *Forwarded) Close() {
-	_ = f.helpers.Close()
-	_ = os.RemoveAll(f.dir) // what stays goes with the session
+	f.close()
+	_ = os.RemoveAll(f.dir) // What stays goes with the session.
+}
+
+// serve answers each connection to a socket of that name in the launch's folder, until Close.
+func (f *Forwarded) serve(name string, answer func(conn net.Conn)) error {
+	listener, err := store.Listen(filepath.Join(f.dir, name))
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(f.open, func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go func() {
+				defer conn.Close()
+				defer context.AfterFunc(f.open, func() { _ = conn.Close() })()
+				answer(conn)
+			}()
+		}
+	}()
+	return nil
 }
 
 func (f *Forwarded) addFile(path, content string) {
@@ -86,6 +121,13 @@ func (f *Forwarded) addFile(path, content string) {
 
 func (f *Forwarded) addMount(path, source string) {
 	f.Grant.Mounts = append(f.Grant.Mounts, sandbox.Mount{Path: path, Source: source})
+}
+
+// configure gives git inside a setting that wins over those of every file.
+func (f *Forwarded) configure(key, value string) {
+	n, _ := strconv.Atoi(f.Env["GIT_CONFIG_COUNT"])
+	f.Env[fmt.Sprint("GIT_CONFIG_KEY_", n)], f.Env[fmt.Sprint("GIT_CONFIG_VALUE_", n)] = key, value
+	f.Env["GIT_CONFIG_COUNT"] = strconv.Itoa(n + 1)
 }
 
 // expand makes a path of a setting absolute, taking a relative one to start at dir.
@@ -102,15 +144,21 @@ func read(path string) string {
 	return string(content)
 }
 
-// ask runs one of the user's programs outside the sandbox, with no terminal to
-// prompt on. env finds it on the PATH of Request.Environ.
-func (f *Forwarded) ask(ctx context.Context, argv ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, askLimit)
-	defer cancel()
+// outside prepares one of the user's programs to run outside the sandbox, with no
+// terminal to prompt on. env finds it on the PATH of Request.Environ.
+func (f *Forwarded) outside(ctx context.Context, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", argv...)
 	cmd.Dir, cmd.Env = f.request.Checkout, f.request.Environ
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
-	out, err := cmd.Output()
+	return cmd
+}
+
+// ask returns the output of such a program, which must be quick.
+func (f *Forwarded) ask(ctx context.Context, argv ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, askLimit)
+	defer cancel()
+	out, err := f.outside(ctx, argv...).Output()
 	return string(out), err
 }

@@ -32,6 +32,7 @@ func newRequest(t *testing.T, files map[string]string) Request {
 	}
 	return Request{
 		Home: home, Dir: filepath.Join(home, strings.Repeat("it's long ", 20)), Checkout: t.TempDir(), Picked: map[string]string{},
+		Logins: true, Git: settings("remote.origin.url=https://git.example/app", "remote.hub.url=git@github.com:me/app"),
 		Environ: []string{"HOME=" + home, "XDG_CONFIG_HOME=", "PATH=" + home + "/bin:" + os.Getenv("PATH")},
 	}
 }
@@ -55,7 +56,7 @@ func run(t *testing.T, request Request, argv ...string) {
 
 func askInside(t *testing.T, f *Forwarded, operation, question string) string {
 	t.Helper()
-	cmd := exec.Command(os.Args[0], HelperArg, f.dir, operation)
+	cmd := exec.Command(os.Args[0], HelperArg, filepath.Join(f.dir, loginSocket), operation)
 	cmd.Stdin = strings.NewReader(question)
 	out, _ := cmd.Output()
 	return string(out)
@@ -78,7 +79,7 @@ func copies(f *Forwarded) (names []string) {
 }
 
 func TestHelpersAnswerOnlyRequestsForAWebLogin(t *testing.T) {
-	const stored = "https://me:pw@git.example\nsmtp://me:mail@git.example\n"
+	const stored = "https://me:pw@git.example\nsmtp://me:mail@git.example\nhttps://me:bank@other.example\n"
 	request := newRequest(t, map[string]string{
 		".gitconfig": "[credential]\nhelper = store\n[core]\naskPass = echo\n", ".git-credentials": stored,
 	})
@@ -87,7 +88,10 @@ func TestHelpersAnswerOnlyRequestsForAWebLogin(t *testing.T) {
 	const question = "protocol=https\nhost=git.example\n"
 	for _, c := range []struct{ name, operation, question, want string }{
 		{"known", "get", question, "username=me\npassword=pw\n"},
-		{"unknown, and nobody is prompted", "get", "protocol=https\nhost=other.example\n", ""},
+		{"unknown, and nobody is prompted", "get", "protocol=https\nhost=github.com\n", ""},
+		{"known, but no remote's", "get", "protocol=https\nhost=other.example\n", ""},
+		{"two hosts", "get", question + "host=other.example\n", ""},
+		{"in the clear", "get", "protocol=http\nhost=git.example\n", ""},
 		{"mail", "get", "protocol=smtp\nhost=git.example\n", ""},
 		{"two protocols", "get", question + "protocol=smtp\n", ""},
 		{"a URL", "get", question + "url=smtp://git.example\n", "username=me\npassword=pw\n"},
@@ -113,16 +117,15 @@ func TestSSHGetsItsSettingsAndNoPrivateKey(t *testing.T) {
 		".ssh/config":      "Include config.d/*\nHost a\n  IdentityFile=\"~/my keys/a\"\n  CertificateFile ~/.ssh/id\n",
 		".ssh/config.d/b":  "include config\nUserKnownHostsFile ~/.ssh/hosts\n",
 		".ssh/known_hosts": "a", ".ssh/hosts": "b", ".ssh/id": private, ".ssh/id.pub": "key", ".ssh/misnamed.pub": private,
-		"my keys/a": private, "my keys/a.pub": "key", "signing": private, "signing.pub": "key",
+		"my keys/a": private, "my keys/a.pub": "key",
 	})
-	request.Git = settings("gpg.format=ssh", "user.signingkey=~/signing")
 	request.Picked["SSH_AUTH_SOCK"] = request.Home // no socket
 	f := forward(t, request)
-	want := []string{".config/git/config", ".ssh/config", ".ssh/config.d/b", ".ssh/hosts", ".ssh/id.pub", ".ssh/known_hosts", "my keys/a.pub", "signing.pub"}
+	want := []string{".ssh/config", ".ssh/config.d/b", ".ssh/hosts", ".ssh/id.pub", ".ssh/known_hosts", "my keys/a.pub"}
 	if got := copies(f); !slices.Equal(got, want) {
 		t.Errorf("copies = %q, want %q", got, want)
 	}
-	if len(f.Env) != 0 || len(f.Notices) != 1 || !strings.Contains(f.Notices[0], "ssh-add") {
+	if f.Env["SSH_AUTH_SOCK"] != "" || len(f.Notices) != 0 {
 		t.Errorf("with no agent: variables %v, notices %q", f.Env, f.Notices)
 	}
 }
@@ -139,18 +142,20 @@ func TestSSHOwnsWhatTheSystemIncludesAtAnyDepth(t *testing.T) {
 	}
 }
 
-func TestGPGGetsThePublicKeyAndTheExtraSocket(t *testing.T) {
+func TestTheGrantToSignSignsOnlyCommits(t *testing.T) {
 	request := newRequest(t, nil)
-	request.Git = settings("commit.gpgsign=true", "user.email=me@example.test")
-	if f := forward(t, request); len(f.Notices) != 1 {
-		t.Errorf("with no key: notices %q", f.Notices)
-	}
+	request.Logins, request.Git = false, settings("commit.gpgsign=true", "user.email=me@example.test")
 	t.Cleanup(func() { run(t, request, "gpgconf", "--kill", "all") })
 	run(t, request, "gpg", "--batch", "--passphrase", "", "--quick-generate-key", "me@example.test", "ed25519")
 	f := forward(t, request)
-	socket := f.Grant.Mounts[len(f.Grant.Mounts)-1].Source
-	if !slices.Contains(copies(f), ".gnupg/pubring.gpg") || !strings.HasSuffix(socket, "/S.gpg-agent.extra") || len(f.Notices) != 0 {
-		t.Errorf("copies %q, socket %q, notices %q", copies(f), socket, f.Notices)
+	if got := copies(f); len(f.Grant.Mounts) != 1 || !slices.Equal(got, []string{".gnupg/gpg.conf", ".gnupg/pubring.gpg"}) {
+		t.Errorf("copies %q, mounts %v", got, f.Grant.Mounts)
+	}
+	id := strings.Repeat("a", 40)
+	for payload, allowed := range map[string]bool{"tree " + id + "\n": true, "object " + id + "\n": false, "I owe you\n": false} {
+		if result := f.sign(signerOf(request.Git), []byte(payload)); (result.Signature != "") != allowed {
+			t.Errorf("%q: %+v", payload, result)
+		}
 	}
 }
 
@@ -172,11 +177,18 @@ func TestGHLoginBecomesAMaskedVariable(t *testing.T) {
 	}
 }
 
-func TestSigningNoticeIsForThoseWhoSign(t *testing.T) {
-	if got := SigningNotice(settings("commit.gpgsign=true", "commit.gpgsign=off")); got != "" {
-		t.Errorf("notice %q for a user who does not sign", got)
+func TestGHGivesNoLoginWithoutARemoteThere(t *testing.T) {
+	request := newRequest(t, nil)
+	request.Git, request.Picked["GH_TOKEN"] = settings("remote.origin.url=https://git.example/app"), "the-users-own"
+	if got := forward(t, request).Env["GH_TOKEN"]; got != "" {
+		t.Errorf("GH_TOKEN = %q", got)
 	}
-	if got := SigningNotice(settings("commit.gpgsign=yes")); !strings.Contains(got, "repo update --credentials") {
-		t.Errorf("notice %q", got)
+}
+
+func TestOnlyTheRemotesSecretSettingsAreKept(t *testing.T) {
+	own := settings("remote.origin.url=https://git.example/app", "http.https://git.example/.extraheader=Bearer a", "user.name=Me")
+	foreign := settings("http.https://other.example/.extraheader=Bearer b", "sendemail.smtppass=c", "github.token=d")
+	if got := OwnLogins(slices.Concat(own, foreign)); !slices.Equal(got, own) {
+		t.Errorf("got %v", got)
 	}
 }

@@ -3,40 +3,63 @@ package credentials
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
+const publicGitHub = "github.com"
+
+// ghTokens are the variables that gh reads: two for GitHub itself, then two for a company's own server.
 var ghTokens = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
 
 // forwardGH passes gh's login as a variable, because gh keeps it in a keyring
 // that the sandbox cannot reach.
 func (f *Forwarded) forwardGH(ctx context.Context) {
 	picked := f.request.Picked
-	for _, name := range ghTokens {
-		f.addToken(name, picked[name])
-	}
-	hosts := f.ghHosts()
-	for _, host := range hosts {
-		name := "GH_ENTERPRISE_TOKEN"
-		if host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
-			name = "GH_TOKEN"
-		}
-		if f.Env[name] != "" {
-			continue
-		}
-		if token, err := f.ask(ctx, "gh", "auth", "token", "--hostname", host); err == nil {
-			f.addToken(name, strings.TrimSpace(token))
-		} else {
-			f.Notices = append(f.Notices, fmt.Sprintf("gh gave no login for %s, so it has none in the sandbox; check `gh auth status`", host))
+	known := append(f.ghHosts(), picked["GH_HOST"])
+	var hosts []string
+	for _, endpoint := range f.request.Git.Endpoints() {
+		host := ghHost(endpoint)
+		if (host == publicGitHub || slices.Contains(known, host)) && !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+			f.addGHToken(ctx, host, slices.Contains(known, host))
 		}
 	}
-	if host := picked["GH_HOST"]; host != "" {
-		f.Env["GH_HOST"] = host
-	} else if len(hosts) == 1 { // gh's own default
+	if len(hosts) == 1 {
 		f.Env["GH_HOST"] = hosts[0]
 	}
+}
+
+// ghHost sees through the usual aliases of ssh, such as github.com-work and ssh.github.com.
+func ghHost(endpoint git.Endpoint) string {
+	alias := strings.TrimPrefix(endpoint.Host, "ssh.")
+	if endpoint.Scheme == "ssh" && (alias == publicGitHub || strings.HasPrefix(alias, publicGitHub+"-")) {
+		return publicGitHub
+	}
+	return endpoint.Host
+}
+
+// addGHToken passes on the user's own variable for a host, or else asks gh, if that is logged in.
+func (f *Forwarded) addGHToken(ctx context.Context, host string, loggedIn bool) {
+	names := ghTokens[2:]
+	if host == publicGitHub || strings.HasSuffix(host, ".ghe.com") {
+		names = ghTokens[:2]
+	}
+	for _, name := range names {
+		f.addToken(name, f.request.Picked[name])
+	}
+	if f.Env[names[0]] != "" || f.Env[names[1]] != "" || !loggedIn {
+		return
+	}
+	token, err := f.ask(ctx, "gh", "auth", "token", "--hostname", host)
+	if err != nil {
+		f.Notices = append(f.Notices, "gh gave no login for "+host+", so it has none in the sandbox; log in with gh again")
+		return
+	}
+	f.addToken(names[0], strings.TrimSpace(token))
 }
 
 func (f *Forwarded) addToken(name, token string) {

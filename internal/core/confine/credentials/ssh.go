@@ -1,12 +1,12 @@
 package credentials
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/data/store"
@@ -18,16 +18,21 @@ const (
 	agentInside = "/run/tyba-sidecar/ssh-agent"
 )
 
-// forwardSSH forwards the agent, with all that ssh reads but the private keys.
-func (f *Forwarded) forwardSSH() {
-	socket := f.request.Picked["SSH_AUTH_SOCK"]
-	inside := socket
-	if !macOS {
-		inside = agentInside
+// forwardSSH guards the agent, and copies all that ssh reads but the private keys.
+func (f *Forwarded) forwardSSH() error {
+	f.hostKeys = sync.OnceValue(f.remoteHostKeys)
+	if macOS {
+		f.configure("core.sshCommand", "ssh -o ControlPath=none") // There, ssh reads the real ~/.ssh/config.
+	} else {
 		f.ownIncludes(systemConfig, filepath.Dir(systemConfig))
 	}
-	if f.addAgent(inside, socket) {
-		f.Env["SSH_AUTH_SOCK"] = inside
+	standIn, err := f.guardAgent(f.request.Picked["SSH_AUTH_SOCK"])
+	if standIn != "" && !macOS {
+		f.addMount(agentInside, standIn)
+		standIn = agentInside
+	}
+	if standIn != "" {
+		f.Env["SSH_AUTH_SOCK"] = standIn
 	}
 	dir := filepath.Join(f.request.Home, ".ssh")
 	// A shared connection's socket would be in a folder that is not inside.
@@ -39,17 +44,7 @@ func (f *Forwarded) forwardSSH() {
 			f.addCopy(filepath.Join(dir, name))
 		}
 	}
-}
-
-// addAgent shows an agent's socket, and reports whether there is one.
-func (f *Forwarded) addAgent(path, socket string) bool {
-	info, err := os.Stat(socket)
-	if err != nil || info.Mode()&fs.ModeSocket == 0 || !filepath.IsAbs(socket) {
-		return false
-	}
-	f.addMount(path, socket)
-	f.hasAgent = true
-	return true
+	return err
 }
 
 // addCopy copies a file once, unless it is a private key, and returns its text.
@@ -88,7 +83,9 @@ func (f *Forwarded) addSSHConfig(path, preface string) {
 			case "userknownhostsfile", "certificatefile":
 				f.addCopy(named)
 			case "identityagent":
-				f.addAgent(named, named)
+				if standIn, err := f.guardAgent(named); standIn != "" && err == nil {
+					f.addMount(named, standIn)
+				}
 			}
 		}
 	}
