@@ -32,8 +32,8 @@ func Revoke(ctx context.Context, r *workspace.Repo, p api.RevokeParams) (api.Rev
 
 // Relink takes over the sessions of a repository that was moved here, together
 // with its approvals, settings and schedules, and lists them.
-func Relink(ctx context.Context, r *workspace.Repo, _ api.InRepo) ([]api.Session, error) {
-	if err := lifecycle.Relink(ctx, r); err != nil {
+func Relink(ctx context.Context, r *workspace.Repo, p api.RelinkParams) ([]api.Session, error) {
+	if err := lifecycle.Relink(ctx, r, p.From); err != nil {
 		return nil, err
 	}
 	return overview.List(ctx, r, api.ListParams{})

@@ -12,6 +12,7 @@ import (
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/lifecycle"
 	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -41,7 +42,7 @@ func Doctor(ctx context.Context) (checks []api.Check, err error) {
 		}
 		checks = append(checks, result)
 	}
-	return checks, nil
+	return append(checks, lifecycle.DiskUse(ctx, m)...), nil
 }
 
 func checkGit(ctx context.Context, _ *workspace.Machine) (string, error) {

@@ -30,3 +30,9 @@ type Check struct {
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitzero"`
 }
+
+// RelinkParams reconnects a repository that was moved.
+type RelinkParams struct {
+	InRepo
+	From string `json:"from,omitzero"` // the absolute path that its checkout had, if nothing else tells
+}

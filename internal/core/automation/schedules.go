@@ -48,6 +48,7 @@ func AddSchedule(ctx context.Context, r *workspace.Repo, p api.AddScheduleParams
 	if err = cmp.Or(err, launch.CheckNew(ctx, r, scheduledLaunch(p.ScheduleSpec))); err != nil {
 		return api.Schedule{}, err
 	}
+	r.Report("marking the repository", r.Identify())
 	entry := schedule.Entry{Spec: p.ScheduleSpec, Checkout: r.Checkout()}
 	return presentSchedule(r, entry), r.Book().Add(entry)
 }

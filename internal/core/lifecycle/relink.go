@@ -1,15 +1,17 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"tyba-sidecar/internal/core/data/schedule"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/network/ledger"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/vcs/worktree"
 	"tyba-sidecar/internal/core/workspace"
@@ -30,40 +32,79 @@ func Strays(r *workspace.Repo, pinned ...string) (records []session.Record) {
 }
 
 // Relink takes over the sessions of a repository that was moved here, together
-// with its approvals, settings and schedules.
-func Relink(ctx context.Context, r *workspace.Repo) error {
+// with its approvals, settings and schedules. From is where it was, if the user says.
+func Relink(ctx context.Context, r *workspace.Repo, from string) error {
 	pinned, err := worktree.Pinned(ctx, r.Git)
 	if err != nil {
 		return err
 	}
+	former, unknown := r.FormerPlaces(from)
 	for _, stray := range Strays(r, pinned...) {
-		if err := takeOver(r, r.Machine.Repo(stray.Repo)); err != nil {
-			return err
-		}
+		former = append(former, stray.Repo)
 	}
-	return nil
+	switch {
+	case len(former) == 0 && from != "":
+		return fault.New(fault.NotFound, "nothing is stored for a repository that was at %s, and is gone", from).
+			WithHint("name the top folder that its checkout had")
+	case len(former) == 0 && len(unknown) > 0:
+		return fault.New(fault.NotFound, "nothing tells whether this repository is the one that was at").WithFiles(unknown).
+			WithHint("if it is, name that folder with --from")
+	}
+	for _, repo := range former {
+		err = errors.Join(err, takeOver(r, r.Machine.Repo(repo)))
+	}
+	return err
 }
 
-// takeOver moves the sessions last, since they lead a second attempt to the rest.
-func takeOver(r *workspace.Repo, old *workspace.Repo) error {
+// takeOver moves the sessions and the identity last, since they lead a second attempt to the rest.
+func takeOver(r, old *workspace.Repo) error {
 	if err := errors.Join(store.MakeDir(r.File()), store.RemoveAll(old.File("spares"))); err != nil {
 		return err
 	}
-	for _, name := range []string{"approvals", "settings.json", "schedules", "cache"} {
-		if !store.Exists(r.File(name)) || store.Exists(old.File(name)) && syscall.Rmdir(r.File(name)) == nil {
-			_ = os.Rename(old.File(name), r.File(name)) // most repositories have only some
-		}
-	}
-	records, _, err := old.Sessions.All()
+	displaced, err := moveStored(r, old)
 	if err = errors.Join(err, relinkSchedules(r)); err != nil {
 		return err
 	}
+	records, _, err := old.Sessions.All()
 	for _, record := range records {
-		if err := adopt(r, old, record); err != nil {
-			return err
+		err = cmp.Or(err, adopt(r, old, record))
+	}
+	if err = cmp.Or(err, r.Identify(), old.Disidentify()); err != nil || len(displaced) == 0 {
+		return err
+	}
+	return fault.New(fault.Conflict, "all has moved, but what you have set here since counts in place of").
+		WithFiles(displaced).WithHint("read those, and set again what you still want")
+}
+
+// moveStored moves what the user has approved and set. Where the new place has
+// its own, the old file is kept beside it, and returned.
+func moveStored(r, old *workspace.Repo) (displaced []string, err error) {
+	if !store.Exists(r.File("cache")) {
+		_ = os.Rename(old.File("cache"), r.File("cache")) // Without it, packages are only fetched again.
+	}
+	names := []string{"settings.json", ledger.File}
+	for _, folder := range []string{"approvals", "schedules"} {
+		files, listErr := store.Names(old.File(folder))
+		err = errors.Join(err, listErr, store.MakeDir(r.File(folder)))
+		for _, file := range files {
+			names = append(names, filepath.Join(folder, file))
 		}
 	}
-	return nil
+	for _, name := range names {
+		from, to := old.File(name), r.File(name)
+		switch {
+		case !store.Exists(from):
+			continue
+		case store.Exists(to) && filepath.Dir(name) == "approvals":
+			err = errors.Join(err, os.Remove(from)) // An approval is named by its bytes.
+			continue
+		case store.Exists(to):
+			to += ".moved"
+			displaced = append(displaced, to)
+		}
+		err = errors.Join(err, os.Rename(from, to))
+	}
+	return displaced, err
 }
 
 func adopt(r *workspace.Repo, old *workspace.Repo, before session.Record) error {
@@ -77,7 +118,7 @@ func adopt(r *workspace.Repo, old *workspace.Repo, before session.Record) error 
 	if err := s.Private().Relocate(); err != nil {
 		return err
 	}
-	if record.Phase == session.Ready {
+	if record.Phase.Live() {
 		if s.Tree.Intact(record.Name) == nil {
 			err = s.Tree.Link()
 		}

@@ -75,6 +75,7 @@ func (source Source) showFile(file consent.File, committed consent.Files) api.Re
 		for _, remark := range config.DiagnoseRepo(file.Content) {
 			shown.Warnings = append(shown.Warnings, fmt.Sprintf("line %d: %s", max(remark.Line, 1), remark.Message))
 		}
+		shown.Warnings = append(shown.Warnings, config.Powers(file.Content)...)
 	}
 	return shown
 }
@@ -108,6 +109,7 @@ func Approve(ctx context.Context, r *workspace.Repo, p api.ApproveParams) (api.R
 	if err := r.Approvals.Approve(file, p.FullAccess); err != nil {
 		return api.Review{}, err
 	}
+	r.Report("marking the repository", r.Identify())
 	if source.session != nil {
 		err = source.session.Update(func(record *session.Record) {
 			// Setup takes up its own script when it is run again.

@@ -32,6 +32,7 @@ func (r *Repo) Own() (own api.RepoSettings, err error) {
 
 // UpdateSettings changes those that are given.
 func UpdateSettings(ctx context.Context, r *Repo, p api.UpdateRepoParams) (own api.RepoSettings, err error) {
+	r.Report("marking the repository", r.Identify())
 	path := r.settingsFile()
 	err = store.Locked(ctx, r.File("settings.lock"), func() error {
 		if errors.Is(store.Read(path, &api.RepoSettings{}), store.ErrDamaged) {

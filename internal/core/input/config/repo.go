@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/BurntSushi/toml"
@@ -14,6 +15,7 @@ import (
 	"tyba-sidecar/internal/core/input/consent"
 	"tyba-sidecar/internal/core/input/env"
 	"tyba-sidecar/internal/core/network/pattern"
+	"tyba-sidecar/internal/core/text"
 )
 
 // Repo is a repository's .tyba/config.toml.
@@ -45,14 +47,37 @@ func LoadRepo(file consent.Approved) (Repo, error) {
 // DiagnoseRepo lists what is wrong with the text of a repository's
 // configuration. It yields no setting, so it needs no approval.
 func DiagnoseRepo(data []byte) []api.Diagnostic {
-	// The library's memory grows with the square of a key's length or depth, and
-	// these bytes are a stranger's.
-	const mostBytes, mostNesting = 64 << 10, 1000
-	if len(data) > mostBytes || bytes.Count(data, []byte("."))+bytes.Count(data, []byte("{")) > mostNesting {
+	if tooIntricate(data) {
 		return []api.Diagnostic{diagnostic(0, api.Info, "too large to check here; it is checked when a session uses it")}
 	}
 	_, diagnostics := readRepo(data)
 	return diagnostics
+}
+
+// tooIntricate guards the reading of a stranger's bytes: the library's memory
+// grows with the square of a key's length or depth.
+func tooIntricate(data []byte) bool {
+	const mostBytes, mostNesting = 64 << 10, 1000
+	return len(data) > mostBytes || bytes.Count(data, []byte("."))+bytes.Count(data, []byte("{")) > mostNesting
+}
+
+// Powers points out, for a review, what approving a configuration would allow.
+func Powers(data []byte) (powers []string) {
+	if tooIntricate(data) {
+		return []string{"it is too large to sum up, so read it for network.allow and merge.check"}
+	}
+	repo, _ := readRepo(data) // DiagnoseRepo reports what is wrong with it.
+	var hosts []string
+	for _, host := range repo.Network.Allow {
+		hosts = append(hosts, host.String())
+	}
+	if len(hosts) > 0 {
+		powers = append(powers, "network.allow lets sessions send data to "+strings.Join(hosts, ", "))
+	}
+	if repo.Merge.Check != "" {
+		powers = append(powers, "merge.check runs in a sandbox before each merge: "+text.Line(repo.Merge.Check))
+	}
+	return powers
 }
 
 func readRepo(data []byte) (Repo, []api.Diagnostic) {
