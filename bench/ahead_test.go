@@ -44,8 +44,8 @@ func TestShortSetupAhead(t *testing.T) {
 	withGoSource(t).compareAhead("a setup of 1.5 s", "sleep 1.5\n")
 }
 
-func TestInstallAhead(t *testing.T) {
-	u := withGoSource(t)
+// withNpmProject adds a project with a lock file and a .env, and returns the number of its packages.
+func (u user) withNpmProject() string {
 	for _, entry := range os.Environ() { // how this machine reaches its registry
 		if name, _, _ := strings.Cut(strings.ToLower(entry), "="); strings.HasPrefix(name, "npm_config_") || strings.Contains(name, "cert") || strings.HasSuffix(name, "_proxy") {
 			u.Env = append(u.Env, entry)
@@ -56,5 +56,10 @@ func TestInstallAhead(t *testing.T) {
 	u.Write(".env", "API_KEY=made-up-for-the-benchmark\n")
 	u.Write("package.json", `{"private": true, "dependencies": {"express": "4.21.2"}, "devDependencies": {"eslint": "9.17.0", "jest": "29.7.0", "typescript": "5.7.2"}}`)
 	u.Sh("npm install --package-lock-only")
-	u.compareAhead("`npm ci` of "+u.Sh(`grep -c '"node_modules/' package-lock.json`)+" packages", "cp \"$REPO_DIR/.env\" .\nnpm ci --no-audit --no-fund\n")
+	return u.Sh(`grep -c '"node_modules/' package-lock.json`)
+}
+
+func TestInstallAhead(t *testing.T) {
+	u := withGoSource(t)
+	u.compareAhead("`npm ci` of "+u.withNpmProject()+" packages", "cp \"$REPO_DIR/.env\" .\nnpm ci --no-audit --no-fund\n")
 }

@@ -29,7 +29,7 @@ func TestLargeRepository(t *testing.T) {
 	cold := medians(5, u.newSession, u.gitAdd)
 	compare("`new`, "+files+" files, no spare", cold[0], "`git worktree add`", cold[1])
 
-	u.settings("")
+	u.settings("[spare]\ncount = 1\n") // The sessions above would count as a burst.
 	figure("Building a spare", "%s, %d MB of disk", ms(u.tyba("warm")), diskUse(u.data("repos/*/spares")))
 	e, _ := u.editor()
 	warm := medians(7,
@@ -43,15 +43,8 @@ func TestLargeRepository(t *testing.T) {
 	compare("`new`, the base a commit past the spare", warm[0], "`git worktree add`", warm[1])
 	compare("`tyba/createSession`, the same", warm[2], "`git worktree add`", warm[1])
 
-	u.quiet()
-	burst := medians(1, func(string) time.Duration {
-		return u.time("sh", "-ec", "for n in 1 2 3 4 5; do tyba-sidecar new burst --no-agent; done")
-	}, func(string) time.Duration {
-		u.quiet()
-		return u.time("sh", "-ec", "for n in 1 2 3 4 5; do git worktree add -q ../burst$n; done")
-	})
-	compare("Five `new` in a row, with one spare", burst[0], "five `git worktree add`", burst[1])
-
+	u.settings("[spare]\ncount = 0\n")
+	u.Sh("for n in 1 2 3 4 5; do tyba-sidecar new burst --no-agent; done")
 	u.tyba("new", "twentieth", "--no-agent")
 	u.tyba("remove", "twentieth")
 	for len(u.data("worktrees/*/*")) > 20 {

@@ -98,7 +98,9 @@ func (d *draft) carry(tool tool, found imported, commands []string) script {
 // step makes a command behave in one script as it did in its list.
 func (d *draft) step(command string, style style, last bool) string {
 	file, err := parse(command)
-	if err != nil || strings.ContainsRune(command, 0) {
+	if strings.ContainsRune(command, 0) {
+		return d.leaveOut(command, "it holds a NUL byte")
+	} else if err != nil {
 		return d.leaveOut(command, fmt.Sprintf("it is not valid shell: %v", err))
 	} else if style == oneScript || last || len(file.Stmts) == 0 {
 		return command

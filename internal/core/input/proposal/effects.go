@@ -26,7 +26,10 @@ var contained = []string{
 var containedHooks = []string{"Illuminate\\Foundation\\ComposerScripts::", "@php artisan package:discover", "@auto-scripts"}
 
 // staysInWorktree reports whether a script is made only of such commands.
-func staysInWorktree(command string) bool {
+func staysInWorktree(command string) bool { return nodePackage{}.staysInWorktree(command, 0) }
+
+// staysInWorktree also follows a command into the package's other scripts, to a small depth.
+func (p nodePackage) staysInWorktree(command string, depth int) bool {
 	file, err := parse(command)
 	if err != nil {
 		return false
@@ -38,6 +41,12 @@ func staysInWorktree(command string) bool {
 		}
 	}
 	return !slices.ContainsFunc(calls(command), func(words []string) bool {
+		if name := words[len(words)-1]; nodeLockFiles[words[0]] != nil && len(words) == 3 && words[1] == "run" && p.script(name) != "" {
+			const deepest = 2
+			return depth >= deepest || len(command) > 500 || slices.ContainsFunc([]string{"pre", "", "post"}, func(prefix string) bool {
+				return !p.staysInWorktree(p.script(prefix+name), depth+1)
+			})
+		}
 		line := strings.Join(words, " ")
 		for _, runner := range []string{"npx -y ", "npx --yes ", "npx ", "bunx ", "pnpm exec ", "pnpm dlx "} {
 			line = strings.TrimPrefix(line, runner)
@@ -69,12 +78,13 @@ func (d *draft) checkNodeScripts(manifest string) {
 		d.mayHaveSideEffect("the install scripts of " + manifest)
 	}
 	for _, name := range []string{"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"} {
-		command := project.script(name)
-		if !staysInWorktree(command) {
+		if !project.staysInWorktree(project.script(name), 0) {
 			d.mayHaveSideEffect(fmt.Sprintf("the %s script of %s", name, manifest))
-		} else if strings.Contains(command, "prisma generate") {
-			d.inputs = append(d.inputs, slices.DeleteFunc(slices.Clone(d.Tracked), func(file string) bool { return path.Ext(file) != ".prisma" })...)
 		}
+	}
+	if strings.Contains(d.text(manifest), "prisma generate") {
+		isOther := func(file string) bool { return path.Ext(file) != ".prisma" }
+		d.inputs = append(d.inputs, slices.DeleteFunc(slices.Clone(d.Tracked), isOther)...)
 	}
 }
 

@@ -41,10 +41,16 @@ type draft struct {
 func For(project Project) Proposal {
 	d := &draft{Project: project}
 	d.importOtherTool()
+	unreadTools := slices.Clone(d.Problems)
 	installs := d.findInstalls()
 	d.checkLifecycleScripts(installs)
 	if !d.setup.hasCommands() {
 		d.writeSetup(installs)
+	}
+	for _, problem := range unreadTools {
+		if d.setup.hasCommands() {
+			d.setup.add(comment("NOT CARRIED OVER: " + problem))
+		}
 	}
 	if !d.run.hasCommands() {
 		d.writeRun(installs)

@@ -76,7 +76,7 @@ func TestWhatIsProposed(t *testing.T) {
 		"mise": {files{"mise.toml": "[tools]", "go.mod": ""}, []string{"setup.sh: mise install", `config.toml: "mise.toml"`}},
 		"env files": {files{"web/a": "", "!.env": "", "!web/.env.local": "", "!.env.bak": "", "!notes": ""},
 			[]string{"setup.sh: for file in .env web/.env.local; do"}},
-		"a harmless install script": {files{"package.json": `{"scripts": {"prepare": "husky || true", "postinstall": "npx prisma generate"}}`, "db/a.prisma": ""},
+		"a harmless install script": {files{"package.json": `{"scripts": {"prepare": "npm run hooks || true", "hooks": "husky", "postinstall": "npx prisma generate"}}`, "db/a.prisma": ""},
 			[]string{"config.toml: ahead = true", `config.toml: "db/a.prisma"`}},
 		"an install script of a member, with effects": {files{"package.json": `{"workspaces": ["*"]}`, "db/package.json": `{"scripts": {"postinstall": "prisma migrate deploy"}}`},
 			[]string{"config.toml: ahead = false", "notices: postinstall script of db/package.json"}},
@@ -103,7 +103,7 @@ func TestWhatIsProposed(t *testing.T) {
 			[]string{"setup.sh: first\n# NOT CARRIED OVER ({{ vars.x }} has no equivalent):\n# second", "setup.sh: # wt list", "notices: pre-merge", `run.sh: --port "${TYBA_PORT}"`}},
 		"a file of an unknown shape": {files{".cursor/worktrees.json": `{"scripts": {"postCreate": "x"}}`, "go.mod": ""},
 			[]string{"notices: .cursor/worktrees.json were not carried over: scripts.postCreate", "setup.sh: go mod download"}},
-		"a value of the wrong type": {files{".superset/config.json": `{"setup": [1]}`}, []string{"notices: .superset/config.json could not be read: setup is neither"}},
+		"a value of the wrong type": {files{".superset/config.json": `{"setup": [1]}`, "go.mod": ""}, []string{"setup.sh: # NOT CARRIED OVER: .superset/config.json", "notices: .superset/config.json could not be read: setup is neither"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := propose(t, test.given)
