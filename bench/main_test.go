@@ -79,8 +79,9 @@ func (u user) data(pattern string) []string {
 // quiet waits for the background work and the disk, so that neither side pays
 // for what the other left.
 func (u user) quiet() {
-	for _, lock := range slices.Concat(u.data("repos/*/chores-queued.lock"), u.data("repos/*/chores.lock")) {
-		<-store.Released(lock)
+	for _, repo := range u.data("repos/*") {
+		<-store.Released(filepath.Join(repo, "chores-queued.lock"))
+		<-store.Released(filepath.Join(repo, "chores.lock"))
 	}
 	syscall.Sync()
 }
