@@ -96,8 +96,10 @@ func (r *reader) readDocs(file *ast.File) {
 // describes it, and one that begins with # starts a section.
 func (r *reader) readMethods(pkg *packages.Package) {
 	for _, file := range pkg.Syntax {
-		comments := ast.NewCommentMap(pkg.Fset, file, file.Comments)
+		var previous token.Pos // where the node before this one began
 		for node := range ast.Preorder(file) {
+			since := previous
+			previous = node.Pos()
 			entry, ok := node.(*ast.KeyValueExpr)
 			if !ok {
 				continue
@@ -109,7 +111,10 @@ func (r *reader) readMethods(pkg *packages.Package) {
 			handler := entry.Value.(*ast.CompositeLit).Elts[1]
 			signature := pkg.TypesInfo.TypeOf(handler).(*types.Named).TypeArgs()
 			m := message{name: name, params: signature.At(0), result: signature.At(1)}
-			for _, comment := range comments[entry] {
+			for _, comment := range file.Comments {
+				if comment.Pos() < since || comment.Pos() > entry.Pos() {
+					continue
+				}
 				if heading, ok := strings.CutPrefix(sentence(comment), "# "); ok {
 					m.heading = heading
 				} else {

@@ -1,53 +1,59 @@
-// Package watch tells an editor of changes, whichever process made them. It only
-// keeps editors current: no safety depends on it.
+// Package watch tells an editor of changes, whichever process made them, so that it
+// never polls. It only keeps editors current: no safety depends on it.
 package watch
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"maps"
-	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 
-	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/automation"
-	"tyba-sidecar/internal/core/data/store"
-	"tyba-sidecar/internal/core/input/consent"
 	"tyba-sidecar/internal/core/workspace"
 )
 
-const (
-	// saveDelay lets the several events of one save pass as one.
-	saveDelay    = 10 * time.Millisecond
-	pollInterval = time.Second
-)
+const pollInterval = time.Second
 
-// Watcher reports changes to approvals, .tyba/ files and sessions, by whichever
-// process.
+// Watcher reports changes to reviews, sessions and schedules. While nothing changes, it does nothing.
 type Watcher struct {
-	ctx  context.Context
-	emit func(api.Event)
-	work chan func() // all state below belongs to the goroutine that runs these
+	ctx     context.Context
+	options Options
+	work    chan func() // All state below belongs to the goroutine that runs these.
 
-	files    *fsnotify.Watcher // nil until the first Add, and while polling
-	polling  bool
-	consents map[string]*consentWatch // by the top folder of a checkout or worktree
-	sessions map[string]*sessionWatch // by the folder of records
+	folders folders
+	reviews map[string]*reviewWatch // by the top folder of a checkout or worktree
+	repos   map[string]*repoWatch   // by the repository's key, which its checkouts share
 }
 
-// New starts a watcher that lasts as long as ctx. It also fires the
-// schedules that fall due meanwhile.
-func New(ctx context.Context, emit func(api.Event)) *Watcher {
-	w := &Watcher{ctx: ctx, emit: emit, work: make(chan func()), consents: map[string]*consentWatch{}, sessions: map[string]*sessionWatch{}}
+// Options describe the editor.
+type Options struct {
+	Emit func(Event) // must not wait
+	// Answers says that the editor can ask the user about a host, so that sessions wait for that.
+	Answers bool
+}
+
+// New starts a watcher that lasts as long as ctx. It also fires the schedules that fall due meanwhile.
+func New(ctx context.Context, options Options) *Watcher {
+	w := newWatcher(ctx, options)
 	go w.run()
 	go automation.FireWhenDue(ctx)
 	return w
+}
+
+func newWatcher(ctx context.Context, options Options) *Watcher {
+	return &Watcher{
+		ctx:     ctx,
+		options: options,
+		work:    make(chan func()),
+		folders: folders{listeners: map[string]map[*listener]bool{}},
+		reviews: map[string]*reviewWatch{},
+		repos:   map[string]*repoWatch{},
+	}
+}
+
+func (w *Watcher) emit(kind Kind, key string, value any) {
+	w.options.Emit(Event{Subject{kind, key}, value})
 }
 
 // do runs f on the watcher's goroutine, and returns when it has.
@@ -60,131 +66,106 @@ func (w *Watcher) do(f func()) {
 	}
 }
 
-// Add watches a repository's checkout and its sessions.
+// soon returns a function that has f run on the watcher's goroutine after a delay.
+// All the calls made meanwhile count as one, as the several events of one save should.
+func (w *Watcher) soon(delay time.Duration, f func()) func() {
+	due := false
+	return func() {
+		if due {
+			return
+		}
+		due = true
+		time.AfterFunc(delay, func() {
+			w.do(func() {
+				due = false
+				f()
+			})
+		})
+	}
+}
+
+// reopen gives a repository that outlasts the request, and remembers no settings yet.
+func (w *Watcher) reopen(r *workspace.Repo) *workspace.Repo {
+	m, err := workspace.Locate(w.ctx)
+	if err != nil {
+		m = r.Machine // It found the same folders a moment ago.
+	}
+	return m.Repo(r.Git)
+}
+
+// Add watches a checkout, and the sessions and schedules of its repository.
 func (w *Watcher) Add(r *workspace.Repo) {
-	m, _ := workspace.Locate(w.ctx) // The caller's own ends with its request, and has found the same folders.
-	r = m.Repo(r.Git)
+	r = w.reopen(r)
 	w.do(func() {
-		w.addConsent(r, r.Checkout(), "")
-		if records := r.Sessions.Records(); w.sessions[records] == nil {
-			_ = store.MakeDir(records) // if this fails, so does the watch
-			w.watch(records)
-			w.sessions[records] = newSessionWatch(w, r)
+		w.addReview(r, r.Checkout(), "")
+		if w.repos[r.Git.Key()] == nil {
+			w.repos[r.Git.Key()] = newRepoWatch(w, r)
 		}
 	})
 }
 
-// AddSession also watches a session's own .tyba/ files.
-func (w *Watcher) AddSession(r *workspace.Repo, name string) {
-	if record, err := r.Sessions.Find(name); err == nil {
-		w.do(func() { w.addConsent(r, record.Path, record.Name) })
+// AddSession also watches a session's own .tyba/ files, until the session goes.
+func (w *Watcher) AddSession(r *workspace.Repo, session string) {
+	if record, err := r.Sessions.Find(session); err == nil {
+		w.do(func() { w.addReview(w.reopen(r), record.Path, record.ID) })
 	}
 }
 
-func (w *Watcher) addConsent(r *workspace.Repo, top, session string) {
-	if w.consents[top] == nil {
-		_ = store.MakeDir(r.Approvals.Dir) // likewise
-		w.watch(r.Approvals.Dir)
-		w.consents[top] = &consentWatch{repo: r.Git, top: top, session: session}
-		w.consents[top].look(w, false)
-	}
-}
-
-// watch falls back on polling when the system has no more watches to give. A
-// folder that is absent needs none: its parent's watch tells when it comes.
-func (w *Watcher) watch(dir string) {
-	if w.polling {
-		return
-	}
-	var err error
-	if w.files == nil {
-		w.files, err = fsnotify.NewWatcher()
-	}
-	if err == nil {
-		err = w.files.Add(dir)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.polling = true
-		w.emit(api.Event{Notice: "changes are checked for once a second, because files cannot be watched (" + err.Error() +
-			"); on Linux, raise fs.inotify.max_user_instances and max_user_watches"})
-	}
+// Remove undoes Add. The repository's sessions stay watched while another of its checkouts is.
+func (w *Watcher) Remove(r *workspace.Repo) {
+	w.do(func() {
+		w.dropReview(r.Checkout())
+		for _, review := range w.reviews {
+			if review.session == "" && review.r.Git.Key() == r.Git.Key() {
+				return
+			}
+		}
+		if repo := w.repos[r.Git.Key()]; repo != nil {
+			repo.close()
+			delete(w.repos, r.Git.Key())
+		}
+	})
 }
 
 func (w *Watcher) run() {
-	var saved, poll, missed <-chan time.Time
+	var poll, missed <-chan time.Time
 	if runtime.GOOS == "darwin" {
 		missed = time.Tick(pollInterval)
 	}
 	for {
 		var events <-chan fsnotify.Event
 		var overflows <-chan error
-		if w.files != nil {
-			events, overflows = w.files.Events, w.files.Errors
+		if system := w.folders.system; system != nil {
+			events, overflows = system.Events, system.Errors
 		}
-		if w.polling && poll == nil {
+		if failure := w.folders.failure; failure != nil && poll == nil {
 			poll = time.Tick(pollInterval)
+			w.emit(Notice, "", "changes are checked for once a second, because files cannot be watched ("+
+				failure.Error()+"); on Linux, raise fs.inotify.max_user_instances and max_user_watches")
 		}
 		select {
 		case <-w.ctx.Done():
-			if w.files != nil {
-				w.files.Close()
-			}
+			w.close()
 			return
 		case f := <-w.work:
 			f()
 		case event := <-events:
-			if w.route(event.Name) && saved == nil {
-				saved = time.After(saveDelay)
-			}
-		case <-saved:
-			saved = nil
-			w.lookAtConsents()
+			w.folders.tell(event.Name)
 		case <-missed:
 			w.lookForNewFolders()
 		case <-overflows:
-			w.lookAtAll()
+			w.folders.tellAll()
 		case <-poll:
-			w.lookAtAll()
+			w.folders.tellAll()
 		}
 	}
 }
 
-// route handles the change of a record, and reports whether it may be one of consent.
-func (w *Watcher) route(path string) bool {
-	dir, name := filepath.Dir(path), filepath.Base(path)
-	if sessions := w.sessions[dir]; sessions != nil {
-		if id, ok := strings.CutSuffix(name, ".json"); ok {
-			sessions.look(id, true)
-		}
-		return false
+func (w *Watcher) close() {
+	for _, repo := range w.repos {
+		repo.close()
 	}
-	return name == consent.Folder || filepath.Base(dir) == consent.Folder || filepath.Base(dir) == "approvals"
-}
-
-func (w *Watcher) lookAtConsents() {
-	// Checkouts, which have no session, go first: a session's review waits for git.
-	bySession := func(a, b *consentWatch) int { return strings.Compare(a.session, b.session) }
-	for _, watched := range slices.SortedFunc(maps.Values(w.consents), bySession) {
-		if !watched.look(w, true) {
-			delete(w.consents, watched.top)
-		}
-	}
-}
-
-// lookForNewFolders makes up for kqueue: fsnotify reports no new entry that sorts
-// after a broken link, as .tyba does after .env.
-func (w *Watcher) lookForNewFolders() {
-	for _, watched := range w.consents {
-		if !watched.hadFolder && store.Exists(watched.folder()) {
-			w.lookAtConsents()
-			return
-		}
-	}
-}
-
-func (w *Watcher) lookAtAll() {
-	w.lookAtConsents()
-	for _, sessions := range w.sessions {
-		sessions.lookAtAll(true)
+	if w.folders.system != nil {
+		w.folders.system.Close()
 	}
 }

@@ -18,14 +18,14 @@ func TestAFolderThatNoEventAnnouncedIsFound(t *testing.T) {
 	testenv.Must(t, exec.Command("git", "init", checkout).Run())
 	r, err := workspace.Open(t.Context(), checkout)
 	testenv.Must(t, err)
-	var events []api.Event
-	// With polling set and no goroutine, it hears of nothing by itself.
-	w := &Watcher{ctx: t.Context(), polling: true, consents: map[string]*consentWatch{}}
-	w.emit = func(event api.Event) { events = append(events, event) }
-	w.addConsent(r, r.Checkout(), "")
+	var events []Event
+	// With no goroutine, it hears of nothing by itself.
+	w := newWatcher(t.Context(), Options{Emit: func(event Event) { events = append(events, event) }})
+	defer w.close()
+	w.addReview(r, r.Checkout(), "")
 	testenv.Must(t, store.WriteFile(filepath.Join(checkout, api.SetupPath), []byte("true\n")))
 	w.lookForNewFolders()
-	if len(events) != 1 || len(events[0].Consent.Files) != 1 {
+	if len(events) != 1 || len(events[0].Value.(api.Review).Files) != 1 {
 		t.Fatalf("got %+v, want one review of the new script", events)
 	}
 }

@@ -1,0 +1,116 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/automation"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/network/ledger"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+const recordExtension = ".json"
+
+// repoWatch follows the sessions and schedules of one repository.
+type repoWatch struct {
+	w    *Watcher
+	r    *workspace.Repo
+	ctx  context.Context // ends when the repository is no longer watched
+	stop context.CancelFunc
+
+	records, book *listener
+	sessions      map[string]*sessionWatch // the live ones, by id
+	schedules     []api.Schedule           // at the last look
+}
+
+func newRepoWatch(w *Watcher, r *workspace.Repo) *repoWatch {
+	p := &repoWatch{w: w, r: r, sessions: map[string]*sessionWatch{}}
+	p.ctx, p.stop = context.WithCancel(w.ctx)
+	r.Report("watching sessions", errors.Join(store.MakeDir(r.Sessions.Records()), store.MakeDir(r.Book().Dir)))
+	p.records = w.folders.listen(p.recordChanged, r.Sessions.Records())
+	schedulesChanged := w.soon(saveDelay, func() { p.lookAtSchedules(true) })
+	p.book = w.folders.listen(func(string) { schedulesChanged() }, r.Book().Dir)
+	p.lookAtAll(false)
+	p.lookAtSchedules(false)
+	if w.options.Answers {
+		p.attend()
+	}
+	return p
+}
+
+// attend lets sessions know that somebody can answer their questions about hosts.
+func (p *repoWatch) attend() {
+	presence, err := ledger.Attend(p.r.File())
+	if err != nil {
+		p.r.Report("listening for questions about hosts", err)
+		return
+	}
+	context.AfterFunc(p.ctx, func() { presence.Close() })
+}
+
+func (p *repoWatch) close() {
+	p.stop()
+	p.records.close()
+	p.book.close()
+	for _, s := range p.sessions {
+		s.close()
+	}
+}
+
+func (p *repoWatch) recordChanged(name string) {
+	if name == anything {
+		p.lookAtAll(true)
+	} else if id, ok := strings.CutSuffix(name, recordExtension); ok {
+		p.look(id, true)
+	}
+}
+
+func (p *repoWatch) lookAtAll(report bool) {
+	names, _ := store.Names(p.r.Sessions.Records()) // A listing of the sessions tells the user of a failure.
+	ids := slices.Collect(maps.Keys(p.sessions))
+	for _, name := range names {
+		if id, ok := strings.CutSuffix(name, recordExtension); ok && p.sessions[id] == nil {
+			ids = append(ids, id)
+		}
+	}
+	for _, id := range ids {
+		p.look(id, report)
+	}
+}
+
+// look reads a session again, and starts or stops following it.
+func (p *repoWatch) look(id string, report bool) {
+	if p.ctx.Err() != nil {
+		return
+	}
+	record, err := p.r.Sessions.Load(id)
+	s := p.sessions[id]
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && s != nil:
+		gone := s.last
+		gone.Removed = true
+		s.publish(gone, report)
+	case err != nil:
+	case s != nil:
+		s.look(record, report)
+	case record.Phase.Live():
+		s = newSessionWatch(p, record)
+		p.sessions[id] = s
+		s.look(record, report)
+	}
+}
+
+func (p *repoWatch) lookAtSchedules(report bool) {
+	now, _ := automation.Schedules(p.ctx, p.r, api.InRepo{}) // A listing tells the user of a failure.
+	if report && p.ctx.Err() == nil && !reflect.DeepEqual(now, p.schedules) {
+		p.w.emit(SchedulesChanged, p.r.Git.Key(), api.InRepo{Repo: p.r.Checkout()})
+	}
+	p.schedules = now
+}

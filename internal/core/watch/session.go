@@ -1,0 +1,86 @@
+package watch
+
+import (
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+)
+
+// sessionWatch follows one live session.
+type sessionWatch struct {
+	repo   *repoWatch
+	id     string
+	folder session.Folder
+
+	files, worktree *listener
+	last            api.Session // as it was last reported
+	setup, agent    runWatch
+}
+
+func newSessionWatch(repo *repoWatch, record session.Record) *sessionWatch {
+	s := &sessionWatch{repo: repo, id: record.ID, folder: repo.r.Sessions.Folder(record.ID)}
+	s.agent.isAgent = true
+	// What the record does not hold, such as servers, is in records of its own in the session's folder.
+	s.files = repo.w.folders.listen(func(name string) {
+		if strings.HasSuffix(name, recordExtension) {
+			repo.look(s.id, true)
+		}
+	}, s.folder.Path())
+	s.worktree = repo.w.folders.listen(func(name string) {
+		if name == filepath.Base(record.Path) {
+			repo.look(s.id, true)
+		}
+	}, filepath.Dir(record.Path))
+	return s
+}
+
+func (s *sessionWatch) close() {
+	s.files.close()
+	s.worktree.close()
+	s.repo.w.dropReview(s.last.Path)
+	delete(s.repo.sessions, s.id)
+}
+
+func (s *sessionWatch) look(record session.Record, report bool) {
+	if record.Setup.State != api.SetupRunning && s.setup.following || !record.AgentActive() && s.agent.following {
+		return // The end of a run is reported after the last of its output.
+	}
+	// A run can begin and end between two looks. It is then told from its start.
+	if s.setup.missed(record.SetupRuns) && report && !record.Setup.Ahead {
+		record.Setup = api.Setup{State: api.SetupRunning}
+	}
+	logged := !record.Agent.Kind.HasTerminal()
+	if s.agent.missed(record.AgentRuns) && report && record.Agent.State == api.AgentExited && logged {
+		record.Agent = api.Agent{State: api.AgentRunning, Name: record.Agent.Name, Kind: record.Agent.Kind}
+	}
+	now := s.repo.r.Machine.Present(record)
+	s.publish(now, report)
+	if now.Removed {
+		return
+	}
+	if now.Setup.State == api.SetupRunning {
+		s.follow(&s.setup, true)
+	}
+	if record.AgentActive() {
+		s.follow(&s.agent, logged)
+	}
+}
+
+// publish reports the session if it has changed, and forgets one that has gone.
+func (s *sessionWatch) publish(now api.Session, report bool) {
+	before := s.last
+	s.last = now
+	if now.Removed {
+		s.close()
+	}
+	if !report || reflect.DeepEqual(now, before) {
+		return
+	}
+	s.repo.w.emit(SessionChanged, s.id, now)
+	if alert := now.Summary.Alert; alert != "" && alert != before.Summary.Alert && !now.Removed {
+		s.repo.w.emit(Alert, s.id, now)
+	}
+}
