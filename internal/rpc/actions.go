@@ -39,18 +39,21 @@ func consentOffers(source api.ReviewParams, file api.ReviewFile) []protocol.Comm
 		return nil
 	}
 	name := path.Base(file.Path)
-	approve := func(how string, fullAccess bool) protocol.Command {
-		return command(fmt.Sprintf("Approve %s%s (%.8s…)", name, how, file.SHA256), "approve",
-			api.ApproveParams{ReviewParams: source, Path: file.Path, SHA256: file.SHA256, FullAccess: fullAccess})
-	}
-	first := approve("", false)
+	approval := api.ApproveParams{ReviewParams: source, Path: file.Path, SHA256: file.SHA256}
+	first := command(fmt.Sprintf("Approve %s (%.8s…)", name, file.SHA256), "approve", approval)
 	if file.State == api.FileApproved {
 		first = command("Revoke approval of "+name, "revoke", api.RevokeParams{InRepo: source.InRepo, SHA256: file.SHA256})
 	}
 	if !file.Script || file.FullAccess {
 		return []protocol.Command{first}
 	}
-	return []protocol.Command{first, approve(" with full access, outside the sandbox", true)}
+	approval.FullAccess = true
+	question := confirmation{"Run " + file.Path + " outside the sandbox, with all your files and keys?"}
+	title := fmt.Sprintf("Approve %s with full access, outside the sandbox (%.8s…)", name, file.SHA256)
+	return []protocol.Command{first, command(title, "approve", struct {
+		api.ApproveParams
+		confirmation
+	}{approval, question})}
 }
 
 func command(title, verb string, params any) protocol.Command {

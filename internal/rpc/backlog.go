@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/watch"
 )
 
 const (
@@ -19,19 +20,19 @@ type backlog struct {
 	filled signal
 
 	mu     sync.Mutex
-	events []api.Event
+	events []watch.Event
 	size   int
 }
 
 func newBacklog() *backlog { return &backlog{filled: newSignal()} }
 
-func (b *backlog) push(event api.Event) {
+func (b *backlog) push(event watch.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.size > maxBacklog && b.drop(subjectOf(event)) && event.Output != nil {
-		output := *event.Output
+	if b.size > maxBacklog && b.drop(event.Subject) && event.Kind == watch.Output {
+		output := event.Value.(api.Output)
 		output.Text = gapMark + output.Text
-		event.Output = &output
+		event.Value = output
 	}
 	b.events = append(b.events, event)
 	b.size += weight(event)
@@ -39,10 +40,10 @@ func (b *backlog) push(event api.Event) {
 }
 
 // drop reports whether there was any event on the subject.
-func (b *backlog) drop(about subject) bool {
+func (b *backlog) drop(about watch.Subject) bool {
 	before := b.size
-	b.events = slices.DeleteFunc(b.events, func(event api.Event) bool {
-		if subjectOf(event) != about {
+	b.events = slices.DeleteFunc(b.events, func(event watch.Event) bool {
+		if event.Subject != about {
 			return false
 		}
 		b.size -= weight(event)
@@ -51,7 +52,7 @@ func (b *backlog) drop(about subject) bool {
 	return b.size < before
 }
 
-func (b *backlog) take() []api.Event {
+func (b *backlog) take() []watch.Event {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	events := b.events
@@ -59,30 +60,13 @@ func (b *backlog) take() []api.Event {
 	return events
 }
 
-// subject is what an event is about.
-type subject struct{ kind, repo, name string }
-
-func subjectOf(event api.Event) subject {
-	switch {
-	case event.Consent != nil:
-		return subject{"consent", event.Consent.Repo, event.Consent.Session}
-	case event.Session != nil:
-		return subject{"session", event.Session.Repo, event.Session.ID}
-	case event.Output != nil && event.Output.Agent:
-		return subject{"agent", event.Output.Repo, event.Output.Session}
-	case event.Output != nil:
-		return subject{"setup", event.Output.Repo, event.Output.Session}
-	}
-	return subject{"notice", "", event.Notice}
-}
-
-func weight(event api.Event) int {
+func weight(event watch.Event) int {
 	size := 1 << 10 // all but the fields that can be long
-	if event.Output != nil {
-		size += len(event.Output.Text)
-	}
-	if event.Consent != nil {
-		for _, file := range event.Consent.Files {
+	switch value := event.Value.(type) {
+	case api.Output:
+		size += len(value.Text)
+	case api.Review:
+		for _, file := range value.Files {
 			size += len(file.Content) + len(file.Display) + len(file.Diff)
 		}
 	}

@@ -46,10 +46,37 @@ func (s *server) resolveCommand(raw protocol.LSPAny) (m method, params protocol.
 	case len(p.Arguments) == 1:
 		params = p.Arguments[0]
 	}
+	if question := questionIn(params); question != "" && s.abilities.questions {
+		// The answer arrives as a message, so this request cannot hold up the reading.
+		m = method{openEnded, confirmed{m.handler, question}}
+	}
 	if !s.abilities.ownUI {
 		m.handler = spoken{m.handler, verb}
 	}
 	return m, params, nil
+}
+
+// confirmation is a member that the server adds to the params of a lens which one click must not run.
+type confirmation struct {
+	Confirm string `json:"confirm,omitzero"`
+}
+
+func questionIn(params protocol.LSPAny) string {
+	c, _ := decode[confirmation](params) // The method itself refuses params that are no object.
+	return c.Confirm
+}
+
+// confirmed is a command that runs only if the user agrees.
+type confirmed struct {
+	handler
+	question string
+}
+
+func (c confirmed) call(ctx context.Context, s *server, params protocol.LSPAny) (any, error) {
+	if s.ask(ctx, c.question, "Cancel", "Yes") != 1 {
+		return nil, nil
+	}
+	return c.handler.call(ctx, s, params)
 }
 
 // spoken is a command whose outcome is also put in a message, because a plain
@@ -68,9 +95,16 @@ func (c spoken) call(ctx context.Context, s *server, params protocol.LSPAny) (an
 		s.show(protocol.MessageTypeError, fault.ForShell(err))
 	case c.verb == "createSession":
 		s.show(protocol.MessageTypeInfo, strings.Join(append([]string{fmt.Sprintf("Start the agent with %s. Session %q is in %s",
-			commandLine("start", session), session.Name, session.Path)}, session.Notices...), "; "))
+			commandLine(api.ActionStart, session), session.Name, session.Path)}, session.Notices...), "; "))
 	case c.verb == "startAgent" && slices.Contains(session.Actions, api.ActionAttach):
-		s.show(protocol.MessageTypeInfo, "Join the agent with "+commandLine("attach", session))
+		s.show(protocol.MessageTypeInfo, "Join the agent with "+commandLine(api.ActionAttach, session))
 	}
 	return result, err
+}
+
+// perform runs a method that the user chose by some other means than a request.
+func (s *server) perform(verb string, params any) {
+	if _, err := s.run(s.root, s.methods[methodPrefix+verb], encode(params)); err != nil {
+		s.show(protocol.MessageTypeError, fault.ForShell(err))
+	}
 }

@@ -59,7 +59,7 @@ type initializeParams struct {
 
 // abilities is what the editor said of itself.
 type abilities struct {
-	ownUI, progress, lensRefresh, actionLiterals bool
+	ownUI, progress, lensRefresh, actionLiterals, questions bool
 }
 
 func (p initializeParams) abilities() abilities {
@@ -67,6 +67,7 @@ func (p initializeParams) abilities() abilities {
 	return abilities{
 		ownUI:          member(p.Options, "ownUI") == yes,
 		progress:       member(p.Capabilities, "window", "workDoneProgress") == yes,
+		questions:      member(p.Capabilities, "window", "showMessage") != "",
 		lensRefresh:    member(p.Capabilities, "workspace", "codeLens", "refreshSupport") == yes,
 		actionLiterals: member(p.Capabilities, "textDocument", "codeAction", "codeActionLiteralSupport", "codeActionKind") != "",
 	}

@@ -1,7 +1,8 @@
 package rpc
 
 import (
-	"fmt"
+	"context"
+	"slices"
 	"strings"
 
 	"go.lsp.dev/protocol"
@@ -23,7 +24,45 @@ func inert(message string) string {
 	return strings.NewReplacer("](", "] (", "\n", " ↵ ").Replace(text.Visible(strings.TrimSpace(message)))
 }
 
+// showNews gives a session's summary to an editor that has no view of sessions. The last line
+// of the detail comes early, because an editor may have one line for the message.
+func (s *server) showNews(session api.Session) {
+	if s.abilities.ownUI {
+		return
+	}
+	summary := session.Summary
+	parts := []string{session.Name + ": " + summary.Text}
+	if detail := lastLine(summary.Detail); detail != "" && !strings.Contains(summary.Text, detail) {
+		parts[0] += ": " + detail
+	}
+	for _, offer := range summary.Next {
+		parts = append(parts, offer.From(session.Repo).String())
+	}
+	kind := protocol.MessageTypeInfo
+	switch summary.Level {
+	case api.LevelAttention:
+		kind = protocol.MessageTypeWarning
+	case api.LevelError:
+		kind = protocol.MessageTypeError
+	}
+	s.show(kind, strings.Join(parts, "; "))
+}
+
+// ask puts a question to the user, and returns the index of their answer, or -1 if they gave none.
+// Some editors preselect the first answer, so that must be the one that refuses.
+func (s *server) ask(ctx context.Context, question string, answers ...string) int {
+	params := &protocol.ShowMessageRequestParams{Type: protocol.MessageTypeWarning, Message: inert(question)}
+	for _, answer := range answers {
+		params.Actions = append(params.Actions, protocol.MessageActionItem{Title: answer})
+	}
+	given, err := s.client.ShowMessageRequest(ctx, params)
+	if err != nil || given == nil {
+		return -1
+	}
+	return slices.Index(answers, given.Title)
+}
+
 // commandLine is what to type, in any folder, to do something to a session.
-func commandLine(verb string, session api.Session) string {
-	return fmt.Sprintf("`%s -C %s %s %s`", serverName, text.Quote(session.Repo), verb, text.Quote(session.Name))
+func commandLine(action api.Action, session api.Session) string {
+	return "`" + action.On(session.Ref()).From(session.Repo).Command + "`"
 }

@@ -9,23 +9,26 @@ import (
 	"time"
 
 	"go.lsp.dev/protocol"
-
-	"tyba-sidecar/internal/core/api"
 )
 
 // reportEvery keeps a chatty setup from flooding the editor's status line.
 const reportEvery = 100 * time.Millisecond
 
-// progress is one run of setup as $/progress shows it. Its methods never wait for the editor.
+// progress is one run of setup, or one slow request, as $/progress shows it. Its methods never wait for the editor.
 type progress struct {
 	token   protocol.ProgressToken
+	ours    bool                   // the server made the token, and the editor may cancel by it
 	line    atomic.Pointer[string] // the last line of output
 	changed signal
-	ended   chan api.SetupState
+	ended   chan string
 }
 
-func (s *server) startProgress(title string) *progress {
-	p := &progress{token: protocol.String(rand.Text()), changed: newSignal(), ended: make(chan api.SetupState, 1)}
+// startProgress uses the token that a request brought or, given nil, asks the editor for one.
+func (s *server) startProgress(title string, token protocol.ProgressToken) *progress {
+	p := &progress{token: token, changed: newSignal(), ended: make(chan string, 1)}
+	if token == nil {
+		p.token, p.ours = protocol.String(rand.Text()), true
+	}
 	go s.showProgress(s.live, p, title)
 	return p
 }
@@ -37,7 +40,7 @@ func (p *progress) report(output string) {
 	}
 }
 
-func (p *progress) finish(state api.SetupState) { p.ended <- state }
+func (p *progress) finish(outcome string) { p.ended <- outcome }
 
 func (s *server) showProgress(ctx context.Context, p *progress, title string) {
 	select {
@@ -45,20 +48,20 @@ func (s *server) showProgress(ctx context.Context, p *progress, title string) {
 	case <-ctx.Done():
 		return
 	}
-	if s.client.WorkDoneProgressCreate(ctx, &protocol.WorkDoneProgressCreateParams{Token: p.token}) != nil {
+	if p.ours && s.client.WorkDoneProgressCreate(ctx, &protocol.WorkDoneProgressCreateParams{Token: p.token}) != nil {
 		return // LSP forbids using a token that the editor refused
 	}
 	send := func(value any) {
 		_ = s.client.Progress(ctx, &protocol.ProgressParams{Token: p.token, Value: encode(value)})
 	}
-	send(&protocol.WorkDoneProgressBegin{Kind: "begin", Title: inert(title), Cancellable: new(true)})
+	send(&protocol.WorkDoneProgressBegin{Kind: "begin", Title: inert(title), Cancellable: &p.ours})
 	for {
 		select {
 		case <-p.changed:
 			send(&protocol.WorkDoneProgressReport{Kind: "report", Message: p.line.Load()})
 			time.Sleep(reportEvery)
-		case state := <-p.ended:
-			send(&protocol.WorkDoneProgressEnd{Kind: "end", Message: new(string(state))})
+		case outcome := <-p.ended:
+			send(&protocol.WorkDoneProgressEnd{Kind: "end", Message: &outcome})
 			return
 		case <-ctx.Done():
 			return

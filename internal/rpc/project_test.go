@@ -12,6 +12,13 @@ import (
 	"tyba-sidecar/internal/testenv/editor"
 )
 
+// The names are spelled out, so that a change to one fails these tests.
+const (
+	consentChanged = "tyba/consentChanged"
+	sessionChanged = "tyba/sessionChanged"
+	output         = "tyba/output"
+)
+
 type object = editor.Object
 
 func TestMain(m *testing.M) {

@@ -57,8 +57,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 
 	s := &server{root: root, end: end, methods: methods(), documents: newDocuments(), backlog: newBacklog(), lenses: newSignal()}
 	s.live, s.quiet = context.WithCancel(root)
-	s.workspace = newFolderSet(root, s.backlog.push)
-	s.setups.told = map[api.SessionParams]setup{}
+	s.workspace = newFolderSet(s.newWatcher)
+	s.setups.running = map[api.SessionParams]*progress{}
 	s.speaking = make(chan struct{})
 	stream := newStream(in, out, end)
 	s.conn = jsonrpc2.NewConn(stream, jsonrpc2.WithCodec(codec{}))

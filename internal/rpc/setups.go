@@ -1,82 +1,60 @@
 package rpc
 
 import (
-	"fmt"
 	"sync"
 
 	"go.lsp.dev/protocol"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/overview"
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// setups is what an editor with no view of sessions was last told of each setup.
+// setups holds the progress of each running setup, for an editor with no view of sessions.
 type setups struct {
-	mu   sync.Mutex
-	told map[api.SessionParams]setup
+	mu      sync.Mutex
+	running map[api.SessionParams]*progress
 }
 
-type setup struct {
-	state    api.SetupState
-	progress *progress // while it runs, if the editor can show that
+func sessionKey(repo, session string) api.SessionParams {
+	return api.SessionParams{InRepo: api.InRepo{Repo: repo}, Session: session}
 }
 
-func sessionKey(repo, name string) api.SessionParams {
-	return api.SessionParams{InRepo: api.InRepo{Repo: repo}, Session: name}
-}
-
-// recallSetups notes how a repository's setups stand before it is watched, so
-// that an old failure is not announced as news.
+// recallSetups shows the setups that were running before their repository was watched.
 func (s *server) recallSetups(repo *workspace.Repo) {
-	if s.abilities.ownUI {
+	if !s.abilities.progress || s.abilities.ownUI {
 		return
 	}
-	sessions, _ := overview.List(s.root, repo, api.ListParams{}) // at worst, old news is told again
+	sessions, err := overview.List(s.root, repo, api.ListParams{})
+	repo.Report("listing the running setups", err)
 	for _, session := range sessions {
-		s.noteSetup(session)
+		s.followSetup(session)
 	}
 }
 
-// followSetup reports a setup's progress, and its failure once.
+// followSetup begins or ends the progress of a session's setup.
 func (s *server) followSetup(session api.Session) {
-	if s.abilities.ownUI || !s.noteSetup(session) {
+	if !s.abilities.progress || s.abilities.ownUI {
 		return
 	}
-	if failure := setupFailure(session); failure != "" {
-		s.show(protocol.MessageTypeError, failure)
-	}
-}
-
-// noteSetup reports whether the setup of a session has reached a new state.
-func (s *server) noteSetup(session api.Session) bool {
 	s.setups.mu.Lock()
 	defer s.setups.mu.Unlock()
-	key, now := sessionKey(session.Repo, session.Name), setup{state: session.Setup.State}
-	before := s.setups.told[key]
-	if before.state == now.state && !session.Removed {
-		return false
+	key := sessionKey(session.Repo, session.ID)
+	shown, running := s.setups.running[key], session.Setup.State == api.SetupRunning && !session.Removed
+	switch {
+	case running && shown == nil:
+		s.setups.running[key] = s.startProgress("Setting up "+session.Name, nil)
+	case !running && shown != nil:
+		shown.finish(string(session.Setup.State))
+		delete(s.setups.running, key)
 	}
-	if before.progress != nil {
-		before.progress.finish(now.state)
-	}
-	if session.Removed {
-		delete(s.setups.told, key)
-		return false
-	}
-	if now.state == api.SetupRunning && s.abilities.progress {
-		now.progress = s.startProgress("Setting up " + session.Name)
-	}
-	s.setups.told[key] = now
-	return true
 }
 
 func (s *server) followOutput(output api.Output) {
 	s.setups.mu.Lock()
 	defer s.setups.mu.Unlock()
-	if told := s.setups.told[sessionKey(output.Repo, output.Session)]; told.progress != nil && !output.Agent {
-		told.progress.report(output.Text)
+	if shown := s.setups.running[sessionKey(output.Repo, output.ID)]; shown != nil && !output.Agent && !output.Run {
+		shown.report(output.Text)
 	}
 }
 
@@ -84,38 +62,10 @@ func (s *server) followOutput(output api.Output) {
 func (s *server) cancelProgress(p protocol.WorkDoneProgressCancelParams) {
 	s.setups.mu.Lock()
 	defer s.setups.mu.Unlock()
-	for key, told := range s.setups.told {
-		if told.progress == nil || told.progress.token != p.Token {
+	for key, shown := range s.setups.running {
+		if shown.token != p.Token {
 			continue
 		}
-		s.running.Go(func() {
-			if _, err := s.run(s.root, s.methods["tyba/cancelSetup"], encode(key)); err != nil {
-				s.show(protocol.MessageTypeError, fault.Sentence(err))
-			}
-		})
+		s.running.Go(func() { s.perform("cancelSetup", key) })
 	}
-}
-
-// setupFailure words a setup that ended badly. The log's last line comes
-// early, because an editor may have one line for the message.
-func setupFailure(session api.Session) string {
-	var what string
-	switch session.Setup.State {
-	case api.SetupFailed:
-		what = "failed"
-	case api.SetupTimedOut:
-		what = "timed out"
-	case api.SetupInterrupted:
-		what = "was interrupted"
-	default:
-		return ""
-	}
-	if code := session.Setup.ExitCode; code != nil {
-		what += fmt.Sprintf(" (exit %d)", *code)
-	}
-	if last := lastLine(session.Setup.Tail); last != "" {
-		what += ": " + last
-	}
-	return fmt.Sprintf("Setup of %q %s; read the log with %s, and run it again with %s",
-		session.Name, what, commandLine("logs", session), commandLine("setup", session))
 }

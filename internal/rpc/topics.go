@@ -1,6 +1,10 @@
 package rpc
 
-import "tyba-sidecar/internal/core/api"
+import (
+	"context"
+
+	"tyba-sidecar/internal/core/api"
+)
 
 // topic names a notification that the server adds to LSP's. P is the type of its params.
 type topic[P any] string
@@ -12,6 +16,16 @@ const (
 	consentTopic topic[api.Review] = "tyba/consentChanged"
 	// A session was made, changed or, with `removed`, went.
 	sessionTopic topic[api.Session] = "tyba/sessionChanged"
-	// Setup or a headless agent wrote something.
+	// A session's summary is news, of which the user should be told once, unless they are looking at
+	// its agent's terminal. It follows that session's `tyba/sessionChanged`.
+	alertTopic topic[api.Session] = "tyba/alert"
+	// Setup, a headless agent or the app wrote something.
 	outputTopic topic[api.Output] = "tyba/output"
+	// A schedule of the repository was added, removed or fired, or its run ended.
+	schedulesTopic topic[api.InRepo] = "tyba/schedulesChanged"
 )
+
+// send needs no handling of a failed write, since the stream then ends the server.
+func (t topic[P]) send(ctx context.Context, s *server, params P) {
+	_ = s.conn.Notify(ctx, string(t), &params)
+}

@@ -17,14 +17,25 @@ import (
 // folderSet is the editor's folders, and the repositories that it hears of.
 type folderSet struct {
 	watcher func() *watch.Watcher // made at first use, so that the first answer does not wait for it
-	known   sync.Map              // a *sync.Once for each checkout
+	known   sync.Map              // a *sync.Once for each git.Repository
+	moving  sync.Mutex            // held while the watches follow a change of folders
 
 	mu      sync.Mutex
 	folders []string // the root first
 }
 
-func newFolderSet(ctx context.Context, emit func(api.Event)) *folderSet {
-	return &folderSet{watcher: sync.OnceValue(func() *watch.Watcher { return watch.New(ctx, emit) })}
+func newFolderSet(newWatcher func() *watch.Watcher) *folderSet {
+	return &folderSet{watcher: sync.OnceValue(newWatcher)}
+}
+
+func (s *server) newWatcher() *watch.Watcher {
+	return watch.New(s.live, watch.Options{Emit: s.backlog.push, Answers: s.abilities.ownUI || s.abilities.questions})
+}
+
+func (w *folderSet) list() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.folders)
 }
 
 func (w *folderSet) move(added, removed []string) {
@@ -53,10 +64,8 @@ func (w *folderSet) locate(dir string) string {
 
 // reviewable lists the paths in the workspace at which a file needs approval.
 func (w *folderSet) reviewable() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	var paths []string
-	for _, folder := range w.folders {
+	for _, folder := range w.list() {
 		for _, file := range []string{api.SetupPath, api.TeardownPath, api.ConfigPath} {
 			paths = append(paths, filepath.Join(folder, file))
 		}
@@ -78,13 +87,24 @@ func (s *server) didChangeFolders(p protocol.DidChangeWorkspaceFoldersParams) {
 	s.moveWorkspace(localPaths(p.Event.Added), localPaths(p.Event.Removed))
 }
 
-// moveWorkspace changes the folders at once, and watches the new ones soon.
+// moveWorkspace changes the folders at once, and the watches soon.
 func (s *server) moveWorkspace(added, removed []string) {
 	s.workspace.move(added, removed)
 	go survive(func() { //nolint:errcheck // the panic is logged, and nobody awaits an answer
-		for _, folder := range added {
-			// A folder need not be a repository; a request that names it will say so.
-			_, _ = s.watch(s.root, api.ReviewParams{InRepo: api.InRepo{Repo: folder}})
+		s.workspace.moving.Lock()
+		defer s.workspace.moving.Unlock()
+		// A folder need not be a repository; a request that names it will say so.
+		kept := map[string]bool{}
+		for _, folder := range s.workspace.list() {
+			if repo, err := s.watch(s.root, api.ReviewParams{InRepo: api.InRepo{Repo: folder}}); err == nil {
+				kept[repo.Checkout()] = true
+			}
+		}
+		for _, folder := range removed {
+			if repo, err := workspace.Open(s.root, folder); err == nil && !kept[repo.Checkout()] {
+				s.workspace.watcher().Remove(repo)
+				s.workspace.known.Delete(repo.Git)
+			}
 		}
 		s.documents.touchAll()
 	})
@@ -96,7 +116,7 @@ func (s *server) watch(ctx context.Context, source api.ReviewParams) (*workspace
 	if err != nil {
 		return nil, err
 	}
-	first, _ := s.workspace.known.LoadOrStore([2]string{repo.Git.Key(), repo.Checkout()}, new(sync.Once))
+	first, _ := s.workspace.known.LoadOrStore(repo.Git, new(sync.Once))
 	first.(*sync.Once).Do(func() {
 		s.recallSetups(repo)
 		s.workspace.watcher().Add(repo)

@@ -1,5 +1,7 @@
 package watch
 
+import "tyba-sidecar/internal/core/api"
+
 // Event is one change. A later event of the same kind and key outdates it, except that output adds up.
 type Event struct {
 	Subject
@@ -20,7 +22,14 @@ const (
 	ReviewChanged    Kind = iota // api.Review
 	SessionChanged               // api.Session
 	Alert                        // api.Session: its summary is news to the user
+	Question                     // HeldRequest
 	Output                       // api.Output
 	SchedulesChanged             // api.InRepo
 	Notice                       // string: for the user, such as why changes are now polled for
 )
+
+// HeldRequest is a connection that has begun to wait for the user's answer.
+type HeldRequest struct {
+	Repo string
+	api.NetworkRequest
+}

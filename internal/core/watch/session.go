@@ -3,6 +3,7 @@ package watch
 import (
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
@@ -16,12 +17,13 @@ type sessionWatch struct {
 	folder session.Folder
 
 	files, worktree *listener
-	last            api.Session // as it was last reported
+	last            api.Session     // as it was last reported
+	told            map[string]bool // the alerts that are no longer news
 	setup, agent    runWatch
 }
 
 func newSessionWatch(repo *repoWatch, record session.Record) *sessionWatch {
-	s := &sessionWatch{repo: repo, id: record.ID, folder: repo.r.Sessions.Folder(record.ID)}
+	s := &sessionWatch{repo: repo, id: record.ID, folder: repo.r.Sessions.Folder(record.ID), told: map[string]bool{}}
 	s.agent.isAgent = true
 	// What the record does not hold, such as servers, is in records of its own in the session's folder.
 	s.files = repo.w.folders.listen(func(name string) {
@@ -76,11 +78,21 @@ func (s *sessionWatch) publish(now api.Session, report bool) {
 	if now.Removed {
 		s.close()
 	}
-	if !report || reflect.DeepEqual(now, before) {
-		return
+	if report && !reflect.DeepEqual(now, before) {
+		s.repo.w.emit(SessionChanged, s.id, now)
 	}
-	s.repo.w.emit(SessionChanged, s.id, now)
-	if alert := now.Summary.Alert; alert != "" && alert != before.Summary.Alert && !now.Removed {
-		s.repo.w.emit(Alert, s.id, now)
+	if alert := now.Summary.Alert; alert != "" && !s.told[alert] {
+		s.told[alert] = true
+		if report && !now.Removed {
+			s.repo.w.emit(Alert, s.id, now)
+		}
+	}
+	for _, request := range now.Network {
+		asked := slices.ContainsFunc(before.Network, func(old api.NetworkRequest) bool {
+			return old.Pattern == request.Pattern && old.Verdict == api.NetworkWaiting
+		})
+		if request.Verdict == api.NetworkWaiting && !asked {
+			s.repo.w.emit(Question, s.id+request.Pattern, HeldRequest{now.Repo, request})
+		}
 	}
 }

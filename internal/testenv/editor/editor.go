@@ -69,7 +69,7 @@ func (e *Editor) read() {
 		// A message borrows the stream's buffer, so keep a copy.
 		body := jsonrpc2.AppendMessage(nil, msg)
 		msg, _ = jsonrpc2.DecodeMessage(body)
-		if call, ok := msg.(*jsonrpc2.Call); ok {
+		if call, ok := msg.(*jsonrpc2.Call); ok && call.Method() != questionMethod {
 			go e.stream.Write(context.Background(), jsonrpc2.NewResponse(call.ID(), nil, nil)) //nolint:errcheck // the sidecar may have gone
 		}
 		e.frozen.Lock()
@@ -170,4 +170,26 @@ func (e *Editor) encode(v any) jsonrpc2.RawMessage {
 	raw, err := json.Marshal(v)
 	e.check(err)
 	return raw
+}
+
+const questionMethod = "window/showMessageRequest"
+
+// Choose waits for a question, picks the answer that has this index, and returns the question and all its answers.
+func (e *Editor) Choose(index int) (question string, answers []string) {
+	e.t.Helper()
+	call := e.take("a question", func(msg jsonrpc2.Message) bool {
+		call, ok := msg.(*jsonrpc2.Call)
+		return ok && call.Method() == questionMethod
+	}).(*jsonrpc2.Call)
+	var params struct {
+		Message string
+		Actions []struct{ Title string }
+	}
+	e.check(json.Unmarshal(call.Params(), &params))
+	for _, action := range params.Actions {
+		answers = append(answers, action.Title)
+	}
+	_, err := e.stream.Write(e.t.Context(), jsonrpc2.NewResponse(call.ID(), e.encode(Object{"title": answers[index]}), nil))
+	e.check(err)
+	return params.Message, answers
 }
