@@ -46,6 +46,8 @@ func methods() map[string]method {
 		"tyba/approve": {inOrder, inRepo(review.Approve)},
 		// Withdraws one approval, or all of the repository's.
 		"tyba/revoke": {inOrder, inRepo(core.Revoke)},
+		// Proposes the `.tyba/` files and, with `write`, saves those that do not exist. They still need approval.
+		"tyba/init": {concurrent, inRepo(lifecycle.Init)},
 
 		// # Sessions
 
@@ -80,6 +82,8 @@ func methods() map[string]method {
 		"tyba/explainEnv": {concurrent, inRepo(launch.Explain)},
 		// Runs the argv `command` with the agent's environment and sandbox, and waits for it.
 		"tyba/exec": {openEnded, inRepo(run.Capture)},
+		// Starts the approved `.tyba/run.sh`, or stops it.
+		"tyba/run": {concurrent, inRepo(run.App)},
 
 		// # Finishing
 

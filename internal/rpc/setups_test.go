@@ -62,7 +62,7 @@ func TestAFailureIsToldOnceAndAsText(t *testing.T) {
 	p.Approve()
 	editor.Call[api.Session](plugin, "workspace/executeCommand", object{"command": "tyba.createSession", "arguments": []object{{"name": "bad"}}})
 	testenv.Equal(t, "exit code", *awaitSetup(plugin, api.SetupFailed).Setup.ExitCode, 3)
-	testenv.Contains(t, plain.AwaitMessage("failed"), `"bad" failed (exit 3): [fix it] (command:workbench.action.quit); read the log`)
+	testenv.Contains(t, plain.AwaitMessage("failed"), "bad: setup failed: [fix it] (command:workbench.action.quit); `tyba-sidecar -C ")
 	bare.AwaitMessage("failed")
 
 	later := p.window()

@@ -16,8 +16,8 @@ const (
 	consentTopic topic[api.Review] = "tyba/consentChanged"
 	// A session was made, changed or, with `removed`, went.
 	sessionTopic topic[api.Session] = "tyba/sessionChanged"
-	// A session's summary is news, of which the user should be told once, unless they are looking at
-	// its agent's terminal. It follows that session's `tyba/sessionChanged`.
+	// A session's summary is news, of which the user should be told once, unless its `alert` begins
+	// with `agent` and they are looking at that agent's terminal. It follows that session's `tyba/sessionChanged`.
 	alertTopic topic[api.Session] = "tyba/alert"
 	// Setup, a headless agent or the app wrote something.
 	outputTopic topic[api.Output] = "tyba/output"

@@ -1,10 +1,12 @@
 package rpc
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/testenv"
 	"tyba-sidecar/internal/testenv/editor"
 )
 
@@ -24,7 +26,7 @@ func TestWithNoInotifyLeftChangesStillArrive(t *testing.T) {
 		p.Sh("tyba-sidecar " + command + " || true")
 		awaitSetup(e, api.SetupRunning)
 		awaitOutput(e, "why")
-		e.AwaitMessage("failed (exit 1): why")
+		e.AwaitMessage("s: setup failed: why")
 	}
 	for range 2 {
 		p.Sh("tyba-sidecar start s --headless --no-wait -- echo brief")
@@ -40,4 +42,31 @@ func TestAKilledHostIsReported(t *testing.T) {
 	create(e, "s")
 	p.Sh(`grep -q __host "/proc/$1/cmdline" && kill -KILL "$1"`, strings.TrimSpace(awaitOutput(e, "\n")))
 	e.AwaitMessage("was interrupted")
+}
+
+func TestWatchesGoWithTheirSessionsAndFolders(t *testing.T) {
+	p := newProject(t, "true\n")
+	cmd := p.Command(testenv.Binary, "serve")
+	e := editor.Start(t, cmd)
+	e.Initialize(p.Repo, nil)
+	reviewOf(e)
+	watches := func() string {
+		return strings.TrimSpace(p.Sh(`cat /proc/$1/fdinfo/* 2>/dev/null | grep -c ^inotify || true`, strconv.Itoa(cmd.Process.Pid)))
+	}
+	before := watches()
+	create(e, "s")
+	editor.Await(e, sessionChanged, func(api.Session) bool { return true })
+	editor.Call[api.Review](e, "tyba/showScript", object{"session": "s"})
+	if watches() == before {
+		t.Fatal("the session added no watch")
+	}
+	do(e, "removeSession", "s")
+	testenv.Eventually(t, "the session's watches are freed", func() bool { return watches() == before })
+
+	e.Notify("workspace/didChangeWorkspaceFolders", object{"event": object{
+		"added": []object{}, "removed": []object{{"uri": uri.File(p.Repo), "name": "app"}},
+	}})
+	testenv.Eventually(t, "the folder's watches are freed", func() bool { return watches() == "0" })
+	editor.Call[api.Session](e, "tyba/createSession", object{"repo": p.Repo, "name": "again"})
+	editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Name == "again" })
 }

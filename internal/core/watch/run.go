@@ -8,9 +8,10 @@ import (
 	"tyba-sidecar/internal/core/data/store"
 )
 
-// runWatch is what is known of the runs of a session's setup, or of its agent.
+// runWatch is what is known of the runs of a session's setup, its agent or its app.
 type runWatch struct {
-	isAgent   bool
+	lock, log string
+	output    api.Output // says whose text it is
 	following bool
 	count     int // how many there had been
 }
@@ -33,11 +34,12 @@ func (s *sessionWatch) follow(run *runWatch, logged bool) {
 	}
 	run.following = true
 	repo := s.repo
-	out := outputWriter{repo.w, api.Output{Repo: s.last.Repo, Session: s.last.Name, ID: s.id, Agent: run.isAgent}}
+	out := outputWriter{repo.w, run.output}
+	out.output.Repo, out.output.Session, out.output.ID = s.last.Repo, s.last.Name, s.id
 	go func() {
-		ended := store.Released(s.folder.RunLock(run.isAgent))
+		ended := store.Released(run.lock)
 		if logged {
-			if err := logfile.Log(s.folder.Log(run.isAgent)).Follow(repo.ctx, ended, out); repo.ctx.Err() == nil {
+			if err := logfile.Log(run.log).Follow(repo.ctx, ended, out); repo.ctx.Err() == nil {
 				repo.r.Report("following a log", err)
 			}
 		}

@@ -12,25 +12,27 @@ import (
 
 // sessionWatch follows one live session.
 type sessionWatch struct {
-	repo   *repoWatch
-	id     string
-	folder session.Folder
+	repo *repoWatch
+	id   string
 
-	files, worktree *listener
-	last            api.Session     // as it was last reported
-	told            map[string]bool // the alerts that are no longer news
-	setup, agent    runWatch
+	files, worktree   *listener
+	last              api.Session     // as it was last reported
+	told              map[string]bool // the alerts that are no longer news
+	setup, agent, app runWatch
 }
 
 func newSessionWatch(repo *repoWatch, record session.Record) *sessionWatch {
-	s := &sessionWatch{repo: repo, id: record.ID, folder: repo.r.Sessions.Folder(record.ID), told: map[string]bool{}}
-	s.agent.isAgent = true
+	folder := repo.r.Sessions.Folder(record.ID)
+	s := &sessionWatch{repo: repo, id: record.ID, told: map[string]bool{}}
+	s.setup = runWatch{lock: folder.SetupLock(), log: folder.Log(false)}
+	s.agent = runWatch{lock: folder.AgentLock(), log: folder.Log(true), output: api.Output{Agent: true}}
+	s.app = runWatch{lock: folder.AppLock(), log: folder.AppLog(), output: api.Output{Run: true}}
 	// What the record does not hold, such as servers, is in records of its own in the session's folder.
 	s.files = repo.w.folders.listen(func(name string) {
 		if strings.HasSuffix(name, recordExtension) {
 			repo.look(s.id, true)
 		}
-	}, s.folder.Path())
+	}, folder.Path())
 	s.worktree = repo.w.folders.listen(func(name string) {
 		if name == filepath.Base(record.Path) {
 			repo.look(s.id, true)
@@ -47,7 +49,8 @@ func (s *sessionWatch) close() {
 }
 
 func (s *sessionWatch) look(record session.Record, report bool) {
-	if record.Setup.State != api.SetupRunning && s.setup.following || !record.AgentActive() && s.agent.following {
+	setupEnding := record.Setup.State != api.SetupRunning && s.setup.following
+	if setupEnding || !record.AgentActive() && s.agent.following || !record.App.Running && s.app.following {
 		return // The end of a run is reported after the last of its output.
 	}
 	// A run can begin and end between two looks. It is then told from its start.
@@ -68,6 +71,9 @@ func (s *sessionWatch) look(record session.Record, report bool) {
 	}
 	if record.AgentActive() {
 		s.follow(&s.agent, logged)
+	}
+	if record.App.Running {
+		s.follow(&s.app, true)
 	}
 }
 
