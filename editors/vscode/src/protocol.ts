@@ -97,6 +97,14 @@ export interface Agent {
   queued?: number;
   /** the number of the session's last turn */
   turns?: number;
+  /** the command that a repair must make pass */
+  check?: string;
+}
+
+/** AgentChoice names the agent that is to mend something. By default it is the session's own. */
+export interface AgentChoice {
+  agent?: string;
+  command?: string[];
 }
 
 /** AgentState is how far the agent has come. */
@@ -106,6 +114,17 @@ export type AgentState =
   | "running"
   | "exited"
   | "interrupted";
+
+/** App is the last run of a session's .tyba/run.sh. */
+export interface App {
+  running: boolean;
+  /** set once it has ended */
+  outcome?: Outcome;
+  exitCode?: number;
+  /** after a failure, the log's last 400 characters */
+  tail?: string;
+  since: string;
+}
 
 /** ApproveParams approves one file, if it still has the hash that was shown. */
 export interface ApproveParams extends ReviewParams {
@@ -117,7 +136,7 @@ export interface ApproveParams extends ReviewParams {
 /** BaseFile is a file as it was in the commit that a Diff compares with. */
 export interface BaseFile {
   content: string;
-  /** binary or too large, so Content is empty */
+  /** binary, not UTF-8 or too large, so Content is empty */
   binary?: boolean;
 }
 
@@ -128,6 +147,13 @@ export interface Check {
   detail: string;
   fix?: string;
 }
+
+/** Checks sums up a pull request's checks. */
+export type Checks =
+  | "none"
+  | "pending"
+  | "passing"
+  | "failing";
 
 /** Choices are what a form for a new session can offer. Defaults come first. */
 export interface Choices {
@@ -154,6 +180,26 @@ export interface Comment {
   /** the lines, as the user saw them */
   quote?: string;
   text?: string;
+}
+
+/** Commit is the outcome of a commit. */
+export interface Commit {
+  commit: string;
+  /** empty if there was nothing to commit */
+  files: string[];
+  notices: string[];
+}
+
+/** CommitParams commits all that is uncommitted in a session. */
+export interface CommitParams extends SessionParams {
+  /** by default, the first line of the session's task */
+  message?: string;
+}
+
+/** Conflict is two sessions, or a session and then its target, whose work git could not merge. */
+export interface Conflict {
+  between: string[];
+  files: string[];
 }
 
 /** CreateParams makes a session from at most one of Base, Branch and PR. */
@@ -206,6 +252,10 @@ export interface Diff {
   /** the worktree */
   path: string;
   files: DiffFile[];
+  /** the commit that the worktree is on */
+  head?: string;
+  /** Revision names all that was shown, uncommitted work too. A merge takes it as reviewed. */
+  revision?: string;
 }
 
 /** DiffFile is one changed file. */
@@ -214,6 +264,21 @@ export interface DiffFile {
   /** added, modified, deleted or renamed */
   status: string;
   oldPath?: string;
+  /** lines */
+  added?: number;
+  deleted?: number;
+  /** Note words a change that two panes of text would not show, such as that of a mode. */
+  note?: string;
+  /** Opaque says that a side is not text that can be shown, so that Note is all there is to show. */
+  opaque?: boolean;
+}
+
+/** DiffParams chooses which of a session's changes to show. */
+export interface DiffParams extends SessionParams {
+  /** git's pathspecs, from the top of the worktree */
+  paths?: string[];
+  /** only what this turn of the agent changed */
+  turn?: number;
 }
 
 /** EnvParams asks for the environment that an agent would get. */
@@ -260,7 +325,15 @@ export type FaultCode =
   | "uncommitted"
   | "conflict"
   | "teardown-failed"
-  | "no-sandbox";
+  | "no-sandbox"
+  | "check-failed"
+  /** a hook of git's refused the commit, its message or the push */
+  | "hook-refused"
+  /** git has a rebase, a merge or the like under way */
+  | "in-progress"
+  /** gh or glab has no login that the forge accepts */
+  | "needs-login"
+  | "rate-limited";
 
 /** FaultData is a failure with its next step. */
 export interface FaultData {
@@ -275,6 +348,10 @@ export interface FaultData {
 /** FileParams names a file of a session, relative to its worktree. */
 export interface FileParams extends SessionParams {
   path: string;
+  /** of the diff of this turn of the agent */
+  turn?: number;
+  /** the new side, instead of the old */
+  after?: boolean;
 }
 
 /** FileState relates a file to the approvals of its repository. */
@@ -304,6 +381,12 @@ export interface InRepo {
   repo?: string;
 }
 
+/** InitParams asks for a proposal of the .tyba/ files. */
+export interface InitParams extends InRepo {
+  /** save the files in the checkout, where they still need approval */
+  write?: boolean;
+}
+
 /** Kind is the way an agent was launched. */
 export type Kind =
   | "interactive"
@@ -311,6 +394,16 @@ export type Kind =
   | "headless"
   | "scheduled"
   | "repair";
+
+/** Landing is what became of one session of a queue. */
+export interface Landing extends Merge {
+  name: string;
+  id?: string;
+  landed: boolean;
+  /** one line that says what happened */
+  text: string;
+  refusal?: Refusal;
+}
 
 /** Launch describes a run of an agent. */
 export interface Launch {
@@ -352,9 +445,14 @@ export interface Log {
   text: string;
 }
 
-/** LogParams chooses the setup log, or that of the last headless run. */
+/** LogParams chooses a log. The default is that of setup and teardown. */
 export interface LogParams extends SessionParams {
+  /** the last headless run's */
   agent?: boolean;
+  /** the app's */
+  run?: boolean;
+  /** that of the check before the last merge */
+  check?: boolean;
 }
 
 /** Merge is the outcome of a merge. */
@@ -362,11 +460,42 @@ export interface Merge {
   into: string;
   commit: string;
   notices: string[];
+  /** the command that passed */
+  check?: string;
+  /** the session is gone */
+  removed?: boolean;
 }
 
-/** MergeParams brings a session's work into the branch that it came from. */
-export interface MergeParams extends SessionParams {
+/** MergeOptions say how work is to land. */
+export interface MergeOptions {
   squash?: boolean;
+  /** a shell command that must pass on the result; by default merge.check */
+  check?: string;
+  /** do without merge.check */
+  noCheck?: boolean;
+  /** first commit what is uncommitted */
+  commit?: boolean;
+  /** of each commit that is made */
+  message?: string;
+  /** remove a session once it has landed */
+  remove?: boolean;
+  /** a branch that becomes the target */
+  into?: string;
+  /** ConfirmFullAccess lets a setup that has full access prepare the check, on what an agent wrote. */
+  confirmFullAccess?: boolean;
+}
+
+/** MergeParams brings a session's work into its target. */
+export interface MergeParams extends SessionParams, MergeOptions {
+  /** Reviewed is the revision or the head of a Diff. A session that has changed since is refused. */
+  reviewed?: string;
+}
+
+/** MergeQueueParams lands several sessions in turn. */
+export interface MergeQueueParams extends InRepo, MergeOptions {
+  sessions: string[];
+  /** as in MergeParams, by the entries of Sessions */
+  reviewed?: Record<string, string>;
 }
 
 /** NetworkAnswerParams allows or denies a host. */
@@ -442,6 +571,12 @@ export interface Offer {
   argument?: string;
 }
 
+/** OpenedPullRequest is the outcome of asking for a pull request. */
+export interface OpenedPullRequest extends PullRequest {
+  created: boolean;
+  notices: string[];
+}
+
 /** Outcome is how a run ended. */
 export type Outcome =
   | "succeeded"
@@ -453,8 +588,38 @@ export type Outcome =
 export interface Output {
   repo: string;
   session: string;
+  /** the session's */
+  id: string;
   text: string;
   agent?: boolean;
+  /** it is the app's */
+  run?: boolean;
+}
+
+/** Proposal is the .tyba/ files that suit a repository. */
+export interface Proposal {
+  repo: string;
+  /** the repository's files that it was made from */
+  sources: string[];
+  /** empty if nothing was recognised */
+  files: ProposedFile[];
+  notices: string[];
+  next?: Offer[];
+}
+
+/** ProposalState says what has become of a proposed file. */
+export type ProposalState =
+  | "proposed"
+  | "written"
+  | "exists";
+
+/** ProposedFile is one file of a proposal. */
+export interface ProposedFile {
+  path: string;
+  content: string;
+  /** Content with hidden characters spelled out: show this */
+  display: string;
+  state: ProposalState;
 }
 
 /** Prune says what went, or would go, and why the rest stays. */
@@ -470,18 +635,82 @@ export interface PruneParams extends InRepo {
   sessions?: string[];
 }
 
+/** PullRequest is a pull request or merge request, as its forge last described it. */
+export interface PullRequest {
+  number: number;
+  url: string;
+  state: PullRequestState;
+  checks: Checks;
+  title?: string;
+  draft?: boolean;
+  /** the commit that the forge has */
+  head?: string;
+  /** the names of the checks that fail */
+  failing?: string[];
+  /** with the branch that it is to land on */
+  conflicting?: boolean;
+  /** a repair is at work, or watches for failures */
+  repairing?: boolean;
+  /** how the last repair ended */
+  verdict?: string;
+}
+
+/** PullRequestParams opens a session's pull request, or looks up the one that it has. */
+export interface PullRequestParams extends PushParams {
+  draft?: boolean;
+  /** by default, the subject of the first commit */
+  title?: string;
+  /** by default, the commits' messages */
+  body?: string;
+}
+
+/** PullRequestState is how far a pull request has come. */
+export type PullRequestState =
+  | "open"
+  | "merged"
+  | "closed";
+
+/** Push is the outcome of a push. */
+export interface Push {
+  remote: string;
+  branch: string;
+  commit: string;
+  notices: string[];
+}
+
+/** PushParams pushes a session's branch. */
+export interface PushParams extends SessionParams {
+  /** do without the pre-push hook */
+  noVerify?: boolean;
+}
+
+/** Refusal is an error as part of a result. */
+export interface Refusal {
+  code: string;
+  message: string;
+  hint?: string;
+  next?: Offer[];
+  files?: string[];
+}
+
 /** RemoveParams removes a session. */
 export interface RemoveParams extends SessionParams {
   force?: boolean;
   confirmFullAccess?: boolean;
 }
 
-/** RepairParams runs an agent on a check's output until the check passes. */
-export interface RepairParams extends SessionParams {
-  check: string;
+/** RepairParams runs an agent on a check's output until the check passes, or on what is wrong with the session's pull request. */
+export interface RepairParams extends SessionParams, AgentChoice {
+  check?: string;
   attempts?: number;
-  agent?: string;
-  command?: string[];
+  /** first bring the session up to date with its target */
+  update?: boolean;
+  /** repair the pull request, instead of a check */
+  pr?: boolean;
+  /** and again for each new failure */
+  watch?: boolean;
+  /** AllComments also passes on the comments of people who cannot write to the repository. */
+  allComments?: boolean;
 }
 
 /** RepoSettings are the user's own commands and grants for one repository. */
@@ -512,6 +741,8 @@ export interface Review {
 /** ReviewFile is one file as it must be shown before approval. */
 export interface ReviewFile {
   path: string;
+  /** where this copy is on the disk, unless it is only in a commit */
+  file?: string;
   sha256: string;
   /** the hashed text */
   content: string;
@@ -538,6 +769,12 @@ export interface ReviewParams extends InRepo {
 /** RevokeParams withdraws one approval or, without a hash, all of them. */
 export interface RevokeParams extends InRepo {
   sha256?: string;
+}
+
+/** RunParams starts a session's app, or stops it. */
+export interface RunParams extends SessionParams {
+  stop?: boolean;
+  confirmFullAccess?: boolean;
 }
 
 /** RunResult is how a scheduled run went. */
@@ -623,6 +860,7 @@ export interface Session {
   createdAt: string;
   setup: Setup;
   agent: Agent;
+  app?: App;
   summary: Summary;
   notices: string[];
   actions: Action[];
@@ -632,6 +870,10 @@ export interface Session {
   /** it is being removed, and accepts no launch */
   closing?: boolean;
   removed?: boolean;
+  servers?: Server[];
+  /** the requests that the user has yet to answer, the waiting ones first */
+  network?: NetworkRequest[];
+  pullRequest?: PullRequest;
   status?: Status;
 }
 
@@ -650,6 +892,8 @@ export interface Setup {
   denied?: boolean;
   /** it ran before the session was asked for */
   ahead?: boolean;
+  /** when it ended */
+  since?: string;
 }
 
 /** SetupParams runs setup again. */
@@ -678,20 +922,51 @@ export type Severity =
 export interface StartParams extends SessionParams, Launch {
 }
 
-/** Status compares a session with the branch that it came from. */
+/** Status compares a session with its target: the branch that its work is to land on. */
 export interface Status {
   /** uncommitted files */
   changed: number;
   ahead: number;
   behind: number;
+  /** Text words those three, as in "7 uncommitted · 1 ahead · 10 behind". */
+  text: string;
+  /** Operation is what git has in progress: rebase, merge, cherry-pick, revert, am or bisect. */
+  operation?: string;
+  /** Merged says that the session has committed, and that all its commits have landed. */
+  merged: boolean;
+  /** Conflicts names the sessions, and the target, with which the work would conflict. */
+  conflicts: string[];
+  /** ConflictFiles has the files at fault, for each name in Conflicts. */
+  conflictFiles?: Record<string, string[]>;
+  /** ConflictsWithTarget says that the session cannot land until it is updated. */
+  conflictsWithTarget?: boolean;
+  /** the files on which Operation has stopped */
+  unresolved?: string[];
+  /** the commit that the worktree is on */
+  head?: string;
+  /** empty if the session came from no branch */
+  target?: string;
+  /** TargetBehind counts the commits that the target lacks of its upstream, as last fetched. */
+  targetBehind?: number;
+  /** FailedCheck is the command that kept Head from landing, the last time that was tried. */
+  failedCheck?: string;
 }
 
 /** Summary is the one wording of a session's state. Every front end shows it as it is. */
 export interface Summary {
+  /** short enough for a row */
   text: string;
   level: Level;
+  /** the cause, for a tooltip or a notification; it can have several lines */
+  detail?: string;
+  /** when it began to wait, or to work */
+  since?: string;
   /** what the user would do next, the likeliest first */
   next?: Offer[];
+  /** Alert names an event of which the user should be told. Tell of each value once for a session. */
+  alert?: string;
+  /** Order sorts the inbox, as plain text: what needs the user comes first. */
+  order: string;
 }
 
 /** Timer says whether the user's crontab runs what is due. */
@@ -744,6 +1019,28 @@ export interface Unsent {
   prompts: string[];
 }
 
+/** Update is the outcome of an update. */
+export interface Update {
+  target: string;
+  commit: string;
+  /** false if it was up to date */
+  changed: boolean;
+  notices: string[];
+  next?: Offer[];
+}
+
+/** UpdateParams brings a session up to date with its target. */
+export interface UpdateParams extends SessionParams, AgentChoice {
+  /** merge the target in, instead of rebasing onto it */
+  merge?: boolean;
+  /** give each conflict to the agent */
+  resolve?: boolean;
+  /** go on, now that the conflicts are resolved */
+  continue?: boolean;
+  /** give up what is in progress */
+  abort?: boolean;
+}
+
 /** UpdateRepoParams changes the fields that are present. "" clears a command. */
 export interface UpdateRepoParams extends InRepo {
   setupScript?: string;
@@ -777,6 +1074,8 @@ export interface Warm {
   /** setup has run in them */
   ahead: boolean;
   notices: string[];
+  /** what would let setup run ahead */
+  next?: Offer[];
 }
 
 /** Each method, less its "tyba/" prefix, as [params, result]. */
@@ -787,6 +1086,8 @@ export interface Methods {
   approve: [ApproveParams, Review];
   /** Withdraws one approval, or all of the repository's. */
   revoke: [RevokeParams, Review];
+  /** Proposes the `.tyba/` files and, with `write`, saves those that do not exist. They still need approval. */
+  init: [InitParams, Proposal];
   /** Gives the defaults for a new-session form. */
   listChoices: [InRepo, Choices];
   /** Makes a worktree from HEAD, or from one of a commit, an existing branch and a pull request's number. Starts setup if it is approved, and never an agent. */
@@ -815,6 +1116,8 @@ export interface Methods {
   explainEnv: [EnvParams, Environment];
   /** Runs the argv `command` with the agent's environment and sandbox, and waits for it. */
   exec: [ExecParams, ExecResult];
+  /** Starts the approved `.tyba/run.sh`, or stops it. */
+  run: [RunParams, Session];
   /** Lists the changed files, uncommitted and untracked too. */
   diff: [SessionParams, Diff];
   /** Reads the old side of one of them. */
@@ -859,6 +1162,10 @@ export interface Notifications {
   consentChanged: Review;
   /** A session was made, changed or, with `removed`, went. */
   sessionChanged: Session;
-  /** Setup or a headless agent wrote something. */
+  /** A session's summary is news, of which the user should be told once, unless its `alert` begins with `agent` and they are looking at that agent's terminal. It follows that session's `tyba/sessionChanged`. */
+  alert: Session;
+  /** Setup, a headless agent or the app wrote something. */
   output: Output;
+  /** A schedule of the repository was added, removed or fired, or its run ended. */
+  schedulesChanged: InRepo;
 }

@@ -91,6 +91,12 @@
 ---@field unseen? boolean # the user has not looked since it asked, finished, rang or exited
 ---@field queued? integer # how many prompts wait for it
 ---@field turns? integer # the number of the session's last turn
+---@field check? string # the command that a repair must make pass
+
+--- AgentChoice names the agent that is to mend something. By default it is the session's own.
+---@class tyba.AgentChoice
+---@field agent? string
+---@field command? string[]
 
 --- AgentState is how far the agent has come.
 ---@alias tyba.AgentState
@@ -99,6 +105,14 @@
 ---| "running"
 ---| "exited"
 ---| "interrupted"
+
+--- App is the last run of a session's .tyba/run.sh.
+---@class tyba.App
+---@field running boolean
+---@field outcome? tyba.Outcome # set once it has ended
+---@field exitCode? integer
+---@field tail? string # after a failure, the log's last 400 characters
+---@field since string
 
 --- ApproveParams approves one file, if it still has the hash that was shown.
 ---@class tyba.ApproveParams: tyba.ReviewParams
@@ -109,7 +123,7 @@
 --- BaseFile is a file as it was in the commit that a Diff compares with.
 ---@class tyba.BaseFile
 ---@field content string
----@field binary? boolean # binary or too large, so Content is empty
+---@field binary? boolean # binary, not UTF-8 or too large, so Content is empty
 
 --- Check is one finding of doctor.
 ---@class tyba.Check
@@ -117,6 +131,13 @@
 ---@field ok boolean
 ---@field detail string
 ---@field fix? string
+
+--- Checks sums up a pull request's checks.
+---@alias tyba.Checks
+---| "none"
+---| "pending"
+---| "passing"
+---| "failing"
 
 --- Choices are what a form for a new session can offer. Defaults come first.
 ---@class tyba.Choices
@@ -133,6 +154,21 @@
 ---@field old? boolean # the lines are those of a diff's left side
 ---@field quote? string # the lines, as the user saw them
 ---@field text? string
+
+--- Commit is the outcome of a commit.
+---@class tyba.Commit
+---@field commit string
+---@field files string[] # empty if there was nothing to commit
+---@field notices string[]
+
+--- CommitParams commits all that is uncommitted in a session.
+---@class tyba.CommitParams: tyba.SessionParams
+---@field message? string # by default, the first line of the session's task
+
+--- Conflict is two sessions, or a session and then its target, whose work git could not merge.
+---@class tyba.Conflict
+---@field between string[]
+---@field files string[]
 
 --- CreateParams makes a session from at most one of Base, Branch and PR.
 ---@class tyba.CreateParams: tyba.InRepo
@@ -169,12 +205,23 @@
 ---@field base string # the commit that it is compared with
 ---@field path string # the worktree
 ---@field files tyba.DiffFile[]
+---@field head? string # the commit that the worktree is on
+---@field revision? string # Revision names all that was shown, uncommitted work too. A merge takes it as reviewed.
 
 --- DiffFile is one changed file.
 ---@class tyba.DiffFile
 ---@field path string
 ---@field status string # added, modified, deleted or renamed
 ---@field oldPath? string
+---@field added? integer # lines
+---@field deleted? integer
+---@field note? string # Note words a change that two panes of text would not show, such as that of a mode.
+---@field opaque? boolean # Opaque says that a side is not text that can be shown, so that Note is all there is to show.
+
+--- DiffParams chooses which of a session's changes to show.
+---@class tyba.DiffParams: tyba.SessionParams
+---@field paths? string[] # git's pathspecs, from the top of the worktree
+---@field turn? integer # only what this turn of the agent changed
 
 --- EnvParams asks for the environment that an agent would get.
 ---@class tyba.EnvParams: tyba.SessionParams
@@ -213,6 +260,11 @@
 ---| "conflict"
 ---| "teardown-failed"
 ---| "no-sandbox"
+---| "check-failed"
+---| "hook-refused" # a hook of git's refused the commit, its message or the push
+---| "in-progress" # git has a rebase, a merge or the like under way
+---| "needs-login" # gh or glab has no login that the forge accepts
+---| "rate-limited"
 
 --- FaultData is a failure with its next step.
 ---@class tyba.FaultData
@@ -225,6 +277,8 @@
 --- FileParams names a file of a session, relative to its worktree.
 ---@class tyba.FileParams: tyba.SessionParams
 ---@field path string
+---@field turn? integer # of the diff of this turn of the agent
+---@field after? boolean # the new side, instead of the old
 
 --- FileState relates a file to the approvals of its repository.
 ---@alias tyba.FileState
@@ -247,6 +301,10 @@
 ---@class tyba.InRepo
 ---@field repo? string
 
+--- InitParams asks for a proposal of the .tyba/ files.
+---@class tyba.InitParams: tyba.InRepo
+---@field write? boolean # save the files in the checkout, where they still need approval
+
 --- Kind is the way an agent was launched.
 ---@alias tyba.Kind
 ---| "interactive"
@@ -254,6 +312,14 @@
 ---| "headless"
 ---| "scheduled"
 ---| "repair"
+
+--- Landing is what became of one session of a queue.
+---@class tyba.Landing: tyba.Merge
+---@field name string
+---@field id? string
+---@field landed boolean
+---@field text string # one line that says what happened
+---@field refusal? tyba.Refusal
 
 --- Launch describes a run of an agent.
 ---@class tyba.Launch
@@ -284,19 +350,39 @@
 ---@class tyba.Log
 ---@field text string
 
---- LogParams chooses the setup log, or that of the last headless run.
+--- LogParams chooses a log. The default is that of setup and teardown.
 ---@class tyba.LogParams: tyba.SessionParams
----@field agent? boolean
+---@field agent? boolean # the last headless run's
+---@field run? boolean # the app's
+---@field check? boolean # that of the check before the last merge
 
 --- Merge is the outcome of a merge.
 ---@class tyba.Merge
 ---@field into string
 ---@field commit string
 ---@field notices string[]
+---@field check? string # the command that passed
+---@field removed? boolean # the session is gone
 
---- MergeParams brings a session's work into the branch that it came from.
----@class tyba.MergeParams: tyba.SessionParams
+--- MergeOptions say how work is to land.
+---@class tyba.MergeOptions
 ---@field squash? boolean
+---@field check? string # a shell command that must pass on the result; by default merge.check
+---@field noCheck? boolean # do without merge.check
+---@field commit? boolean # first commit what is uncommitted
+---@field message? string # of each commit that is made
+---@field remove? boolean # remove a session once it has landed
+---@field into? string # a branch that becomes the target
+---@field confirmFullAccess? boolean # ConfirmFullAccess lets a setup that has full access prepare the check, on what an agent wrote.
+
+--- MergeParams brings a session's work into its target.
+---@class tyba.MergeParams: tyba.SessionParams, tyba.MergeOptions
+---@field reviewed? string # Reviewed is the revision or the head of a Diff. A session that has changed since is refused.
+
+--- MergeQueueParams lands several sessions in turn.
+---@class tyba.MergeQueueParams: tyba.InRepo, tyba.MergeOptions
+---@field sessions string[]
+---@field reviewed? table<string, string> # as in MergeParams, by the entries of Sessions
 
 --- NetworkAnswerParams allows or denies a host.
 ---@class tyba.NetworkAnswerParams: tyba.InRepo
@@ -354,6 +440,11 @@
 ---@field session? string # the id of the session to act on
 ---@field argument? string # what else the action needs, such as a schedule's name
 
+--- OpenedPullRequest is the outcome of asking for a pull request.
+---@class tyba.OpenedPullRequest: tyba.PullRequest
+---@field created boolean
+---@field notices string[]
+
 --- Outcome is how a run ended.
 ---@alias tyba.Outcome
 ---| "succeeded"
@@ -364,8 +455,31 @@
 ---@class tyba.Output
 ---@field repo string
 ---@field session string
+---@field id string # the session's
 ---@field text string
 ---@field agent? boolean
+---@field run? boolean # it is the app's
+
+--- Proposal is the .tyba/ files that suit a repository.
+---@class tyba.Proposal
+---@field repo string
+---@field sources string[] # the repository's files that it was made from
+---@field files tyba.ProposedFile[] # empty if nothing was recognised
+---@field notices string[]
+---@field next? tyba.Offer[]
+
+--- ProposalState says what has become of a proposed file.
+---@alias tyba.ProposalState
+---| "proposed"
+---| "written"
+---| "exists"
+
+--- ProposedFile is one file of a proposal.
+---@class tyba.ProposedFile
+---@field path string
+---@field content string
+---@field display string # Content with hidden characters spelled out: show this
+---@field state tyba.ProposalState
 
 --- Prune says what went, or would go, and why the rest stays.
 ---@class tyba.Prune
@@ -377,17 +491,64 @@
 ---@field dryRun? boolean
 ---@field sessions? string[] # Sessions limits it to these ids or names, such as those that a dry run listed. Absent, it means all.
 
+--- PullRequest is a pull request or merge request, as its forge last described it.
+---@class tyba.PullRequest
+---@field number integer
+---@field url string
+---@field state tyba.PullRequestState
+---@field checks tyba.Checks
+---@field title? string
+---@field draft? boolean
+---@field head? string # the commit that the forge has
+---@field failing? string[] # the names of the checks that fail
+---@field conflicting? boolean # with the branch that it is to land on
+---@field repairing? boolean # a repair is at work, or watches for failures
+---@field verdict? string # how the last repair ended
+
+--- PullRequestParams opens a session's pull request, or looks up the one that it has.
+---@class tyba.PullRequestParams: tyba.PushParams
+---@field draft? boolean
+---@field title? string # by default, the subject of the first commit
+---@field body? string # by default, the commits' messages
+
+--- PullRequestState is how far a pull request has come.
+---@alias tyba.PullRequestState
+---| "open"
+---| "merged"
+---| "closed"
+
+--- Push is the outcome of a push.
+---@class tyba.Push
+---@field remote string
+---@field branch string
+---@field commit string
+---@field notices string[]
+
+--- PushParams pushes a session's branch.
+---@class tyba.PushParams: tyba.SessionParams
+---@field noVerify? boolean # do without the pre-push hook
+
+--- Refusal is an error as part of a result.
+---@class tyba.Refusal
+---@field code string
+---@field message string
+---@field hint? string
+---@field next? tyba.Offer[]
+---@field files? string[]
+
 --- RemoveParams removes a session.
 ---@class tyba.RemoveParams: tyba.SessionParams
 ---@field force? boolean
 ---@field confirmFullAccess? boolean
 
---- RepairParams runs an agent on a check's output until the check passes.
----@class tyba.RepairParams: tyba.SessionParams
----@field check string
+--- RepairParams runs an agent on a check's output until the check passes, or on what is wrong with the session's pull request.
+---@class tyba.RepairParams: tyba.SessionParams, tyba.AgentChoice
+---@field check? string
 ---@field attempts? integer
----@field agent? string
----@field command? string[]
+---@field update? boolean # first bring the session up to date with its target
+---@field pr? boolean # repair the pull request, instead of a check
+---@field watch? boolean # and again for each new failure
+---@field allComments? boolean # AllComments also passes on the comments of people who cannot write to the repository.
 
 --- RepoSettings are the user's own commands and grants for one repository.
 ---@class tyba.RepoSettings
@@ -410,6 +571,7 @@
 --- ReviewFile is one file as it must be shown before approval.
 ---@class tyba.ReviewFile
 ---@field path string
+---@field file? string # where this copy is on the disk, unless it is only in a commit
 ---@field sha256 string
 ---@field content string # the hashed text
 ---@field display string # Content with hidden characters spelled out: show this
@@ -429,6 +591,11 @@
 --- RevokeParams withdraws one approval or, without a hash, all of them.
 ---@class tyba.RevokeParams: tyba.InRepo
 ---@field sha256? string
+
+--- RunParams starts a session's app, or stops it.
+---@class tyba.RunParams: tyba.SessionParams
+---@field stop? boolean
+---@field confirmFullAccess? boolean
 
 --- RunResult is how a scheduled run went.
 ---@alias tyba.RunResult
@@ -498,6 +665,7 @@
 ---@field createdAt string
 ---@field setup tyba.Setup
 ---@field agent tyba.Agent
+---@field app? tyba.App
 ---@field summary tyba.Summary
 ---@field notices string[]
 ---@field actions tyba.Action[]
@@ -505,6 +673,9 @@
 ---@field untrusted? boolean # a pull request that the user has not confirmed
 ---@field closing? boolean # it is being removed, and accepts no launch
 ---@field removed? boolean
+---@field servers? tyba.Server[]
+---@field network? tyba.NetworkRequest[] # the requests that the user has yet to answer, the waiting ones first
+---@field pullRequest? tyba.PullRequest
 ---@field status? tyba.Status
 
 --- SessionParams names a session, by its name or its id. A name can pass to a later session, so a client that remembers a session sends its id.
@@ -518,6 +689,7 @@
 ---@field tail? string # after a failure, the log's last 400 characters
 ---@field denied? boolean # the failure looks like the sandbox's doing
 ---@field ahead? boolean # it ran before the session was asked for
+---@field since? string # when it ended
 
 --- SetupParams runs setup again.
 ---@class tyba.SetupParams: tyba.SessionParams
@@ -543,17 +715,32 @@
 --- StartParams launches an agent in a session.
 ---@class tyba.StartParams: tyba.SessionParams, tyba.Launch
 
---- Status compares a session with the branch that it came from.
+--- Status compares a session with its target: the branch that its work is to land on.
 ---@class tyba.Status
 ---@field changed integer # uncommitted files
 ---@field ahead integer
 ---@field behind integer
+---@field text string # Text words those three, as in "7 uncommitted · 1 ahead · 10 behind".
+---@field operation? string # Operation is what git has in progress: rebase, merge, cherry-pick, revert, am or bisect.
+---@field merged boolean # Merged says that the session has committed, and that all its commits have landed.
+---@field conflicts string[] # Conflicts names the sessions, and the target, with which the work would conflict.
+---@field conflictFiles? table<string, string[]> # ConflictFiles has the files at fault, for each name in Conflicts.
+---@field conflictsWithTarget? boolean # ConflictsWithTarget says that the session cannot land until it is updated.
+---@field unresolved? string[] # the files on which Operation has stopped
+---@field head? string # the commit that the worktree is on
+---@field target? string # empty if the session came from no branch
+---@field targetBehind? integer # TargetBehind counts the commits that the target lacks of its upstream, as last fetched.
+---@field failedCheck? string # FailedCheck is the command that kept Head from landing, the last time that was tried.
 
 --- Summary is the one wording of a session's state. Every front end shows it as it is.
 ---@class tyba.Summary
----@field text string
+---@field text string # short enough for a row
 ---@field level tyba.Level
+---@field detail? string # the cause, for a tooltip or a notification; it can have several lines
+---@field since? string # when it began to wait, or to work
 ---@field next? tyba.Offer[] # what the user would do next, the likeliest first
+---@field alert? string # Alert names an event of which the user should be told. Tell of each value once for a session.
+---@field order string # Order sorts the inbox, as plain text: what needs the user comes first.
 
 --- Timer says whether the user's crontab runs what is due.
 ---@class tyba.Timer
@@ -590,6 +777,21 @@
 ---@class tyba.Unsent
 ---@field prompts string[]
 
+--- Update is the outcome of an update.
+---@class tyba.Update
+---@field target string
+---@field commit string
+---@field changed boolean # false if it was up to date
+---@field notices string[]
+---@field next? tyba.Offer[]
+
+--- UpdateParams brings a session up to date with its target.
+---@class tyba.UpdateParams: tyba.SessionParams, tyba.AgentChoice
+---@field merge? boolean # merge the target in, instead of rebasing onto it
+---@field resolve? boolean # give each conflict to the agent
+---@field continue? boolean # go on, now that the conflicts are resolved
+---@field abort? boolean # give up what is in progress
+
 --- UpdateRepoParams changes the fields that are present. "" clears a command.
 ---@class tyba.UpdateRepoParams: tyba.InRepo
 ---@field setupScript? string
@@ -616,11 +818,13 @@
 ---@field spares integer
 ---@field ahead boolean # setup has run in them
 ---@field notices string[]
+---@field next? tyba.Offer[] # what would let setup run ahead
 
 ---@alias tyba.Method
 ---| "showScript" # Reads the `.tyba/` files of the checkout, of the commit `base`, or of a session.
 ---| "approve" # Approves one file if it still has that hash. With `fullAccess`, the script runs outside the sandbox.
 ---| "revoke" # Withdraws one approval, or all of the repository's.
+---| "init" # Proposes the `.tyba/` files and, with `write`, saves those that do not exist. They still need approval.
 ---| "listChoices" # Gives the defaults for a new-session form.
 ---| "createSession" # Makes a worktree from HEAD, or from one of a commit, an existing branch and a pull request's number. Starts setup if it is approved, and never an agent.
 ---| "getSession" # Reads one session.
@@ -635,6 +839,7 @@
 ---| "readLog" # Reads a log: by default that of setup and teardown.
 ---| "explainEnv" # Names the variables that the named agent would get.
 ---| "exec" # Runs the argv `command` with the agent's environment and sandbox, and waits for it.
+---| "run" # Starts the approved `.tyba/run.sh`, or stops it.
 ---| "diff" # Lists the changed files, uncommitted and untracked too.
 ---| "readBase" # Reads the old side of one of them.
 ---| "merge" # Lands the session's commits on its target.
@@ -657,4 +862,6 @@
 ---@alias tyba.Notification
 ---| "consentChanged" # A .tyba/ file or its approval changed. With `session` set it is that session's review, which is followed once a request or an open document has named it.
 ---| "sessionChanged" # A session was made, changed or, with `removed`, went.
----| "output" # Setup or a headless agent wrote something.
+---| "alert" # A session's summary is news, of which the user should be told once, unless its `alert` begins with `agent` and they are looking at that agent's terminal. It follows that session's `tyba/sessionChanged`.
+---| "output" # Setup, a headless agent or the app wrote something.
+---| "schedulesChanged" # A schedule of the repository was added, removed or fired, or its run ended.
