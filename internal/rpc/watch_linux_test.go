@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"go.lsp.dev/uri"
+
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/testenv"
 	"tyba-sidecar/internal/testenv/editor"
