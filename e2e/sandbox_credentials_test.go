@@ -82,6 +82,9 @@ func (d developer) signsOnlyWithTheGrant() {
 	s := testenv.JSON[api.Session](d.User, "new", "one", "--no-agent")
 	testenv.Contains(d.T, d.refused("one", commit), "you sign your commits", "--sign")
 	d.want(d.Sh("git rev-parse tyba/one"), s.Base)
+	if again := testenv.JSON[api.Session](d.User, "new", "two", "--no-agent"); s.Tip == nil || again.Tip != nil {
+		d.T.Errorf("signing was offered as %v, and then as %v", s.Tip, again.Tip)
+	}
 
 	d.Sh("tyba-sidecar repo update --sign")
 	d.refused("one", "git tag -s -m release v0; git verify-tag v0")

@@ -28,6 +28,7 @@ func TestScripts(t *testing.T) {
 			}
 			testscript.Run(t, testscript.Params{Dir: topic, WorkdirRoot: root, Setup: setUpScript, Cmds: map[string]func(*testscript.TestScript, bool, []string){
 				"tyba": tyba, "sh": shell, "init": initRepo, "approve": approve, "worktree": worktree, "status": status, "eventually": eventually,
+				"old": old,
 			}})
 		})
 	}
@@ -98,4 +99,11 @@ func eventually(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Fatalf("gave up waiting")
 		}
 	}
+}
+
+// old ARGS... runs the last release.
+func old(ts *testscript.TestScript, neg bool, args []string) {
+	binary, err := testenv.Released()
+	ts.Check(err)
+	expect(ts, neg, ts.Exec(binary, args...))
 }

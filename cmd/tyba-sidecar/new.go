@@ -74,6 +74,9 @@ func (a *app) makeSession(ctx context.Context, r *workspace.Repo, params api.Cre
 	slow := announceIfSlow("making the worktree…")
 	s, err := lifecycle.Create(ctx, r, params)
 	slow.Stop()
+	if err == nil {
+		err = a.offerTip(ctx, r, s.Tip)
+	}
 	if err != nil || !s.Untrusted || !a.canAsk() {
 		return s, err
 	}

@@ -27,6 +27,7 @@ type Session struct {
 	Servers     []Server         `json:"servers,omitzero"`
 	Network     []NetworkRequest `json:"network,omitzero"` // the requests that the user has yet to answer, the waiting ones first
 	PullRequest *PullRequest     `json:"pullRequest,omitzero"`
+	Tip         *Tip             `json:"tip,omitzero"` // only in the answer that makes the session
 	Status      *Status          `json:"status,omitzero"`
 }
 
@@ -44,6 +45,12 @@ type Summary struct {
 	Alert string `json:"alert,omitzero"`
 	// Order sorts the inbox, as plain text: what needs the user comes first.
 	Order string `json:"order"`
+}
+
+// Tip is something that the user is offered once for a repository.
+type Tip struct {
+	Text  string `json:"text"`
+	Offer Offer  `json:"offer"`
 }
 
 // Level says how much a session's state matters to the user.

@@ -32,7 +32,7 @@ func Create(ctx context.Context, r *workspace.Repo, p api.CreateParams) (api.Ses
 	if err != nil {
 		return api.Session{}, err
 	}
-	return s.Present(), nil
+	return s.PresentNew(), nil
 }
 
 // CreateSession is Create for a caller that goes on to work in the session.

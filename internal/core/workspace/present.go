@@ -77,3 +77,13 @@ func PresentUnreadable(name string, cause error) api.Session {
 		Actions: []api.Action{},
 	}
 }
+
+// PresentNew is Present for a session that the user has just made.
+func (s *Session) PresentNew() api.Session {
+	shown := s.Present()
+	if s.Record.Rights().Grants && s.LacksSigning() && s.Repo.FirstTime("signing") {
+		const text = "You sign your commits, which this repository's sessions cannot do until you allow it"
+		shown.Tip = &api.Tip{Text: text, Offer: api.ActionGrantSign.Offer()}
+	}
+	return shown
+}
