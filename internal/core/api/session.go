@@ -89,11 +89,3 @@ type Output struct {
 	Agent   bool   `json:"agent,omitzero"`
 	Run     bool   `json:"run,omitzero"` // it is the app's
 }
-
-// Event is one change that a watcher saw. Exactly one field is set.
-type Event struct {
-	Consent *Review
-	Session *Session
-	Output  *Output
-	Notice  string // for the user, such as why changes are now polled for
-}
