@@ -23,6 +23,7 @@ type Session struct {
 	Untrusted   bool             `json:"untrusted,omitzero"` // a pull request that the user has not confirmed
 	Closing     bool             `json:"closing,omitzero"`   // it is being removed, and accepts no launch
 	Removed     bool             `json:"removed,omitzero"`
+	RemovedAt   time.Time        `json:"removedAt,omitzero"`
 	SetupLast   bool             `json:"-"` // setup has run since the agent last ended
 	Servers     []Server         `json:"servers,omitzero"`
 	Network     []NetworkRequest `json:"network,omitzero"` // the requests that the user has yet to answer, the waiting ones first

@@ -36,6 +36,9 @@ func (m *Machine) Present(record session.Record) api.Session {
 		Removed:   !record.Phase.Live(),
 		SetupLast: record.SetupLast,
 	}
+	if record.SetAside() {
+		shown.RemovedAt = record.Removal.At
+	}
 	folder := session.Folder(m.File("sessions", record.ID))
 	shown.PullRequest = landing.Folder(folder).PullRequest()
 	if !shown.Removed {
