@@ -9,5 +9,9 @@ import (
 
 func TestMain(m *testing.M) {
 	testenv.Seed()
+	flag.Parse()
+	if testing.Short() && flag.Lookup("test.run").Value.String() == "" {
+		_ = flag.Set("test.run", "^TestScripts$/^(cli|consent|lifecycle)$") // The pattern is valid.
+	}
 	testenv.Main(m)
 }

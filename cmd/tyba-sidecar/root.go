@@ -114,6 +114,7 @@ func (a *app) inRepo(run func(ctx context.Context, r *workspace.Repo, args []str
 // onSession completes a command whose first argument is a session's name. In a
 // session's worktree, that may be left out.
 func (a *app) onSession(cmd *cobra.Command, run func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error) *cobra.Command {
+	takesCommand := strings.Contains(cmd.Use, "-- CMD")
 	if cmd.Args == nil {
 		cmd.Args = nameIfAny
 	}
@@ -126,7 +127,7 @@ func (a *app) onSession(cmd *cobra.Command, run func(ctx context.Context, r *wor
 	cmd.Use = strings.Replace(cmd.Use, " NAME", " [NAME]", 1)
 	cmd.RunE = a.inRepo(func(ctx context.Context, r *workspace.Repo, args []string) error {
 		name := r.Here
-		if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+		if len(args) > 0 && (!takesCommand || cmd.ArgsLenAtDash() != 0) {
 			name = args[0]
 		} else if name == "" {
 			return fault.New(fault.Invalid, "%s takes one NAME, unless it is run in a session's worktree", cmd.Name()).

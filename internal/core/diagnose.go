@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/input/config"
@@ -40,14 +39,14 @@ func Diagnose(ctx context.Context, path string, buffer []byte) (api.Document, er
 		return diagnoseConsent(ctx, m, store.Real(filepath.Dir(filepath.Dir(path))), relative, buffer)
 	}
 	if buffer == nil {
-		buffer, _ = store.ReadRegular(os.OpenFile, path, consent.MaxSize) // a launch reports what cannot be read
+		buffer, _ = store.ReadRegular(os.OpenFile, path, consent.MaxSize) // A launch reports what cannot be read.
 	}
 	if store.Real(path) == store.Real(m.SettingsFile) {
 		return api.Document{Diagnostics: config.DiagnoseUser(buffer, m.Home)}, nil
 	}
 	rules, err := launch.DotenvRules(m, nil)
 	if filepath.Base(path) != ".env" || !store.Exists(filepath.Join(filepath.Dir(path), ".git")) || err != nil || rules.Disabled {
-		return api.Document{}, nil // only the .env at the top of a worktree is ever loaded
+		return api.Document{}, nil // Only the .env at the top of a worktree is ever loaded.
 	}
 	return api.Document{Diagnostics: env.Parse(buffer).Diagnose(rules)}, nil
 }
@@ -60,7 +59,7 @@ func diagnoseConsent(ctx context.Context, m *workspace.Machine, top, relative st
 		return doc, err
 	}
 	doc.Source.Repo = r.Checkout()
-	if record, ok := m.Owner(top); ok && record.Path == top && record.Phase == session.Ready {
+	if record, ok := m.Owner(top); ok && record.Path == top && record.Phase.Live() {
 		doc.Source.Session = record.Name
 	} else if top != r.Checkout() {
 		return api.Document{}, nil
@@ -86,7 +85,7 @@ func diagnoseConsent(ctx context.Context, m *workspace.Machine, top, relative st
 		doc.Diagnostics = append(doc.Diagnostics, api.Diagnostic{Severity: api.Info, Message: remark})
 		return doc, nil
 	} else if !used {
-		return doc, nil // it has just been deleted
+		return doc, nil // It has just been deleted.
 	}
 	shown := r.Approvals.Review(inUse)
 	saved := inUse.Problem == nil && inUse.HeldBy(buffer)

@@ -78,7 +78,7 @@ func checkConfinement(ctx context.Context, m *workspace.Machine) (string, error)
 
 func checkPath(_ context.Context, m *workspace.Machine) (string, error) {
 	if notice := m.User().Notice(); notice != "" {
-		return "", fault.New(fault.Failed, "%s", notice).WithHint("make `$SHELL -l -i -c true` finish without asking for input")
+		return "", fault.New(fault.Failed, "%s", notice).WithHint("make your shell's start-up files finish without asking for input, as in $SHELL -l -i -c true")
 	}
 	return m.User().Path(), nil
 }

@@ -41,36 +41,49 @@ func RunDue(ctx context.Context) ([]api.Schedule, error) {
 		entries, listErr := book.List()
 		err = errors.Join(err, listErr)
 		for _, entry := range entries {
-			if entry.Damaged {
-				continue
-			}
-			due := false
-			entry, claimErr := book.Update(entry.Spec.Name, func(entry *schedule.Entry) error { due = entry.Claim(time.Now()); return nil })
+			entry, due, claimErr := claimIfDue(book, entry)
 			err = errors.Join(err, claimErr)
-			if claimErr == nil && due {
-				fired = append(fired, fireDue(ctx, book, entry))
+			if due {
+				fired = append(fired, fireDue(ctx, m, book, entry))
 			}
 		}
 	}
 	return fired, err
 }
 
+// claimIfDue reports whether this process is the one to fire a schedule now.
+func claimIfDue(book schedule.Book, listed schedule.Entry) (entry schedule.Entry, due bool, err error) {
+	if listed.Damaged {
+		return listed, false, nil
+	}
+	entry, err = book.Update(listed.Spec.Name, func(entry *schedule.Entry) error {
+		due = entry.Claim(time.Now())
+		return nil
+	})
+	return entry, due && err == nil, err
+}
+
 // fireDue reports a run that did not start as its result, since nobody is watching.
-func fireDue(ctx context.Context, book schedule.Book, entry schedule.Entry) api.Schedule {
+func fireDue(ctx context.Context, m *workspace.Machine, book schedule.Book, entry schedule.Entry) api.Schedule {
 	r, err := workspace.Open(ctx, entry.Checkout)
 	if err == nil && r.Book().Dir != book.Dir {
 		err = fault.New(fault.NotRepository, "%s is now another repository", entry.Checkout)
 	}
 	if err != nil {
-		entry, _ = noteRun(book, entry, api.ScheduleRun{At: time.Now(), Result: api.RunSkipped, Detail: fault.Sentence(err)})
+		skipped := api.ScheduleRun{At: time.Now(), Result: api.RunSkipped, Detail: fault.Sentence(err)}
+		entry, err = noteRun(book, entry, skipped)
+		m.Report("storing a schedule's result", err)
 		return asStored(entry)
 	}
-	entry, _ = fire(ctx, r, entry)
+	entry, _ = fire(ctx, r, entry) // The entry holds the failure.
 	return presentSchedule(r, entry)
 }
 
 func noteRun(book schedule.Book, entry schedule.Entry, firing api.ScheduleRun) (schedule.Entry, error) {
-	_, err := book.Update(entry.Spec.Name, func(stored *schedule.Entry) error { stored.Last = &firing; return nil })
+	_, err := book.Update(entry.Spec.Name, func(stored *schedule.Entry) error {
+		stored.Last = &firing
+		return nil
+	})
 	entry.Last = &firing
 	return entry, err
 }
@@ -85,9 +98,11 @@ func fire(ctx context.Context, r *workspace.Repo, entry schedule.Entry) (schedul
 	if err != nil {
 		firing.Detail = fault.Sentence(err)
 		if firing.Result == api.RunRunning {
-			firing.Result = api.RunFailed // its session was made
+			firing.Result = api.RunFailed // Its session was made, so it was not merely skipped.
 		}
-		entry, _ = noteRun(r.Book(), entry, firing)
+		var noteErr error
+		entry, noteErr = noteRun(r.Book(), entry, firing)
+		r.Report("storing a schedule's result", noteErr)
 	}
 	return entry, err
 }
@@ -115,7 +130,8 @@ func startScheduled(ctx context.Context, r *workspace.Repo, entry *schedule.Entr
 				WithHint("approve it in %s", r.Checkout()).Offering(api.ActionApprove.Offer())
 		}
 	}
-	s, err := lifecycle.CreateSession(ctx, r, api.CreateParams{Name: spec.Name + firing.At.Format("-0102-1504"), Base: spec.Base})
+	name := spec.Name + firing.At.Format("-0102-1504")
+	s, err := lifecycle.CreateSession(ctx, r, api.CreateParams{Name: name, Base: spec.Base})
 	if err != nil {
 		return err
 	}

@@ -17,19 +17,24 @@ import (
 func activeLock(r *workspace.Repo, name string) string { return r.File("schedule-runs", name+".lock") }
 
 func asStored(entry schedule.Entry) api.Schedule {
-	return api.Schedule{ScheduleSpec: entry.Spec, Repo: entry.Checkout, Next: schedule.Next(entry.Spec, time.Now()), Last: entry.Last}
+	next := schedule.Next(entry.Spec, time.Now())
+	return api.Schedule{ScheduleSpec: entry.Spec, Repo: entry.Checkout, Next: next, Last: entry.Last}
 }
 
 // presentSchedule shows a run whose host is gone as interrupted.
 func presentSchedule(r *workspace.Repo, entry schedule.Entry) api.Schedule {
 	shown := asStored(entry)
-	if last := entry.Last; last != nil && last.Result == api.RunRunning && !store.Held(activeLock(r, entry.Spec.Name)) {
-		// The run may have just been concluded, so only a second look is sure.
-		if again, err := r.Book().Get(entry.Spec.Name); err == nil && again.Last != nil {
-			shown.Last = again.Last
-			if again.Last.Result == api.RunRunning && !store.Held(activeLock(r, entry.Spec.Name)) {
-				shown.Last.Result = api.RunInterrupted
-			}
+	orphaned := func(last *api.ScheduleRun) bool {
+		return last != nil && last.Result == api.RunRunning && !store.Held(activeLock(r, entry.Spec.Name))
+	}
+	if !orphaned(entry.Last) {
+		return shown
+	}
+	// The run may have just been concluded, so only a second look is sure.
+	if again, err := r.Book().Get(entry.Spec.Name); err == nil && again.Last != nil {
+		shown.Last = again.Last
+		if orphaned(again.Last) {
+			shown.Last.Result = api.RunInterrupted
 		}
 	}
 	return shown
