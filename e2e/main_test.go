@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"flag"
 	"testing"
 
 	"tyba-sidecar/internal/testenv"

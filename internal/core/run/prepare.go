@@ -15,7 +15,7 @@ import (
 // PrepareCommand prepares a command that gets an agent's environment and
 // sandbox, as things stand now. The caller has enrolled its run.
 func PrepareCommand(ctx context.Context, s *workspace.Session, request api.Launch) (*launch.Launch, error) {
-	l, _, err := prepare(ctx, s, request)
+	l, _, err := prepare(ctx, s, launch.Purpose{Request: request, Guest: true})
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func PrepareCommand(ctx context.Context, s *workspace.Session, request api.Launc
 
 // PrepareAgent is PrepareCommand for the session's agent, which it records as running.
 func PrepareAgent(ctx context.Context, s *workspace.Session, request api.Launch) (*launch.Launch, error) {
-	l, profile, err := prepare(ctx, s, request)
+	l, profile, err := prepare(ctx, s, launch.Purpose{Request: request})
 	if err != nil {
 		return nil, err
 	}
@@ -48,15 +48,16 @@ func PrepareAgent(ctx context.Context, s *workspace.Session, request api.Launch)
 	return unlessFailed(l, errors.Join(err, ctx.Err()))
 }
 
-func prepare(ctx context.Context, s *workspace.Session, request api.Launch) (l *launch.Launch, profile agent.Profile, err error) {
+func prepare(ctx context.Context, s *workspace.Session, purpose launch.Purpose) (l *launch.Launch, profile agent.Profile, err error) {
 	if err = s.Reload(); err == nil {
 		err = s.Record.AcceptsLaunch()
 	}
 	if err == nil {
-		profile, err = launch.ChooseAgent(s.Repo, s.Record, request)
+		profile, err = launch.ChooseAgent(s.Repo, s.Record, purpose.Request)
 	}
 	if err == nil {
-		l, err = launch.Prepare(ctx, s, launch.Purpose{Agent: &profile, Request: request})
+		purpose.Agent = &profile
+		l, err = launch.Prepare(ctx, s, purpose)
 	}
 	return l, profile, err
 }
