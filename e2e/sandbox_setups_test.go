@@ -198,7 +198,7 @@ func TestSandboxRunsToolchainsUnderHome(t *testing.T) {
 		echo 'export RUSTUP_HOME=~/rust PATH=~/'$node'/bin:~/.pyenv/shims:~/.asdf/shims:~/.cargo/bin:~/.local/bin:~:$PATH' >>.profile`)
 	d.succeeds("one", "for tool in nvm pyenv asdf rustup pipx link; do by-$tool; done >ran")
 	d.want(d.inside("one", "echo $(cat ran)"), "nvm pyenv asdf rustup pipx linked")
-	d.refused("one", "test -e ~/dotfiles/private || test -e ~/.local/share/private || test -e ~/.profile")
+	d.refused("one", "test -e ~/dotfiles/private || test -e ~/.local/share/private || grep RUSTUP_HOME ~/.profile")
 }
 
 func TestLinkMadeInsideDoesNotWidenTheNextLaunch(t *testing.T) {

@@ -17,6 +17,8 @@ type builtin struct {
 
 	// folders lists its state. The first holds the login and the conversations.
 	folders func(Request) []folder
+	// settings lists the user's files that describe its hooks and MCP servers.
+	settings func(Request) []string
 	// prepare adds what every launch of it needs, whoever wrote the command line.
 	prepare func(Request, *Plan) error
 	// last finds the session's latest conversation, given the first folder.

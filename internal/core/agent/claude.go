@@ -28,6 +28,10 @@ var claude = builtin{
 		"ANTHROPIC_UNIX_SOCKET", "CLAUDE_CODE_API_BASE_URL", "CLAUDE_CODE_CUSTOM_OAUTH_URL",
 	},
 	folders: func(r Request) []folder { return []folder{claudeFolder(r)} },
+	settings: func(r Request) []string {
+		f := claudeFolder(r)
+		return append(r.ownFiles(claudeLocalSettings), f.edits[0].source, f.edits[1].source)
+	},
 	prepare: prepareClaude,
 	last:    lastClaude,
 	command: commandClaude,
@@ -36,6 +40,15 @@ var claude = builtin{
 // claudeState holds the account, the MCP servers and what the user has seen
 // and trusted. It lies in HOME, unless CLAUDE_CONFIG_DIR is set.
 const claudeState = ".claude.json"
+
+const claudeLocalSettings = ".claude/settings.local.json"
+
+var claudeAnswers = []string{
+	"hasCompletedOnboarding", "lastOnboardingVersion", "theme", "bypassPermissionsModeAccepted",
+	"customApiKeyResponses.approved", "customApiKeyResponses.rejected",
+	"projects.$WORKTREE.hasTrustDialogAccepted", "projects.$WORKTREE.hasCompletedProjectOnboarding",
+	"projects.$WORKTREE.hasClaudeMdExternalIncludesApproved", "projects.$WORKTREE.hasClaudeMdExternalIncludesWarningShown",
+}
 
 // claudeStorage moves the login alone. Even when empty, it outranks CLAUDE_CONFIG_DIR.
 const claudeStorage = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
@@ -54,7 +67,16 @@ func claudeFolder(r Request) folder {
 		home:   ".claude",
 		user:   user,
 		copies: []string{"settings*.json", "keybindings.json", "*.md", "*.sh", "*.py", "*.js", "plugins/*.json"},
-		edits:  []edit{{claudeState, state, keepOneProject}},
+		edits: []edit{
+			{name: claudeState, source: state, apply: keepOneProject, answers: claudeAnswers},
+			{
+				name: "settings.json", source: filepath.Join(user, "settings.json"), local: []string{claudeLocalSettings},
+				apply:   func(_ Request, user, _ object) object { return user },
+				answers: []string{"theme", "skipDangerousModePermissionPrompt"},
+			},
+			instructions(user, "CLAUDE.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
+		},
+		moved: claudeMemory(r, user),
 		shares: []string{
 			"agents", "commands", "hooks", "output-styles", "plugins/cache", "plugins/marketplaces",
 			"rules", "scripts", "skills", "themes",
@@ -63,6 +85,29 @@ func claudeFolder(r Request) folder {
 		logins: r.userFolder(storage, ".claude"),
 		item:   claudeItem(r.Login[storage]),
 	}
+}
+
+// claudeMemory copies what claude remembers of the checkout. Claude files that
+// under the main worktree that git names, or else under its own folder.
+func claudeMemory(r Request, user string) (copies []edit) {
+	if r.Checkout == "" {
+		return nil
+	}
+	memory := func(dir string) string { return filepath.Join("projects", claudeProject(dir), "memory") }
+	for _, dir := range []string{r.Checkout, r.Worktree} {
+		copies = append(copies, edit{name: memory(dir), source: filepath.Join(user, memory(r.Checkout))})
+	}
+	return copies
+}
+
+// claudeProject is the name under which claude files a folder.
+func claudeProject(dir string) string {
+	return strings.Map(func(c rune) rune {
+		if strings.ContainsRune(alphanumerics, c) {
+			return c
+		}
+		return '-'
+	}, dir)
 }
 
 // keepOneProject is the user's state less their other projects, over the session's.
@@ -79,6 +124,9 @@ func keepOneProject(r Request, user, own object) object {
 func prepareClaude(r Request, plan *Plan) error {
 	if !r.Sandboxed {
 		return nil
+	}
+	if path, ok := r.ownFile(".mcp.json"); ok {
+		plan.Remarks = append(plan.Remarks, "claude lacks the MCP servers of "+path+", which git does not track; name it in .worktreeinclude")
 	}
 	inside := claudeFolder(r).inside(r)
 	plan.Grant.Links = append(plan.Grant.Links, sandbox.Link{
@@ -97,14 +145,8 @@ func prepareClaude(r Request, plan *Plan) error {
 // lastClaude looks beyond the id that was preset, because /clear starts another.
 // That id finds a worktree whose path is so long that claude shortens it.
 func lastClaude(r Request, dir string) string {
-	project := strings.Map(func(c rune) rune {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' {
-			return c
-		}
-		return '-'
-	}, r.Worktree)
 	id := func(t transcript) string { return asUUID(strings.TrimSuffix(path.Base(t.name), ".jsonl")) }
-	return latest(dir, id, "projects/"+project+"/*.jsonl", "projects/*/"+r.Conversation+".jsonl")
+	return latest(dir, id, "projects/"+claudeProject(r.Worktree)+"/*.jsonl", "projects/*/"+r.Conversation+".jsonl")
 }
 
 func commandClaude(r Request, plan *Plan) {
@@ -116,6 +158,11 @@ func commandClaude(r Request, plan *Plan) {
 	}
 	if r.cannotNest() {
 		plan.add("--settings", `{"sandbox":{"enabled":false}}`)
+	}
+	if !r.Sandboxed {
+		for _, path := range r.ownFiles("CLAUDE.local.md") {
+			plan.add("--append-system-prompt-file", path)
+		}
 	}
 	if plan.Resumed {
 		plan.add("--resume", plan.Conversation)

@@ -15,13 +15,23 @@ var codex = builtin{
 		// Without app-server-control, the shared daemon is out of reach.
 		user := r.userFolder("CODEX_HOME", ".codex")
 		return []folder{{
-			home:   ".codex",
-			user:   user,
-			edits:  []edit{{"config.toml", filepath.Join(user, "config.toml"), configureCodex}},
+			home: ".codex",
+			user: user,
+			edits: []edit{
+				{
+					name: "config.toml", source: filepath.Join(user, "config.toml"), apply: configureCodex,
+					answers: []string{"projects.$WORKTREE.trust_level", "notice"},
+				},
+				instructions(user, "AGENTS.md", "AGENTS.md", "AGENTS.override.md"),
+			},
 			copies: []string{"*.config.toml", "*.md", ".env", "hooks.json", "version.json", ".credentials.json", "rules/*.rules"},
 			shares: []string{"agents", "hooks", "plugins/cache", "prompts", "skills"},
 			login:  "auth.json",
 		}}
+	},
+	settings: func(r Request) []string {
+		user := r.userFolder("CODEX_HOME", ".codex")
+		return []string{filepath.Join(user, "config.toml"), filepath.Join(user, "hooks.json")}
 	},
 	prepare: func(r Request, plan *Plan) error {
 		useDefaults(r, plan, "CODEX_HOME", "CODEX_SQLITE_HOME")

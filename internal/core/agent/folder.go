@@ -19,6 +19,7 @@ type folder struct {
 	user   string        // where the user's own is
 	copies []string      // patterns of files that the agent may change for itself
 	edits  []edit        // copies that differ from the original
+	moved  []edit        // folders whose files are copied under another name
 	shares []string      // folders that it can only read
 	login  string        // the JSON file whose tokens are kept valid on both sides
 	logins string        // where the user's is, if not in their folder

@@ -31,12 +31,22 @@ var gemini = builtin{
 				"keybindings.json", "mcp-*.json", "state.json",
 			},
 			edits: []edit{
-				{"settings.json", filepath.Join(user, "settings.json"), ignoreLocalEnv},
-				{"trustedFolders.json", filepath.Join(user, "trustedFolders.json"), trustLikeCheckout},
+				{
+					name: "settings.json", source: filepath.Join(user, "settings.json"), apply: configureGemini,
+					answers: []string{"security.auth.selectedType"},
+				},
+				{
+					name: "trustedFolders.json", source: filepath.Join(user, "trustedFolders.json"), apply: trustLikeCheckout,
+					answers: []string{thisWorktree},
+				},
+				instructions(user, "GEMINI.md", "GEMINI.md"),
 			},
 			shares: []string{"agents", "commands", "extensions", "hooks", "policies", "skills"},
 			login:  "oauth_creds.json",
 		}}
+	},
+	settings: func(r Request) []string {
+		return []string{filepath.Join(r.userFolder("GEMINI_CLI_HOME", ""), ".gemini/settings.json")}
 	},
 	prepare: prepareGemini,
 	last:    lastGemini,
@@ -48,12 +58,13 @@ var geminiRedirects = []string{
 	"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT",
 }
 
-// ignoreLocalEnv stops gemini from loading what was withheld from .env.
-func ignoreLocalEnv(_ Request, user, own object) object {
-	advanced := map[string]any{}
-	maps.Copy(advanced, user.child("advanced"))
-	advanced["ignoreLocalEnv"] = true
-	user["advanced"] = advanced
+func configureGemini(_ Request, user, own object) object {
+	// Otherwise gemini would load what was withheld from .env.
+	user.set([]string{"advanced", "ignoreLocalEnv"}, true)
+	// Its title tells its state, and its offer to connect to an editor would cover its questions.
+	user.set([]string{"ui", "dynamicWindowTitle"}, true)
+	user.set([]string{"ui", "hideWindowTitle"}, false)
+	user.set([]string{"ide", "hasSeenNudge"}, true)
 	if user["security"] == nil && own["security"] != nil {
 		user["security"] = own["security"] // the way of logging in that was chosen in the session
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -40,6 +41,8 @@ func (f folder) keepLogin(r Request, quit <-chan struct{}) {
 	// or else reported by the next launch.
 	update := func() { _ = f.syncLogin(r, false) }
 	defer update()
+	keepAnswers := func() { _ = f.keepAnswers(r) } // At worst the question is asked again.
+	defer keepAnswers()
 
 	userFile := f.userLogin()
 	var events <-chan fsnotify.Event
@@ -61,6 +64,9 @@ func (f folder) keepLogin(r Request, quit <-chan struct{}) {
 		case event := <-events:
 			if event.Name == userFile || filepath.Base(event.Name) == f.login {
 				update()
+			}
+			if slices.ContainsFunc(f.edits, func(e edit) bool { return filepath.Join(f.private(r), e.name) == event.Name }) {
+				keepAnswers()
 			}
 		case <-overflows:
 			update()

@@ -32,17 +32,25 @@ var opencode = builtin{
 			copies: []string{"kv.json", "model.json"},
 		}, {
 			home:   ".config/opencode",
-			user:   filepath.Join(r.userFolder("XDG_CONFIG_HOME", ".config"), "opencode"),
+			user:   opencodeSettings(r),
 			copies: []string{"*.json", "*.jsonc", "*.md"},
+			edits:  []edit{instructions(opencodeSettings(r), "AGENTS.md", "AGENTS.md")},
 			shares: []string{
 				"agent", "agents", "command", "commands", "mode", "modes", "node_modules", "plugin", "plugins",
 				"prompts", "skill", "skills", "themes", "tool", "tools",
 			},
 		}}
 	},
+	settings: func(r Request) []string {
+		return []string{filepath.Join(opencodeSettings(r), "opencode.json"), filepath.Join(opencodeSettings(r), "opencode.jsonc")}
+	},
 	prepare: prepareOpencode,
 	last:    lastOpencode,
 	command: commandOpencode,
+}
+
+func opencodeSettings(r Request) string {
+	return filepath.Join(r.userFolder("XDG_CONFIG_HOME", ".config"), "opencode")
 }
 
 // opencodeDatabase holds the conversations. Only one of the session's own keeps

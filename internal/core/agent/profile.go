@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -33,6 +34,10 @@ type Request struct {
 	Checkout       string            // an agent that trusts it trusts the worktree too
 	StateDir       string            // private to this session and this agent
 	Login          map[string]string // the values of Profile.Login
+
+	SharedDir string // holds what the repository's sessions share, out of their reach
+	// Untracked reports whether a file of the checkout is the user's own, and not the repository's.
+	Untracked func(name string) bool
 }
 
 // Plan is how to carry out a Request.
@@ -43,7 +48,9 @@ type Plan struct {
 	Conversation string            // to remember for the next Request
 	Resumed      bool
 	Notices      []string
+	Remarks      []string // notices that are worth saying only once
 	Grant        sandbox.Grant
+	Named        []string // the paths that the user's hooks and MCP servers name
 }
 
 func (p *Plan) add(args ...string) { p.Argv = append(p.Argv, args...) }
@@ -102,7 +109,7 @@ func (p Profile) furnish(r Request, plan *Plan) error {
 			}
 		}
 		shareNamed(r, p.folders(r), plan)
-		if err := keepState(p.custom.State, r, plan); err != nil {
+		if err := errors.Join(p.shareNamedPrograms(r, plan), keepState(p.custom.State, r, plan)); err != nil {
 			return err
 		}
 	}

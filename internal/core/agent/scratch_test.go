@@ -57,7 +57,8 @@ func session(t *testing.T, home string) Request {
 	dir := t.TempDir()
 	return Request{
 		Sandboxed: true, Home: home, Checkout: home + "/app",
-		Worktree: dir + "/worktree", StateDir: dir + "/state",
+		Worktree: dir + "/worktree", StateDir: dir + "/state", SharedDir: home + "/shared",
+		Untracked: func(string) bool { return true },
 	}
 }
 

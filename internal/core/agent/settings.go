@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/BurntSushi/toml"
 
@@ -22,9 +24,11 @@ const maxFile = 32 << 20
 // edit derives a private file from the user's and from its last version.
 // Either is empty if there is none.
 type edit struct {
-	name   string
-	source string
-	apply  func(r Request, user, own object) object
+	name    string
+	source  string
+	apply   func(r Request, user, own object) object
+	local   []string // the user's own files in the checkout that add to source
+	answers []string // the members that hold the answer to a one-time question, as a.b.c
 }
 
 // copySettings renews each copy whose original has changed since it was made.
@@ -34,7 +38,7 @@ func (f folder) copySettings(r Request, root *os.Root, plan *Plan) error {
 	_ = store.Read(f.record(r, "copies"), &before) // without it, all is copied again
 	now := map[string]string{}
 	for _, file := range f.files() {
-		hash, err := file.renew(r, root, before[file.name])
+		hash, err := f.renew(r, root, file, before[file.name])
 		if err != nil {
 			plan.notice("%s was not carried into the sandbox: %v", file.source, err)
 		}
@@ -53,28 +57,53 @@ func (f folder) copySettings(r Request, root *os.Root, plan *Plan) error {
 
 func (f folder) files() []edit {
 	files := slices.Clone(f.edits)
+	add := func(name, source string) {
+		if !slices.ContainsFunc(f.edits, func(e edit) bool { return e.name == name }) {
+			files = append(files, edit{name: name, source: source})
+		}
+	}
 	for _, pattern := range f.copies {
 		names, _ := fs.Glob(os.DirFS(f.user), pattern)
 		for _, name := range names {
-			files = append(files, edit{name: name, source: filepath.Join(f.user, name)})
+			add(name, filepath.Join(f.user, name))
 		}
+	}
+	for _, moved := range f.moved {
+		// Only a walk that cannot start fails, and then there is nothing to copy.
+		_ = fs.WalkDir(os.DirFS(moved.source), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				add(filepath.Join(moved.name, name), filepath.Join(moved.source, name))
+			}
+			return nil
+		})
 	}
 	return files
 }
 
 // renew returns a hash of what the private file was made from.
-func (e edit) renew(r Request, root *os.Root, last string) (string, error) {
-	content, err := store.ReadRegular(os.OpenFile, e.source, maxFile)
-	if store.IgnoreMissing(err) != nil {
-		return "", err
+func (f folder) renew(r Request, root *os.Root, e edit, last string) (string, error) {
+	var originals [][]byte
+	for _, source := range append([]string{e.source}, r.ownFiles(e.local...)...) {
+		content, err := store.ReadRegular(os.OpenFile, source, maxFile)
+		if store.IgnoreMissing(err) != nil {
+			return "", err
+		}
+		originals = append(originals, content)
 	}
-	hash := fmt.Sprintf("%x", sha256.Sum256(append([]byte(r.Checkout), content...)))
+	hash := fmt.Sprintf("%x", sha256.Sum256(append([]byte(r.Checkout), bytes.Join(originals, []byte{0})...)))
 	if info, err := root.Lstat(e.name); err == nil && info.Mode().IsRegular() && hash == last {
 		return hash, nil
 	}
+	content := bytes.Join(originals, []byte("\n\n"))
+	if len(content) == 0 && len(e.local) > 0 && !f.hasAnswers(r, e) {
+		if last != "" && last != hash {
+			return hash, store.IgnoreMissing(root.Remove(e.name))
+		}
+		return hash, nil
+	}
 	if e.apply != nil {
-		own, _ := store.ReadRegular(root.OpenFile, e.name, maxFile) // an odd one is replaced
-		if content, err = e.derive(r, content, own); err != nil {
+		var err error
+		if content, err = f.derive(r, e, originals, readSettings(root.OpenFile, e.name)); err != nil {
 			return "", err
 		}
 	}
@@ -88,22 +117,38 @@ func (e edit) renew(r Request, root *os.Root, last string) (string, error) {
 	return hash, nil
 }
 
-// derive applies the edit. Of the two files, only the user's has to be well formed.
-func (e edit) derive(r Request, userFile, ownFile []byte) ([]byte, error) {
-	if filepath.Ext(e.name) == ".toml" {
-		user, own := object{}, object{}
-		if toml.Unmarshal(userFile, &user) != nil {
-			return userFile, nil // the agent says best what is wrong with it
-		}
-		_ = toml.Unmarshal(ownFile, &own)
-		return toml.Marshal(e.apply(r, user, own))
-	}
-	user, err := parseObject(withoutComments(userFile))
-	if err != nil {
+// derive applies an edit to the user's file, with the local ones laid over it.
+func (f folder) derive(r Request, e edit, originals [][]byte, own object) ([]byte, error) {
+	isTOML := filepath.Ext(e.name) == ".toml"
+	user, err := decodeSettings(e.name, originals[0])
+	if err != nil && isTOML {
+		return originals[0], nil // The agent says best what is wrong with it.
+	} else if err != nil {
 		return nil, err
 	}
-	own, _ := parseObject(withoutComments(ownFile))
-	return e.apply(r, user, own).encode(), nil
+	for _, content := range originals[1:] {
+		local, err := decodeSettings(e.name, content)
+		if err != nil {
+			return nil, fmt.Errorf("the checkout's %s: %w", strings.Join(e.local, " or "), err)
+		}
+		user = withLocalSettings(r, user, local)
+	}
+	settings := e.apply(r, user, own)
+	f.addAnswers(r, e, settings, own)
+	if isTOML {
+		return toml.Marshal(settings)
+	}
+	return settings.encode(), nil
+}
+
+// decodeSettings reads TOML or JSON, by the file's name.
+func decodeSettings(name string, content []byte) (object, error) {
+	if filepath.Ext(name) != ".toml" {
+		return parseObject(withoutComments(bytes.TrimPrefix(content, []byte("\ufeff"))))
+	}
+	settings := object{}
+	err := toml.Unmarshal(content, &settings)
+	return settings, err
 }
 
 // replace writes a file atomically, and never through what has its name now.

@@ -2,9 +2,15 @@ package launch
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"tyba-sidecar/internal/core/agent"
+	"tyba-sidecar/internal/core/confine/toolchain"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/input/env"
 	"tyba-sidecar/internal/core/review"
 )
@@ -18,22 +24,26 @@ func (l *Launch) fromAgent(ctx context.Context) (c Contribution, err error) {
 	config, notices := review.Config(s.Repo, s.Record)
 	login := s.Machine.User().Pick(ctx, profile.Login...)
 	allowed := s.Machine.User().Pick(ctx, config.Agent.Env.Allow...)
+	l.request = l.agentRequest(ctx, login)
 	if !l.purpose.Explain {
-		request := l.agentRequest(login)
-		if l.Plan, err = profile.Plan(request); err != nil {
+		if l.Plan, err = profile.Plan(l.request); err != nil {
 			return c, err
 		}
-		c.Release = []func(){profile.KeepLogin(request)}
+		c.Release = []func(){profile.KeepLogin(l.request)}
 	}
 	c.Overrides = []env.Layer{{Origin: "login", Vars: l.Plan.Env}}
 	c.Layers = []env.Layer{{Origin: "login", Vars: login}, {Origin: "allow", Vars: allowed}}
 	c.Grant = l.Plan.Grant
+	if l.confined && len(l.Plan.Named) > 0 {
+		c.Grant.Add(toolchain.Named(s.Machine.Home, l.Plan.Named))
+	}
+	c.Remarks = l.Plan.Remarks
 	c.Secrets = slices.Concat(env.Credentials(login), env.Credentials(allowed))
 	c.Notices = slices.Concat(notices, l.Plan.Notices)
 	return c, nil
 }
 
-func (l *Launch) agentRequest(login map[string]string) agent.Request {
+func (l *Launch) agentRequest(ctx context.Context, login map[string]string) agent.Request {
 	s, name, request := l.Session, l.purpose.Agent.Name, l.purpose.Request
 	conversation, launched := s.Record.Conversations[name]
 	return agent.Request{
@@ -48,5 +58,43 @@ func (l *Launch) agentRequest(login map[string]string) agent.Request {
 		StateDir:     s.Folder.AgentState(name),
 		Sandboxed:    l.confined,
 		Login:        login,
+		SharedDir:    filepath.Join(filepath.Dir(s.Cache()), "answers"),
+		Untracked:    func(name string) bool { return l.untracked(ctx, name) },
 	}
+}
+
+// untracked reports whether a file of the checkout is the user's own. Git is
+// asked again only when the file has changed, as it does when a branch brings it.
+func (l *Launch) untracked(ctx context.Context, name string) bool {
+	s := l.Session
+	path, record := filepath.Join(s.Repo.Checkout(), name), s.Folder.Path("own-files.json")
+	own := store.Stamp{}
+	if store.Read(record, &own) == nil && (store.Stamp{path: own[path]}).Fresh() {
+		return true
+	}
+	look := store.NewStamp(path)
+	top, _, _ := strings.Cut(name, "/")
+	// The folder on the way could be a link that the repository holds.
+	listed, err := s.Repo.Git.Git().Fields(ctx, "ls-files", "-z", "--", top)
+	if err != nil || slices.Contains(listed, name) || slices.Contains(listed, top) {
+		return false
+	}
+	maps.Copy(own, look)
+	s.Report("noting the checkout's own files", store.Write(record, own))
+	return true
+}
+
+// notGiven names what the agent's own settings refer to and the sandbox hides.
+func (l *Launch) notGiven() []string {
+	if l.Policy == nil {
+		return nil
+	}
+	hidden := slices.DeleteFunc(slices.Clone(l.Plan.Named), func(path string) bool {
+		return !store.Exists(path) || l.Policy.Visible(store.Real(path))
+	})
+	if len(hidden) == 0 {
+		return nil
+	}
+	const format = "the hooks or MCP servers of %s name %s, which the sandbox hides; sandbox.read in your settings can show it"
+	return []string{fmt.Sprintf(format, l.purpose.Agent.Name, strings.Join(hidden, ", "))}
 }

@@ -3,8 +3,10 @@ package launch
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"tyba-sidecar/internal/core/agent"
+	"tyba-sidecar/internal/core/confine/toolchain"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/input/env"
 	"tyba-sidecar/internal/core/workspace"
@@ -29,22 +31,55 @@ func DotenvRules(m *workspace.Machine, profile *agent.Profile) (env.Rules, error
 // since .env may only lead to a file that the sandbox can see.
 func (l *Launch) buildEnv() {
 	var dotenv env.File
-	rules, _ := DotenvRules(l.Session.Machine, l.purpose.Agent) // No Session is made while the settings are broken.
+	rules := l.dotenvRules()
 	if (l.purpose.Agent != nil || l.purpose.App) && !rules.Disabled {
 		dotenv = l.loadDotenv()
+		rules.Rivals = l.rivals(dotenv)
 	}
-	l.Env = env.Build(slices.Concat(l.Given.Overrides, l.Given.Layers), dotenv, rules)
-	l.Given.Notices = append(l.Given.Notices, l.Env.Notices...)
+	path := strings.Join(append(slices.Clone(l.Given.Path), l.path), ":")
+	first := env.Layer{Origin: "baseline", Vars: map[string]string{"PATH": path}}
+	if l.confined {
+		first.Vars[toolchain.PathVariable] = path
+	}
+	l.Env = env.Build(slices.Concat([]env.Layer{first}, l.Given.Overrides, l.Given.Layers), dotenv, rules)
+	l.Given.Remarks = append(l.Given.Remarks, l.Env.Notices...)
+}
+
+func (l *Launch) dotenvRules() env.Rules {
+	rules, _ := DotenvRules(l.Session.Machine, l.purpose.Agent) // No Session is made while the settings are broken.
+	return rules
+}
+
+// visible tells which files a link in the worktree may lead to. It is nil if any will do.
+func (l *Launch) visible() func(realPath string) bool {
+	if l.Policy == nil {
+		return nil
+	}
+	return l.Policy.Visible
 }
 
 func (l *Launch) loadDotenv() env.File {
-	var visible func(string) bool
-	if l.Policy != nil {
-		visible = l.Policy.Visible
-	}
-	file, err := env.Load(filepath.Join(l.Session.Record.Path, ".env"), visible)
+	file, err := env.Load(filepath.Join(l.Session.Record.Path, ".env"), l.visible())
 	if err != nil {
 		l.Given.Notices = append(l.Given.Notices, ".env was not loaded: "+fault.Sentence(err))
 	}
 	return file
+}
+
+// rivals finds the names to which the project's other files give another value.
+// Those that an MCP server needs are left out, since no loader runs for it.
+func (l *Launch) rivals(dotenv env.File) map[string]string {
+	if len(dotenv.Entries) == 0 {
+		return nil
+	}
+	s := l.Session
+	files, err := env.VariableFiles(s.Record.Path, s.Folder.Path("variable-files.json"))
+	s.Report("noting the files that set variables", err)
+	rivals := dotenv.Rivals(s.Record.Path, files, l.visible())
+	if len(rivals) > 0 && l.purpose.Agent != nil {
+		for _, name := range l.purpose.Agent.MCPVariables(l.request) {
+			delete(rivals, name)
+		}
+	}
+	return rivals
 }

@@ -11,6 +11,7 @@ import (
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/confine/toolchain"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/input/env"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -31,18 +32,22 @@ type Purpose struct {
 type Contribution struct {
 	Overrides []env.Layer // variables that win over those of every source
 	Layers    []env.Layer // variables that yield to those of earlier sources
+	Path      []string    // folders that come first on PATH, also in a login shell
 	Grant     sandbox.Grant
 	Secrets   []string // the user's, to mask beside those of .env
 	Notices   []string
+	Remarks   []string // notices that an agent's or an exec's user is given once in a session
 	Release   []func() // called once the command has ended
 }
 
 func (c *Contribution) add(other Contribution) {
 	c.Overrides = append(c.Overrides, other.Overrides...)
 	c.Layers = append(c.Layers, other.Layers...)
+	c.Path = append(c.Path, other.Path...)
 	c.Grant.Add(other.Grant)
 	c.Secrets = append(c.Secrets, other.Secrets...)
 	c.Notices = append(c.Notices, other.Notices...)
+	c.Remarks = append(c.Remarks, other.Remarks...)
 	c.Release = append(c.Release, other.Release...)
 }
 
@@ -58,6 +63,9 @@ type Launch struct {
 	confined  bool
 	grants    api.RepoSettings
 	gitConfig git.Config // with its secrets only once credentials are forwarded
+	request   agent.Request
+	project   toolchain.Project
+	path      string // what follows Given.Path on PATH
 }
 
 // sources contribute to a launch, in this order.
@@ -67,6 +75,7 @@ var sources = []func(*Launch, context.Context) (Contribution, error){
 	(*Launch).fromCredentials,
 	(*Launch).fromTools,
 	(*Launch).fromGit,
+	(*Launch).fromProject,
 }
 
 // Prepare gathers a launch. The caller then starts it, or closes it.
@@ -94,6 +103,8 @@ func Prepare(ctx context.Context, s *workspace.Session, purpose Purpose) (*Launc
 		l.Policy = s.Policy(l.Given.Grant)
 	}
 	l.buildEnv()
+	l.Given.Remarks = append(l.Given.Remarks, l.notGiven()...)
+	l.Given.Notices = append(l.Given.Notices, l.news()...)
 	l.Given.Notices = slices.DeleteFunc(l.Given.Notices, func(notice string) bool { return notice == "" })
 	return l, nil
 }

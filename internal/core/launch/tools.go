@@ -3,8 +3,12 @@ package launch
 import (
 	"context"
 	"maps"
+	"path/filepath"
+	"strings"
 
+	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/confine/toolchain"
+	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/input/env"
 )
 
@@ -13,20 +17,53 @@ var unconfinedVariables = []string{"SSH_AUTH_SOCK", "DOCKER_*", "DBUS_SESSION_BU
 
 // fromTools gives the user's programs and their settings, with logins only where those are granted.
 func (l *Launch) fromTools(ctx context.Context) (c Contribution, err error) {
-	home, user := l.Session.Machine.Home, l.Session.Machine.User()
-	vars := user.Pick(ctx, append(toolchain.Variables(), toolchain.Referenced(home)...)...)
+	s, home, user := l.Session, l.Session.Machine.Home, l.Session.Machine.User()
+	picked := user.Pick(ctx, append(toolchain.Variables(), toolchain.Referenced(home)...)...)
 	if !l.confined || l.grants.Credentials {
-		c.Secrets = toolchain.Secrets(home, vars)
+		c.Secrets = toolchain.Secrets(home, picked)
 	}
+	l.path = user.Path()
+	l.project = toolchain.Project{
+		Home:     home,
+		Checkout: s.VisibleCheckout(),
+		Worktree: s.Record.Path,
+		Picked:   picked,
+		Folder:   s.Folder.Path(),
+		MiseIsOn: user.Exports("MISE_SHELL"),
+	}
+	vars := maps.Clone(picked)
 	if l.confined {
-		c.Grant, vars = toolchain.Settings(home, vars, l.grants.Credentials)
-		c.Grant.Add(toolchain.Programs(home, user.Path(), l.agentPrograms()...))
-		c.Grant.Add(toolchain.Git(home, l.gitConfig, l.grants.Credentials))
+		l.project.SessionHome = sandbox.HomeIn(s.Folder.Private())
+		if c.Grant, vars, err = l.confinedTools(ctx, picked); err != nil {
+			return c, err
+		}
 	} else {
 		maps.Copy(vars, user.Pick(ctx, unconfinedVariables...))
 	}
+	trust := l.project.Trust()
+	c.Grant.Add(trust.Grant)
+	maps.Copy(vars, trust.Vars)
 	c.Layers = []env.Layer{{Origin: "tools", Vars: vars}}
 	return c, nil
+}
+
+// confinedTools gives a sandbox what a command outside finds in the user's HOME.
+func (l *Launch) confinedTools(ctx context.Context, picked map[string]string) (sandbox.Grant, map[string]string, error) {
+	home := l.project.Home
+	mirrors, err := toolchain.Mirror(ctx, home, l.Session.Cache(), picked, filepath.SplitList(l.path))
+	if ctx.Err() != nil {
+		return sandbox.Grant{}, nil, ctx.Err()
+	} else if err != nil {
+		l.Given.Remarks = append(l.Given.Remarks, "versions cannot be installed in the sandbox: "+fault.Sentence(err))
+	}
+	grant, vars := toolchain.Settings(home, picked, l.grants.Credentials)
+	maps.Copy(vars, mirrors.Vars)
+	grant.Add(mirrors.Grant)
+	grant.Add(toolchain.Programs(home, l.path, l.agentPrograms()...))
+	grant.Add(toolchain.Git(home, l.gitConfig, l.grants.Credentials))
+	grant.Add(toolchain.Shells(home))
+	l.path = strings.Join(toolchain.OpenBins(home, l.project.SessionHome, grant.Mounts, mirrors.Path), ":")
+	return grant, vars, nil
 }
 
 // agentPrograms names the agent's own program, which need not be on PATH.

@@ -31,15 +31,18 @@ func (s *Session) layout(grant sandbox.Grant) sandbox.Layout {
 		Worktree: s.Record.Path,
 		Checkout: s.VisibleCheckout(),
 		Private:  s.Folder.Private(),
-		Cache:    s.cache(),
+		Cache:    s.Cache(),
 		Grant:    grant,
+	}
+	if layout.Checkout == "" && s.Repo.Checkout() != s.Repo.Git.CommonDir {
+		layout.HiddenCheckout = s.Repo.Checkout()
 	}
 	s.layOutGit(&layout)
 	return layout
 }
 
-// cache is shared by a repository's sessions, but not with a stranger's code.
-func (s *Session) cache() string {
+// Cache is shared by a repository's sessions, but not with a stranger's code.
+func (s *Session) Cache() string {
 	if !s.Record.Rights().Sharing {
 		return s.Folder.Path("cache")
 	}

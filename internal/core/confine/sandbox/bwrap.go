@@ -11,26 +11,14 @@ import (
 	"tyba-sidecar/internal/core/fault"
 )
 
-// socketDir holds the database sockets that belong in /tmp, where links lead to them.
-const socketDir = "/run/tyba-sidecar/sockets"
-
 // isolation uses no option newer than bubblewrap 0.6.1. Under root, bwrap keeps
 // its capabilities unless told otherwise.
 var isolation = []string{"--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
 
 func (p *Policy) bwrapEnclosure() (within process.Enclosure, env []string, err error) {
 	v := p.bwrapView()
-	grant := p.withCaches(v, ".config/pnpm")
-	for _, socket := range tmpSockets() {
-		inside := filepath.Join(socketDir, filepath.Base(socket))
-		v.add(rule{inside, socket, read})
-		grant.Links = append(grant.Links, Link{Path: socket, Target: inside})
-	}
-	for _, link := range grant.Links {
-		// Outside every rule, the root is read-only by the time the stage runs.
-		if path := v.locate(link.Path); covering(v.rules, path).access == hidden && !v.crowded(path) {
-			v.links[path] = link.Target
-		}
+	if within.Links, within.Files, err = p.bwrapFurnishings(v); err != nil {
+		return within, nil, err
 	}
 	argv, err := p.bwrapArgv(v)
 	if err != nil {
@@ -46,8 +34,7 @@ func (p *Policy) bwrapEnclosure() (within process.Enclosure, env []string, err e
 		argv = append(argv, "--perms", "0555", "--ro-bind-data", "0", SelfInside())
 	}
 	within.Argv = slices.Concat(argv, v.sealRoot(), []string{"--as-pid-1", "--", SelfInside()})
-	within.Links, within.Files = v.furnishings(grant)
-	return within, []string{"TMPDIR=/tmp"}, nil
+	return within, []string{"TMPDIR=/tmp", "HOME=" + p.Home()}, nil
 }
 
 func (p *Policy) bwrapOffline() ([]string, error) {

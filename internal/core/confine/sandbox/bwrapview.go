@@ -1,6 +1,11 @@
 package sandbox
 
-import "tyba-sidecar/internal/core/data/store"
+import (
+	"path/filepath"
+	"slices"
+
+	"tyba-sidecar/internal/core/data/store"
+)
 
 // linuxSystem is what of the machine every command can read. A read-only mount
 // does not stop a connection to a socket, so /run and /var appear only in part.
@@ -9,10 +14,13 @@ var linuxSystem = []string{
 	"/nix/store", "/nix/var/nix/profiles", "/run/current-system", "/gnu/store", "/snap", "/home/linuxbrew/.linuxbrew",
 	"/var/lib/dpkg", "/var/lib/rpm", "/var/lib/pacman", "/var/lib/gems", "/var/lib/ca-certificates",
 	// Looking up hosts and users. The first is often a link into /run.
-	"/etc/resolv.conf", "/run/nscd", "/var/lib/sss/mc", "/var/lib/sss/pipes/nss",
+	"/etc/resolv.conf", "/var/lib/sss/mc", "/var/lib/sss/pipes/nss",
 	// Local databases.
 	"/var/run/postgresql", "/var/run/mysqld", "/var/lib/mysql/mysql.sock", "/var/run/redis", "/var/run/valkey",
 }
+
+// socketDir holds the database sockets that belong in /tmp, where links lead to them.
+const socketDir = "/run/tyba-sidecar/sockets"
 
 // sshIncludes is a variable so that tests can choose their own.
 var sshIncludes = "/etc/ssh/ssh_config.d"
@@ -37,4 +45,39 @@ func (p *Policy) bwrapView() *view {
 		v.links["/var/tmp"] = "/tmp"
 	}
 	return v
+}
+
+// javaFolders are looked for in the home folder that the system names, whatever HOME says.
+var javaFolders = []string{".m2", ".gradle"}
+
+// bwrapFurnishings adds to a view what only a launch has, and furnishes the
+// session's HOME. It returns the links and files for the stage to make.
+func (p *Policy) bwrapFurnishings(v *view) ([]Link, []File, error) {
+	v.add(rule{p.sessionHome(), p.sessionHome(), write})
+	pnpmStore, own, err := p.placePnpmStore(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	p = p.withPnpmStore(".config/pnpm", pnpmStore)
+	for _, socket := range tmpSockets() {
+		inside := filepath.Join(socketDir, filepath.Base(socket))
+		v.add(rule{inside, socket, read})
+		own = append(own, Link{Path: socket, Target: inside})
+	}
+	for _, name := range javaFolders {
+		own = append(own, Link{Path: filepath.Join(p.layout.Home, name), Target: filepath.Join(p.sessionHome(), name)})
+	}
+	grant := p.layout.Grant
+	own = slices.DeleteFunc(own, func(link Link) bool {
+		return slices.ContainsFunc(grant.Files, func(file File) bool { return store.Within(link.Path, file.Path) })
+	})
+	for _, link := range slices.Concat(own, grant.Links) {
+		// Outside every rule, the root is read-only by the time the stage runs.
+		if path := v.locate(link.Path); covering(v.rules, path).access == hidden && !v.crowded(path) {
+			v.links[path] = link.Target
+		}
+	}
+	links, files := v.furnishings(grant)
+	placeholders, err := p.furnishHome(p.homeEntries(v, links, files, true))
+	return slices.Concat(v.possible(own), links, placeholders), files, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"tyba-sidecar/internal/core/confine/hardlink"
 	"tyba-sidecar/internal/core/data/store"
 )
 
@@ -24,37 +25,91 @@ var cachesInHome = [][2]string{
 	{".nuget/packages", "nuget"},
 }
 
+// cargoLocks guard cargo's two caches, so sessions that share those must share these.
+var cargoLocks = []string{".package-cache", ".package-cache-mutate"}
+
 // cachesInDotCache are linked one by one where ~/.cache itself cannot be.
 var cachesInDotCache = []string{"go-build", "pip", "uv", "pypoetry", "yarn", "pnpm", "node", "node-gyp", "deno", "composer"}
 
-// withCaches returns the user's grant, and what leads tools to the repository's
-// cache. These are links and not mounts: they cost nothing, and a command that
-// swaps a folder of the cache for a link gains nothing by it.
-func (p *Policy) withCaches(v *view, pnpmSettings string) Grant {
+// cacheLinks lead tools to the repository's cache. They are links and not
+// mounts: they cost nothing, and a command that swaps a folder of the cache for
+// a link gains nothing by it.
+func (p *Policy) cacheLinks() (links []Link) {
 	home, cache := p.layout.Home, p.layout.Cache
-	var links []Link
-	link := func(path, folder string) {
-		links = append(links, Link{Path: filepath.Join(home, path), Target: filepath.Join(cache, folder), Folder: true})
+	link := func(path, name string, folder bool) {
+		links = append(links, Link{Path: filepath.Join(home, path), Target: filepath.Join(cache, name), Folder: folder})
 	}
-	if v.crowded(v.locate(filepath.Join(home, ".cache"))) {
-		names, _ := store.Names(cache)
+	if p.showsPartOf(filepath.Join(home, ".cache")) {
+		names, _ := store.Names(cache) // The usual ones must do.
 		for _, name := range slices.Concat(names, cachesInDotCache) {
-			link(".cache/"+name, name)
+			link(".cache/"+name, name, true)
 		}
 	} else {
-		link(".cache", "")
+		link(".cache", "", true)
 	}
 	for _, pair := range cachesInHome {
-		link(pair[0], pair[1])
+		link(pair[0], pair[1], true)
 	}
+	for _, name := range cargoLocks {
+		link(".cargo/"+name, "cargo"+name, false)
+	}
+	return slices.DeleteFunc(links, func(link Link) bool { return p.showsPartOf(link.Path) })
+}
 
-	// Unless told where its store is, pnpm makes one in the worktree when it
-	// cannot hard-link from HOME. Version 11 reads the second file.
-	pnpm, pnpmStore := filepath.Join(home, pnpmSettings), strconv.Quote(filepath.Join(cache, "pnpm-store"))
-	files := slices.Clone(p.layout.Grant.Files)
-	files = withSetting(files, filepath.Join(pnpm, "rc"), "store-dir", "="+pnpmStore)
-	files = withSetting(files, filepath.Join(pnpm, "config.yaml"), "storeDir", ": "+pnpmStore)
-	return Grant{Links: append(links, p.layout.Grant.Links...), Files: files}
+// showsPartOf reports whether the session's HOME must lead to the user's own
+// folder at path, or to something in it.
+func (p *Policy) showsPartOf(path string) bool {
+	grant := p.layout.Grant
+	return slices.ContainsFunc(grant.Mounts, func(mount Mount) bool {
+		outranks := func(link Link) bool { return store.Within(link.Path, mount.Path) }
+		return store.Within(path, mount.Path) && !slices.ContainsFunc(grant.HomeLinks, outranks) && store.Exists(mount.Path)
+	})
+}
+
+func (p *Policy) pnpmStore() string { return filepath.Join(p.layout.Cache, "pnpm-store") }
+
+// mountedPnpmStore lies beside the cache, since a command could swap a folder
+// in the cache for a link while bubblewrap is about to mount it.
+func (p *Policy) mountedPnpmStore() string {
+	return filepath.Join(filepath.Dir(p.layout.Cache), "pnpm-store")
+}
+
+// placePnpmStore puts the repository's store at the path of the user's own, and
+// returns where pnpm finds it. pnpm records that path in node_modules, and on
+// the other side would refuse to work with another.
+func (p *Policy) placePnpmStore(v *view) (path string, links []Link, err error) {
+	path = p.layout.Grant.PnpmStore
+	at := v.locate(path)
+	switch r := covering(v.rules, at); {
+	case path == "" || v.crowded(at):
+	case r.source == "" && !store.Within(v.data, at):
+		return path, []Link{{Path: path, Target: p.pnpmStore(), Folder: true}}, nil
+	case r.access == write && !r.moved():
+		return path, nil, nil // The user's settings grant their own.
+	case r.access == read && v.machine.at(r.behind(at)).folder:
+		v.add(rule{at, p.mountedPnpmStore(), write})
+		return path, nil, store.MakeDir(p.mountedPnpmStore())
+	}
+	return p.pnpmStore(), nil, nil
+}
+
+// withPnpmStore names a store in pnpm's settings. Without that, pnpm makes one
+// in the worktree when it cannot hard-link from HOME.
+func (p *Policy) withPnpmStore(settingsFolder, path string) *Policy {
+	changed := *p
+	grant := &changed.layout.Grant
+	grant.Files, grant.Settings = slices.Clone(grant.Files), slices.Clone(grant.Settings)
+	set := func(name, key, value string) {
+		file := filepath.Join(p.layout.Home, settingsFolder, name)
+		files := &grant.Settings
+		if slices.ContainsFunc(grant.Files, func(other File) bool { return other.Path == file }) {
+			files = &grant.Files
+		}
+		*files = withSetting(*files, file, key, value)
+	}
+	set("rc", "store-dir", "="+strconv.Quote(path))
+	set("config.yaml", "storeDir", ": "+strconv.Quote(path)) // from version 11 on
+	return &changed
 }
 
 // withSetting sets a key in the line-based file at path, keeping its other lines.
@@ -71,4 +126,14 @@ func withSetting(files []File, path, key, value string) []File {
 	}
 	files[i].Content = append(content, "\n"+key+value+"\n"...)
 	return files
+}
+
+// LinkPlaces are the folders between which a command's hard links are made for it.
+func (p *Policy) LinkPlaces() hardlink.Places {
+	l := p.layout
+	places := hardlink.Places{Worktree: l.Worktree, Stores: []hardlink.Store{{Inside: l.Cache, Outside: l.Cache}}}
+	if l.Grant.PnpmStore != "" {
+		places.Stores = append(places.Stores, hardlink.Store{Inside: store.Real(l.Grant.PnpmStore), Outside: p.mountedPnpmStore()})
+	}
+	return places
 }

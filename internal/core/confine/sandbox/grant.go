@@ -1,13 +1,25 @@
 package sandbox
 
-import "tyba-sidecar/internal/core/confine/process"
+import (
+	"cmp"
+
+	"tyba-sidecar/internal/core/confine/process"
+)
 
 // Grant is one addition to what a sandbox holds. Every Path is absolute and
-// names the place as a program inside expects it, under the user's real HOME.
+// names the place as the user has it. What lies under the user's HOME also
+// appears at the same place under the session's.
 type Grant struct {
 	Mounts []Mount
-	Files  []File
+	Files  []File // last for one launch, and on Linux never reach the disk
 	Links  []Link
+
+	// These are in the session's HOME alone.
+	Settings  []File // last until Content changes, with what commands have made of them
+	HomeLinks []Link // outrank what a mount would put in their place
+
+	// PnpmStore is where the user's own pnpm keeps its store.
+	PnpmStore string
 }
 
 // Mount shows a file, folder or socket of the machine inside the sandbox. One
@@ -16,6 +28,9 @@ type Mount struct {
 	Path     string
 	Source   string // empty means Path
 	Writable bool
+	// Open gives the session's HOME a folder of its own, with a link to each
+	// entry, so that commands can install more programs beside the user's.
+	Open bool
 }
 
 // File is a copy that the command may change without touching the user's own.
@@ -29,4 +44,7 @@ func (g *Grant) Add(other Grant) {
 	g.Mounts = append(g.Mounts, other.Mounts...)
 	g.Files = append(g.Files, other.Files...)
 	g.Links = append(g.Links, other.Links...)
+	g.Settings = append(g.Settings, other.Settings...)
+	g.HomeLinks = append(g.HomeLinks, other.HomeLinks...)
+	g.PnpmStore = cmp.Or(other.PnpmStore, g.PnpmStore)
 }

@@ -4,18 +4,19 @@ import "tyba-sidecar/internal/core/data/store"
 
 // Layout names the places that one session's sandbox is made of.
 type Layout struct {
-	Home       string
-	Data       string // the product's data: hidden, wherever it lies
-	Settings   string // the user's config.toml: never writable
-	Worktree   string // writable, but for its .git file
-	Checkout   string // readable; empty hides it
-	GitDir     string // the real common git directory: read-only
-	AdminDir   string // <GitDir>/worktrees/<id>
-	PrivateGit string // Linux: mounted writable over AdminDir, unless empty
-	Branch     string // macOS: the branch that may be written, if any
-	Private    string // the session's folder for tmp/, and on macOS home/
-	Cache      string // the repository's folder that stands in for ~/.cache
-	Grant      Grant
+	Home           string
+	Data           string // the product's data: hidden, wherever it lies
+	Settings       string // the user's config.toml: never writable
+	Worktree       string // writable, but for its .git file
+	Checkout       string // readable; empty hides it
+	HiddenCheckout string // where a checkout is that must not show, even in a folder that does
+	GitDir         string // the real common git directory: read-only
+	AdminDir       string // <GitDir>/worktrees/<id>
+	PrivateGit     string // Linux: mounted writable over AdminDir, unless empty
+	Branch         string // macOS: the branch that may be written, if any
+	Private        string // the session's folder for tmp/ and home/
+	Cache          string // the repository's folder that stands in for ~/.cache
+	Grant          Grant
 }
 
 // Policy is what a session's commands may do. It looks at the machine anew for

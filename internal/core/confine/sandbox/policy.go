@@ -63,10 +63,7 @@ func (p *Policy) rules() []rule {
 // checkout is the user's own working tree, shown or not, unless it holds HOME.
 func (p *Policy) checkout() string {
 	l := p.layout
-	checkout := l.Checkout
-	if filepath.Base(l.GitDir) == ".git" {
-		checkout = cmp.Or(checkout, filepath.Dir(l.GitDir))
-	}
+	checkout := cmp.Or(l.Checkout, l.HiddenCheckout)
 	if checkout == "" || store.Within(store.Real(checkout), store.Real(l.Home)) {
 		return ""
 	}
@@ -101,7 +98,7 @@ func (p *Policy) prepare() error {
 		return fault.New(fault.Failed, "%s is missing or is not an ordinary file", gitFile).
 			WithHint("run `git worktree repair` in the checkout, or remove the session")
 	}
-	err := errors.Join(store.MakeDir(p.tmp()), store.MakeDir(p.layout.Cache))
+	err := errors.Join(store.MakeDir(p.tmp()), store.MakeDir(p.sessionHome()), store.MakeDir(p.layout.Cache))
 	if err == nil && len(p.settingsRules()) > 0 {
 		err = store.MakeDir(filepath.Dir(p.layout.Settings))
 	}

@@ -33,7 +33,7 @@ func (p *Policy) linkTmp() error {
 func tmpEnv(tmp string) []string { return []string{"TMPDIR=" + tmp, "xcrun_db=" + tmp + "/xcrun_db"} }
 
 func (p *Policy) seatbeltEnv() []string {
-	home, tmp := p.privateHome(), p.shortTmp()
+	home, tmp := p.Home(), p.shortTmp()
 	return append(tmpEnv(tmp), "HOME="+home,
 		// These ignore TMPDIR: zsh's here-documents, claude, and confstr(3).
 		"TMPPREFIX="+tmp+"/zsh", "CLAUDE_CODE_TMPDIR="+tmp, "DIRHELPER_USER_DIR_SUFFIX="+p.tag(),

@@ -1,11 +1,8 @@
 package sandbox
 
 import (
-	"errors"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"tyba-sidecar/internal/core/confine/process"
 	"tyba-sidecar/internal/core/data/store"
@@ -27,85 +24,58 @@ func (p *Policy) seatbeltView() *view {
 	return p.newView(append(system,
 		rule{path: "/Library/Keychains", access: hidden},
 		rule{path: p.tmp(), access: write},
-		rule{path: p.privateHome(), access: write}))
+		rule{path: p.sessionHome(), access: write}))
 }
 
-func (p *Policy) privateHome() string { return filepath.Join(p.layout.Private, "home") }
-
-// seatbeltEnclosure stands in for mounts with a private HOME, in which each
-// thing that a rule places under the real one is a link.
+// seatbeltEnclosure has no mounts, so the session's HOME is the only one that is furnished.
 func (p *Policy) seatbeltEnclosure() (within process.Enclosure, env []string, err error) {
-	if err := errors.Join(store.MakeDir(p.privateHome()), p.linkTmp()); err != nil {
+	if err := p.linkTmp(); err != nil {
 		return within, nil, err
 	}
-	v, l := p.seatbeltView(), p.layout
-	inHome := func(path string) string {
-		if store.Within(l.Home, path) && !store.Within(l.Data, path) {
-			return filepath.Join(p.privateHome(), strings.TrimPrefix(path, l.Home))
+	p = p.withPnpmStore("Library/Preferences/pnpm", p.pnpmStore())
+	caches := Link{Path: filepath.Join(p.layout.Home, "Library/Caches"), Target: p.layout.Cache, Folder: true}
+	if !p.showsPartOf(caches.Path) {
+		p.layout.Grant.HomeLinks = append(slices.Clone(p.layout.Grant.HomeLinks), caches)
+	}
+	v := p.seatbeltView()
+	moved := func(path string) string {
+		if name, ok := p.inHome(path); ok {
+			return filepath.Join(p.sessionHome(), name)
 		}
 		return path
 	}
-	grant := p.withCaches(v, "Library/Preferences/pnpm")
-	grant.Links = append(grant.Links, Link{Path: filepath.Join(l.Home, "Library/Caches"), Target: l.Cache})
-	links, files := v.furnishings(grant)
-
-	within.Links = p.mountLinks(v, inHome)
-	for _, link := range links {
+	links, files := v.furnishings(p.layout.Grant)
+	for i, link := range links {
 		if !v.shows(link.Target) {
-			link.Target = inHome(link.Target)
+			links[i].Target = moved(link.Target)
 		}
-		link.Path = inHome(link.Path)
+	}
+	entries := p.homeEntries(v, links, files, false)
+	if _, err := p.furnishHome(entries); err != nil {
+		return within, nil, err
+	}
+	// The stage makes the rest, which lies in an agent's folder, and the links' targets.
+	for _, mount := range p.layout.Grant.Mounts {
+		name, _ := p.inHome(mount.Path)
+		inStandIn := func(entry homeEntry) bool {
+			return entry.kind == standInLink && store.Within(entry.name, filepath.Dir(name))
+		}
+		if entry, shown := p.mountEntry(v, mount, false); shown && slices.ContainsFunc(entries, inStandIn) {
+			links = append(links, Link{Path: mount.Path, Target: entry.target})
+		}
+	}
+	for _, link := range links {
+		link.Path = moved(link.Path)
 		within.Links = append(within.Links, link)
 	}
 	for _, file := range files {
-		within.Files = append(within.Files, File{Path: inHome(file.Path), Content: file.Content})
+		name, _ := p.inHome(file.Path)
+		if !slices.ContainsFunc(entries, func(entry homeEntry) bool { return entry.name == name }) {
+			within.Files = append(within.Files, File{Path: moved(file.Path), Content: file.Content})
+		}
 	}
 	within.Argv = append(p.profile(v, true).argv(), SelfInside())
-	return within, p.seatbeltEnv(), p.dropOldCopies(within.Files)
-}
-
-// dropOldCopies deletes the files that the last launch put in the private HOME
-// and this one does not, such as the tokens of a grant that was withdrawn.
-func (p *Policy) dropOldCopies(files []File) error {
-	home, err := os.OpenRoot(p.privateHome())
-	if err != nil {
-		return err
-	}
-	defer home.Close()
-	var before, now []string
-	for _, file := range files {
-		if name, ok := strings.CutPrefix(file.Path, p.privateHome()+"/"); ok {
-			now = append(now, name)
-		}
-	}
-	record := filepath.Join(p.layout.Private, "copies.json")
-	_ = store.Read(record, &before) // the first launch has none
-	for _, name := range before {
-		if !slices.Contains(now, name) {
-			_ = home.Remove(name) // a command may have moved it
-		}
-	}
-	return store.Write(record, now)
-}
-
-// mountLinks returns a link for each granted mount under HOME, parents first.
-// Beneath a link to one of the user's own folders, nothing more is made.
-func (p *Policy) mountLinks(v *view, inHome func(string) string) (links []Link) {
-	mounts := slices.SortedStableFunc(slices.Values(p.layout.Grant.Mounts), func(a, b Mount) int { return strings.Compare(a.Path, b.Path) })
-	var closed []string
-	for _, mount := range mounts {
-		path, at := inHome(mount.Path), v.locate(mount.Path)
-		r := covering(v.rules, at)
-		if path == mount.Path || path == p.privateHome() || r.source == "" || !v.machine.at(r.behind(at)).exists ||
-			slices.ContainsFunc(closed, func(dir string) bool { return store.Within(dir, path) }) {
-			continue
-		}
-		links = append(links, Link{Path: path, Target: r.behind(at)})
-		if r.access != write || !store.Within(v.data, r.source) {
-			closed = append(closed, path)
-		}
-	}
-	return links
+	return within, p.seatbeltEnv(), nil
 }
 
 func (p *Policy) seatbeltOffline() ([]string, error) {

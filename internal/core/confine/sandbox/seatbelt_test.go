@@ -170,7 +170,7 @@ func TestSeatbeltHomeLosesWithdrawnCopies(t *testing.T) {
 	w := newWorld(t, "/tmp")
 	w.Grant.Files = []File{{Path: w.Home + "/.npmrc"}, {Path: w.Home + "/.netrc"}}
 	w.seatbelt()
-	home := New(w.Layout).privateHome()
+	home := New(w.Layout).sessionHome()
 	w.write(home+"/.npmrc", home+"/.netrc", home+"/own")
 	w.Grant.Files = w.Grant.Files[:1]
 	w.seatbelt()

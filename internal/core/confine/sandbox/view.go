@@ -147,15 +147,18 @@ func (v *view) private(path string) bool {
 
 // furnishings returns the links and files for the stage to make.
 func (v *view) furnishings(grant Grant) ([]Link, []File) {
-	links := grant.Links
+	links := slices.Clone(grant.Links)
 	for path := range v.links {
 		// A stand-in folder lacks the links of the one that it covers.
 		if covering(v.rules, filepath.Dir(path)).moved() {
 			links = append(links, Link{Path: path, Target: v.machine.follow(path).end})
 		}
 	}
-	links = slices.DeleteFunc(links, func(link Link) bool {
-		return !v.private(link.Path) || v.crowded(v.locate(link.Path))
-	})
-	return links, slices.DeleteFunc(grant.Files, func(file File) bool { return !v.private(file.Path) })
+	shared := func(file File) bool { return !v.private(file.Path) }
+	return v.possible(links), slices.DeleteFunc(slices.Clone(grant.Files), shared)
+}
+
+// possible drops the links that would replace something of the user's, or stand in a mount's way.
+func (v *view) possible(links []Link) []Link {
+	return slices.DeleteFunc(links, func(link Link) bool { return !v.private(link.Path) || v.crowded(v.locate(link.Path)) })
 }

@@ -88,7 +88,7 @@ func TestCheckout(t *testing.T) {
 	})
 	t.Run("is hidden in a readable folder", func(t *testing.T) {
 		w := newWorld(t, "/tmp")
-		w.Checkout = ""
+		w.Checkout, w.HiddenCheckout = "", w.Checkout
 		w.grant(Mount{Path: w.Home + "/code"})
 		w.allows(`cat "$GITDIR/config"`)
 		w.denies(`cat "$GITDIR/../.env"`)

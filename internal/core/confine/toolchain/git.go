@@ -40,5 +40,5 @@ func Git(home string, entries []git.Entry, tokens bool) sandbox.Grant {
 		v.mounts = append(v.mounts, sandbox.Mount{Path: filepath.Join(home, ".config/git", name), Source: git.UserFile(name)})
 	}
 	file := sandbox.File{Path: filepath.Join(home, ".gitconfig"), Content: []byte(config.String())}
-	return sandbox.Grant{Mounts: v.mounts, Files: []sandbox.File{file}}
+	return v.grant([]sandbox.File{file}, tokens)
 }

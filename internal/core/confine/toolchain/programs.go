@@ -53,14 +53,18 @@ func Programs(home, path string, extra ...string) sandbox.Grant {
 	for _, dir := range linkFolders {
 		v.showLinked(dir)
 	}
-	for _, program := range extra {
+	v.showPrograms(extra)
+	return sandbox.Grant{Mounts: v.mounts}
+}
+
+func (v *view) showPrograms(programs []string) {
+	for _, program := range programs {
 		program = filepath.Clean(program)
 		if filepath.IsAbs(program) && v.executable(program) {
 			v.showInstallation(filepath.Dir(v.resolve(program)), v.resolve(program))
 			v.show(program)
 		}
 	}
-	return sandbox.Grant{Mounts: v.mounts}
 }
 
 // showLinked shows the programs to which the links in dir lead.

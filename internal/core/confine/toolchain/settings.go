@@ -35,6 +35,8 @@ var settingsFiles = []settingsFile{
 	{".gradle/init.gradle", scrubScript}, {".gradle/init.gradle.kts", scrubScript}, {".gradle/init.d/", scrubScript},
 	{".gemrc", scrubLines}, {".bundle/config", scrubLines},
 	{".tool-versions", scrubLines}, {".asdfrc", scrubLines}, {".config/mise/config.toml", scrubTOML},
+	{".config/mise/conf.d/", scrubTOML},
+	{".config/direnv/direnvrc", scrubScript}, {".config/direnv/lib/", scrubScript}, {".direnvrc", scrubScript},
 	{"Library/Preferences/pnpm/rc", scrubLines}, {"Library/Preferences/pnpm/config.yaml", scrubLines},
 	{"Library/Application Support/pypoetry/config.toml", scrubTOML},
 	{"Library/Application Support/pip/pip.conf", scrubLines}, {"Library/Application Support/go/env", scrubLines},
@@ -50,7 +52,8 @@ var moves = []struct{ variable, from string }{
 	{"npm_config_userconfig", ".npmrc"}, {"NPM_CONFIG_USERCONFIG", ".npmrc"},
 	{"PIP_CONFIG_FILE", ".config/pip/pip.conf"}, {"UV_CONFIG_FILE", ".config/uv/uv.toml"}, {"CONDARC", ".condarc"},
 	{"GOENV", ".config/go/env"}, {"CARGO_HOME", ".cargo"}, {"GRADLE_USER_HOME", ".gradle"}, {"NETRC", ".netrc"},
-	{"XDG_CONFIG_HOME", ".config"},
+	{"MISE_GLOBAL_CONFIG_FILE", ".config/mise/config.toml"}, {"MISE_CONFIG_DIR", ".config/mise"},
+	{"DIRENV_CONFIG", ".config/direnv"}, {"XDG_CONFIG_HOME", ".config"},
 }
 
 func movers() []string {
@@ -97,7 +100,14 @@ func Settings(home string, picked map[string]string, tokens bool) (sandbox.Grant
 	if dir := picked["PGHOST"]; filepath.Clean(dir) != "/tmp" {
 		v.showNamed(filepath.Join(dir, ".s.PGSQL."+cmp.Or(picked["PGPORT"], "5432")))
 	}
-	return sandbox.Grant{Mounts: v.mounts, Files: files}, passed
+	grant := v.grant(files, tokens)
+	grant.PnpmStore = cmp.Or(v.pnpmStore, defaultPnpmStore(home, picked))
+	return grant, passed
+}
+
+func defaultPnpmStore(home string, picked map[string]string) string {
+	data := cmp.Or(picked["XDG_DATA_HOME"], filepath.Join(home, ".local/share"))
+	return filepath.Join(cmp.Or(picked["PNPM_HOME"], filepath.Join(data, "pnpm")), "store")
 }
 
 // Secrets returns the values among picked that only tokens lets into a sandbox,
@@ -105,7 +115,7 @@ func Settings(home string, picked map[string]string, tokens bool) (sandbox.Grant
 func Secrets(home string, picked map[string]string) (values []string) {
 	_, public := Settings(home, picked, false)
 	for name, value := range picked {
-		if public[name] != value && !slices.Contains(movers(), name) {
+		if public[name] != value && !slices.Contains(movers(), name) && !slices.Contains(locators, name) {
 			values = append(values, value)
 		}
 	}
@@ -142,8 +152,12 @@ func (v *view) relocate(content string) string {
 		switch key, value := setting(line); strings.ToLower(key) {
 		case "cafile", "cainfo", "cert", "ssl_verify", "httpscafilepath", "cafilepath", "bundle_ssl_ca_cert", "ssl_ca_cert":
 			v.showNamed(value)
-		case "cache", "cache-dir", "cache-folder", "cachefolder", "store-dir", "storedir", "target-dir",
-			"gopath", "gocache", "gomodcache":
+		case "store-dir", "storedir":
+			if path := v.expand(value); filepath.IsAbs(path) {
+				v.pnpmStore = path
+				continue
+			}
+		case "cache", "cache-dir", "cache-folder", "cachefolder", "target-dir", "gopath", "gocache", "gomodcache":
 			if strings.Contains(value, "/") {
 				continue
 			}

@@ -13,7 +13,7 @@ import (
 )
 
 func copyOf(grant sandbox.Grant, path string) string {
-	for _, file := range grant.Files {
+	for _, file := range slices.Concat(grant.Files, grant.Settings) {
 		if file.Path == path {
 			return string(file.Content)
 		}

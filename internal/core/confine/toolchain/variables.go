@@ -21,7 +21,9 @@ var places = []string{
 // choices lists the variables that choose a version, a registry, a proxy or a
 // local database.
 var choices = []string{
-	"PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN", "GOFLAGS",
+	"PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN", "GOFLAGS", "NODENV_VERSION",
+	"ASDF_*_VERSION", "MISE_*_VERSION", "MISE_ENV", "UV_PYTHON", "UV_PYTHON_PREFERENCE", "UV_PYTHON_DOWNLOADS", "UV_LINK_MODE",
+	"UV_PYTHON_INSTALL_MIRROR", "MISE_*_MIRROR_URL", "PLAYWRIGHT_DOWNLOAD_HOST",
 
 	"npm_config_registry", "NPM_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "BUN_CONFIG_REGISTRY",
 	"COREPACK_*", "NVM_NODEJS_ORG_MIRROR", "GOPROXY", "GOPRIVATE", "GONOPROXY", "GOSUMDB", "GONOSUMDB", "GOINSECURE",
@@ -34,13 +36,19 @@ var choices = []string{
 	"PGHOST", "PGPORT", "PGUSER",
 }
 
+// locators lists the variables that only say where to look for something of the user's.
+var locators = []string{
+	"XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "PNPM_HOME", "MISE_STATE_DIR", "MISE_TRUSTED_CONFIG_PATHS",
+	"NODENV_ROOT", "UV_PYTHON_INSTALL_DIR", "PLAYWRIGHT_BROWSERS_PATH", "PUPPETEER_CACHE_DIR", "CYPRESS_CACHE_FOLDER",
+}
+
 // usualTokens lists the names by which a project's own settings ask for a token.
 var usualTokens = []string{"NPM_TOKEN", "NODE_AUTH_TOKEN", "YARN_NPM_AUTH_TOKEN", "YARN_NPM_AUTH_IDENT", "PGPASSWORD"}
 
 // Variables lists the user's variables that Settings chooses from, each as
 // NAME or PREFIX_*.
 func Variables() []string {
-	return slices.Concat(places, choices, usualTokens, movers())
+	return slices.Concat(places, choices, locators, usualTokens, movers())
 }
 
 // Referenced lists the further variables that the user's own settings of npm

@@ -1,6 +1,6 @@
 // Package toolchain says what everyday tools need inside a sandbox: their
 // programs, their settings and a few of the user's variables. It never grants
-// a write, never runs a program, and passes on no token unless asked to.
+// a write, never starts a program itself, and passes on no token unless asked to.
 package toolchain
 
 import (
@@ -33,6 +33,7 @@ type view struct {
 	data           string            // the product's data, which holds all that a sandbox writes
 	resolved       map[string]string // remembers resolve
 	mounts         []sandbox.Mount
+	pnpmStore      string // as the user's settings name it
 }
 
 func newView(home string) *view {
@@ -97,10 +98,27 @@ func (v *view) show(path string) {
 
 // showNamed mounts the file or folder that a setting names, if it names one.
 func (v *view) showNamed(value string) {
-	if rest, ok := strings.CutPrefix(value, "~/"); ok {
-		value = filepath.Join(v.home, rest)
+	if path := v.expand(value); filepath.IsAbs(path) {
+		v.show(path)
 	}
-	if filepath.IsAbs(value) {
-		v.show(filepath.Clean(value))
+}
+
+func (v *view) expand(path string) string { return ExpandHome(v.home, path) }
+
+// ExpandHome reads the ways in which a setting or a script names the home folder.
+func ExpandHome(home, path string) string {
+	for _, prefix := range []string{"~/", "$HOME/", "${HOME}/"} {
+		if rest, ok := strings.CutPrefix(path, prefix); ok {
+			return filepath.Join(home, rest)
+		}
 	}
+	return filepath.Clean(path)
+}
+
+// grant gives the mounts, and copies of settings. Those that may hold tokens are kept off the disk.
+func (v *view) grant(copies []sandbox.File, tokens bool) sandbox.Grant {
+	if tokens {
+		return sandbox.Grant{Mounts: v.mounts, Files: copies}
+	}
+	return sandbox.Grant{Mounts: v.mounts, Settings: copies}
 }

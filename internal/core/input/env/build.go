@@ -10,7 +10,10 @@ import (
 	"tyba-sidecar/internal/core/api"
 )
 
-const dotenvOrigin = ".env"
+const (
+	dotenvOrigin = ".env"
+	leftToLoader = "left to the project's own loader, which may give another value"
+)
 
 // Layer is a set of variables with one origin.
 type Layer struct {
@@ -40,7 +43,7 @@ func Build(layers []Layer, dotenv File, rules Rules) Built {
 			}
 		}
 	}
-	var remarks, withheld tally
+	var remarks, withheld, left tally
 	for _, diagnostic := range dotenv.Diagnostics {
 		if diagnostic.Severity != api.Info && !rules.Disabled {
 			remarks.add(diagnostic.Message, strconv.Itoa(diagnostic.Line))
@@ -48,6 +51,11 @@ func Build(layers []Layer, dotenv File, rules Rules) Built {
 	}
 	for _, entry := range dotenv.Entries {
 		reason, news := b.refuses(entry, rules)
+		if reason == "" {
+			if reason = rules.leaves(entry); reason != "" {
+				left.add(leftToLoader, entry.Name)
+			}
+		}
 		if reason == "" {
 			b.set(entry.Name, entry.Value.value, dotenvOrigin)
 			continue
@@ -57,7 +65,7 @@ func Build(layers []Layer, dotenv File, rules Rules) Built {
 			withheld.add(reason, entry.Name)
 		}
 	}
-	b.Notices = append(remarks.sentences(".env line %s: %s"), withheld.sentences(".env: withheld %s: %s")...)
+	b.Notices = append(remarks.sentences(".env line %s: %s"), append(withheld, left...).sentences(".env: withheld %s: %s")...)
 	return b.Built
 }
 

@@ -128,7 +128,7 @@ func TestNoticesStayFewAndShort(t *testing.T) {
 		fmt.Fprintf(&text, "A%d=x # y\njunk\nLD_%d%s=1\n", i, i, strings.Repeat("X", 70))
 	}
 	notices := Build(nil, Parse([]byte(text.String())), Rules{}).Notices
-	if len(notices) != 3 || len(strings.Join(notices, "")) > 1200 || !strings.Contains(notices[0], "line 1, 4, ") || !strings.Contains(notices[0], "9990 more") {
+	if len(notices) != 3 || len(strings.Join(notices, "")) > 1200 || !strings.Contains(notices[0], "line 2, 5, ") || !strings.Contains(notices[0], "9990 more") {
 		t.Errorf("%.2000q", notices)
 	}
 }

@@ -17,10 +17,7 @@ const fileLimit = 1 << 20
 // followed only to a place that visible accepts (any, if visible is nil), or an
 // agent could have a hidden file read for it. The error is a bare reason.
 func Load(path string, visible func(realPath string) bool) (File, error) {
-	data, err := store.ReadRegular(openUnlessLink, path, fileLimit)
-	if errors.Is(err, syscall.ELOOP) {
-		data, err = readLinked(path, visible)
-	}
+	data, err := read(path, visible)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
@@ -28,6 +25,14 @@ func Load(path string, visible func(realPath string) bool) (File, error) {
 		return File{}, store.IgnoreMissing(err)
 	}
 	return Parse(data), nil
+}
+
+func read(path string, visible func(string) bool) ([]byte, error) {
+	data, err := store.ReadRegular(openUnlessLink, path, fileLimit)
+	if errors.Is(err, syscall.ELOOP) {
+		return readLinked(path, visible)
+	}
+	return data, err
 }
 
 func openUnlessLink(name string, flag int, perm os.FileMode) (*os.File, error) {

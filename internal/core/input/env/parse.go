@@ -30,6 +30,9 @@ type Entry struct {
 	Name  string
 	Value Secret
 	Line  int
+
+	// disputed says why loaders read the line differently, if they do.
+	disputed string
 }
 
 // File is a parsed .env file. Each name has one entry, and both lists are in
@@ -44,10 +47,12 @@ const (
 	skippedMultiline = "skipped: a value cannot span lines; put it on one line, or in a file of its own"
 	skippedNoEquals  = "skipped: it is not NAME=value; start a comment with #"
 	skippedBadName   = "skipped: a name has only letters, digits and _, and starts with no digit"
-	literalComment   = "the # and what follows are part of the value; give a comment its own line"
 	literalDollar    = "$ is not expanded; write the value out, or put it in single quotes if it is meant as typed"
-	literalEscape    = "backslashes stay as typed; put the value in single quotes if that is meant"
 	setAgain         = "a later line sets this name again, and wins"
+
+	disputedComment   = "loaders differ on a comment after the value"
+	disputedReference = "loaders differ on ${NAME}"
+	disputedEscape    = "loaders differ on a backslash in double quotes"
 )
 
 // Parse reads the .env format: one NAME=value a line, with no inline comment,
@@ -69,14 +74,15 @@ func Parse(data []byte) File {
 		case !isName(name):
 			remark(line, api.Warning, skippedBadName)
 		default:
-			if message := surprise(raw); message != "" {
-				remark(line, api.Warning, message)
+			disputed := dispute(raw)
+			if disputed == "" && hasReference(strings.TrimSpace(raw)) {
+				remark(line, api.Warning, literalDollar)
 			}
 			if earlier, ok := lastLine[name]; ok {
 				remark(earlier, api.Info, setAgain)
 			}
 			lastLine[name] = line
-			file.Entries = append(file.Entries, Entry{name, Secret{unquote(strings.TrimSpace(raw))}, line})
+			file.Entries = append(file.Entries, Entry{name, Secret{unquote(strings.TrimSpace(raw))}, line, disputed})
 		}
 	}
 	file.Entries = slices.DeleteFunc(file.Entries, func(e Entry) bool { return lastLine[e.Name] != e.Line })
@@ -88,41 +94,39 @@ func sortByLine(diagnostics []api.Diagnostic) {
 	slices.SortStableFunc(diagnostics, func(a, b api.Diagnostic) int { return a.Line - b.Line })
 }
 
-// surprise names what other loaders would interpret in a value, and this one
-// takes literally.
-func surprise(raw string) string {
+// dispute names what some loaders interpret in a value, and others do not.
+func dispute(raw string) string {
 	value := strings.TrimSpace(raw)
 	quoted := unquote(value) != value
 	switch {
+	case !quoted && uncomment(raw) != value:
+		return disputedComment
+	case quoted && unquote(uncomment(raw)) != unquote(value):
+		return disputedComment // A="x" # not "y"
 	case quoted && value[0] == '\'':
 		return ""
-	case !quoted && uncomment(raw) != value:
-		return literalComment
-	case quoted && unquote(uncomment(raw)) != unquote(value):
-		return literalComment // A="x" # not "y"
-	case hasReference(value):
-		return literalDollar
-	case quoted && containsAny(unquote(value), `\n`, `\r`, `\t`, `\"`, `\\`):
-		return literalEscape
+	case strings.Contains(value, "${"):
+		return disputedReference
+	case quoted && strings.Contains(value, `\`):
+		return disputedEscape
 	}
 	return ""
 }
 
-// hasReference finds ${A}, $(a), and $A where a word begins. A $ in the middle
-// of a word is more likely part of a password.
+// hasReference finds $(a), and $A where a word begins, outside single quotes.
+// A $ in the middle of a word is more likely part of a password.
 func hasReference(value string) bool {
+	if strings.HasPrefix(value, "'") {
+		return false
+	}
 	for i := range len(value) - 1 {
 		if value[i] != '$' {
 			continue
 		}
-		next := value[i+1]
-		if next == '{' || next == '(' || isNameStart(next) && (i == 0 || strings.IndexByte(`" :/@=`, value[i-1]) >= 0) {
+		beginsWord := i == 0 || strings.IndexByte(`" :/@=`, value[i-1]) >= 0
+		if next := value[i+1]; next == '(' || isNameStart(next) && beginsWord {
 			return true
 		}
 	}
 	return false
-}
-
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

@@ -51,14 +51,14 @@ var formats = []struct {
 	{
 		"inline comment", "PORT=3000 # web\nB=\"x\" # y\nC= # z\nD=\"x\" # \"y\"",
 		vars{"PORT": "3000 # web", "B": `"x" # y`, "C": "# z", "D": `x" # "y`},
-		remarks{1: literalComment, 2: literalComment, 3: literalComment, 4: literalComment},
+		nil,
 	},
 	{
 		"expansion", "A=${B}\nB=\"$HOME/x\"\nC=$(date)", vars{"A": "${B}", "B": "$HOME/x", "C": "$(date)"},
-		remarks{1: literalDollar, 2: literalDollar, 3: literalDollar},
+		remarks{2: literalDollar, 3: literalDollar},
 	},
 	{"dollars meant as typed", "A='${B}'\nB=pa$$word\nC=$2a$10$abc", vars{"A": "${B}", "B": "pa$$word", "C": "$2a$10$abc"}, nil},
-	{"escape", `A="x\ny"` + "\n" + `B="C:\dir\"`, vars{"A": `x\ny`, "B": `C:\dir\`}, remarks{1: literalEscape}},
+	{"escape", `A="x\ny"` + "\n" + `B="C:\dir\"`, vars{"A": `x\ny`, "B": `C:\dir\`}, nil},
 	{"quoted key", "A=1\nKEY=\"" + pem + "\"\nB=2", vars{"A": "1", "B": "2"}, remarks{2: skippedMultiline}},
 	{"key with its quotes apart", "KEY='\n" + pem + "\n' # end\nB='2'", vars{"B": "2"}, remarks{1: skippedMultiline}},
 	{"unquoted key", "KEY=" + pem + "\nB=2", vars{"B": "2"}, remarks{1: skippedMultiline}},
@@ -143,7 +143,7 @@ func FuzzParse(f *testing.F) {
 	for _, c := range formats {
 		f.Add([]byte(c.text))
 	}
-	constant := []string{skippedMultiline, skippedNoEquals, skippedBadName, literalComment, literalDollar, literalEscape, setAgain}
+	constant := []string{skippedMultiline, skippedNoEquals, skippedBadName, literalDollar, setAgain}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, secrets := Parse(data), Secrets(data)
 		for _, d := range file.Diagnostics {

@@ -57,6 +57,9 @@ func (u *User) Path() string {
 	return systemPath
 }
 
+// Exports reports whether the login shell's start-up files export a variable.
+func (u *User) Exports(name string) bool { return slices.Contains(u.login.Names, name) }
+
 // Notice says why Path is not the login shell's. It is empty if it is.
 func (u *User) Notice() string {
 	if u.login.Failure == "" {

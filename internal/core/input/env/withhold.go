@@ -1,6 +1,7 @@
 package env
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,9 @@ type Rules struct {
 	Agent         string   // the launched agent
 	AgentOwned    []string // its key, endpoint and configuration
 	AnyAgentOwned []string // every known agent's endpoint and configuration
+
+	// Rivals maps a name to a file of the project's that gives it another value.
+	Rivals map[string]string
 }
 
 var (
@@ -84,11 +88,25 @@ func (r Rules) withholds(name string) (reason string, news bool) {
 	return "", false
 }
 
+// Admit returns those of a project's variables that would load from its .env.
+func (r Rules) Admit(vars map[string]string) map[string]string {
+	r.Disabled = false
+	admitted := maps.Clone(vars)
+	maps.DeleteFunc(admitted, func(name, value string) bool {
+		reason, _ := r.refuses(Entry{Name: name, Value: Secret{value}})
+		return reason != ""
+	})
+	return admitted
+}
+
 // Diagnose adds to the parser's remarks one for each line that is withheld.
 func (f File) Diagnose(rules Rules) []api.Diagnostic {
 	diagnostics := slices.Clone(f.Diagnostics)
 	for _, entry := range f.Entries {
 		reason, news := rules.refuses(entry)
+		if reason == "" {
+			reason = rules.leaves(entry)
+		}
 		if reason == "" {
 			continue
 		}
@@ -113,6 +131,21 @@ func (r Rules) refuses(entry Entry) (reason string, news bool) {
 		return "too long to pass to a program; put the value in a file of its own", true
 	}
 	return "", false
+}
+
+// leaves gives the reason why an entry is left to the project's own loader, if
+// it is. Loaders pass over a variable that is set, so ours would override theirs.
+func (r Rules) leaves(entry Entry) string {
+	const left = ", so it is left to the project's own loader" + liftHint
+	switch rival := r.Rivals[entry.Name]; {
+	case Matches(entry.Name, r.Allow...):
+		return ""
+	case entry.disputed != "":
+		return entry.disputed + left
+	case rival != "":
+		return rival + " gives it another value" + left
+	}
+	return ""
 }
 
 // Allowable reports whether a repository's agent.env.allow may pass a variable

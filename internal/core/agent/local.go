@@ -1,0 +1,71 @@
+package agent
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/data/store"
+)
+
+// ownFile returns the path of a file that the user keeps in the checkout for
+// themselves, unless the worktree has one of that name.
+func (r Request) ownFile(name string) (path string, ok bool) {
+	if r.Checkout == "" {
+		return "", false
+	}
+	path = filepath.Join(r.Checkout, name)
+	// A link would show the agent whatever it leads to, so it must be the user's too.
+	return path, store.Exists(path) && !store.Exists(filepath.Join(r.Worktree, name)) && r.Untracked(name)
+}
+
+// ownFiles returns the paths of those among names.
+func (r Request) ownFiles(names ...string) (paths []string) {
+	for _, name := range names {
+		if path, ok := r.ownFile(name); ok {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// instructions is the user's file of instructions for every project, followed by
+// those that they keep for this one. They go into the private folder, and not
+// the worktree, where they could be committed.
+func instructions(user, name string, local ...string) edit {
+	return edit{name: name, source: filepath.Join(user, name), local: local}
+}
+
+// withLocalSettings lays the checkout's local settings over the user's. A rule's
+// path that starts at the project's top is spelled out, since it would now
+// start at the folder of the user's settings.
+func withLocalSettings(r Request, user, local object) object {
+	for _, value := range local.child("permissions") {
+		rules, _ := value.([]any)
+		for i, rule := range rules {
+			text, _ := rule.(string)
+			tool, path, found := strings.Cut(text, "(/")
+			if found && slices.Contains([]string{"Read", "Edit", "Write"}, tool) && !strings.HasPrefix(path, "/") {
+				rules[i] = tool + "(/" + r.Worktree + "/" + path
+			}
+		}
+	}
+	return merged(user, local)
+}
+
+// merged joins settings as claude does: tables member by member, and lists end to end.
+func merged(weaker, stronger object) object {
+	for name, value := range stronger {
+		list, isList := weaker[name].([]any)
+		more, bothLists := value.([]any)
+		switch {
+		case weaker.child(name) != nil && stronger.child(name) != nil:
+			merged(weaker.child(name), stronger.child(name))
+		case isList && bothLists:
+			weaker[name] = append(list, more...)
+		default:
+			weaker[name] = value
+		}
+	}
+	return weaker
+}

@@ -1,0 +1,152 @@
+package toolchain
+
+import (
+	"cmp"
+	"compress/zlib"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/text"
+)
+
+// miseFiles lists where a project tells mise its versions.
+var miseFiles = []string{
+	"mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml", ".config/mise.toml", ".config/mise/config.toml",
+	"mise/config.toml", ".mise/config.toml", ".tool-versions",
+	".nvmrc", ".node-version", ".python-version", ".ruby-version", ".go-version", ".java-version",
+}
+
+// Activation is what entering a project changes in the user's shell.
+type Activation struct {
+	Vars    map[string]string // with PATH, if that changes
+	Notices []string
+}
+
+// Shell runs a bash script in the worktree, confined as the launch will be, and returns its output.
+type Shell func(script string) ([]byte, error)
+
+// Each step does what a manager's hook does on entering a folder. One that falls
+// short adds its name to TYBA_SHORT.
+const (
+	nvmStep = `. "$NVM_DIR/nvm.sh" --no-use && nvm use >&2 || TYBA_SHORT+=" nvm"` + "\n"
+	// The shims find a version that setup installs later on.
+	miseStep = `if [ "$(mise ls --current --missing)" ]; then
+	TYBA_SHORT+=" mise-missing" PATH=${MISE_DATA_DIR:-$HOME/.local/share/mise}/shims:$PATH
+fi
+exports=$(mise env --shell bash) && eval "$exports" || TYBA_SHORT+=" mise"
+`
+	direnvStep = `exports=$(direnv export bash) || TYBA_SHORT+=" direnv"; eval "$exports"` + "\n"
+	reportStep = `export TYBA_SHORT; for name in $(compgen -e); do printf '%s=%s\0' "$name" "${!name}"; done` + "\n"
+)
+
+var shortfalls = map[string]string{
+	"nvm":          "nvm lacks the version of Node.js that .nvmrc names, so the default one is used; setup can install it",
+	"mise-missing": "mise lacks a version that this project names; setup can install it",
+	"mise":         "mise did not load this project's settings, so its versions are not used; trust them in the checkout, or in setup",
+	"direnv":       "the worktree's .envrc failed, so some of its variables may be missing",
+}
+
+// Activate enters the worktree with the managers that need a hook in the shell.
+// Those with shims need none. environ is what shell gives the script, and
+// generation changes whenever the answer must be worked out anew.
+func (p Project) Activate(environ map[string]string, generation string, shell Shell) (Activation, error) {
+	script, watched, err := p.script(environ)
+	if script == "" || err != nil {
+		return Activation{}, err
+	}
+	cache := activationCache{Project: p, key: hashOf(script, generation, p.SessionHome, environ)}
+	if activation, ok := cache.load(); ok {
+		return activation, nil
+	}
+	stamp := store.SettledStamp(watched...)
+	output, err := shell(script + reportStep)
+	if err != nil {
+		return Activation{}, err
+	}
+	activation, more := parseActivation(output, environ)
+	maps.Copy(stamp, store.NewStamp(more...))
+	return activation, cache.save(activation, stamp)
+}
+
+// script returns the steps that this project needs, and the files on which their result depends.
+func (p Project) script(environ map[string]string) (script string, watched []string, err error) {
+	has := func(name string) bool { return store.Exists(filepath.Join(p.Worktree, name)) }
+	home := cmp.Or(p.SessionHome, p.Home)
+	if root := environ[nvm.variable]; root != "" && has(".nvmrc") {
+		script += nvmStep
+		watched = append(watched, p.Worktree+"/.nvmrc", root+"/versions/node")
+	}
+	if p.MiseIsOn && slices.ContainsFunc(miseFiles, has) {
+		script += miseStep
+		installs := filepath.Join(mise.root(p.Home, environ), "installs")
+		tools, _ := store.Names(installs) // Then none is installed.
+		for _, name := range append(tools, ".") {
+			watched = append(watched, filepath.Join(installs, name))
+		}
+		for _, name := range append(slices.Clone(miseFiles), ".venv", ".env") {
+			watched = append(watched, filepath.Join(p.Worktree, name))
+		}
+		watched = append(watched, home+"/.local/state/mise/trusted-configs", p.Home+"/.config/mise/config.toml")
+	}
+	if !has(".envrc") {
+		return script, watched, nil
+	}
+	if _, installed := env.LookPath("direnv", environ["PATH"]); !installed {
+		return script, watched, nil
+	}
+	envrc := p.allowedEnvrc()
+	switch {
+	case p.SessionHome == "" && envrc != nil:
+		// The user's own direnv is not told, or their shell would run the worktree's file unasked.
+		dataHome := filepath.Join(p.Folder, "allowed")
+		if allowance := direnvAllowance(dataHome, p.Worktree, envrc); !store.Exists(allowance) {
+			err = store.WriteFile(allowance, nil)
+		}
+		script += strings.Replace(direnvStep, "direnv export", "XDG_DATA_HOME="+text.Quote(dataHome)+" direnv export", 1)
+	case envrc != nil:
+		script += direnvStep
+	case p.SessionHome != "" && store.Exists(direnvAllowance(home+"/.local/share", p.Worktree, p.read(".envrc"))):
+		script += direnvStep
+	}
+	return script, append(watched, p.Worktree+"/.envrc"), err
+}
+
+// parseActivation returns what differs from environ, and the files that direnv says it read.
+func parseActivation(output []byte, environ map[string]string) (activation Activation, watched []string) {
+	activation.Vars = map[string]string{}
+	for pair := range strings.SplitSeq(string(output), "\x00") {
+		switch name, value, found := strings.Cut(pair, "="); {
+		case name == "TYBA_SHORT":
+			for step := range strings.FieldsSeq(value) {
+				activation.Notices = append(activation.Notices, shortfalls[step])
+			}
+		case name == "DIRENV_WATCHES":
+			watched = direnvWatches(value)
+		case env.Matches(name, "_", "PWD", "OLDPWD", "SHLVL", "HOME", "TMPDIR", "DIRENV_*", "__MISE*", "NVM_CD_FLAGS"):
+		case found && environ[name] != value:
+			activation.Vars[name] = value
+		}
+	}
+	return activation, watched
+}
+
+// direnvWatches decodes direnv's list of files, which is JSON, compressed, in base64.
+func direnvWatches(value string) (paths []string) {
+	list, err := zlib.NewReader(base64.NewDecoder(base64.URLEncoding, strings.NewReader(value)))
+	if err != nil {
+		return nil
+	}
+	var files []struct{ Path string }
+	_ = json.NewDecoder(io.LimitReader(list, maxSettings)).Decode(&files) // Then only .envrc itself is watched.
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}

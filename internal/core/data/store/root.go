@@ -1,0 +1,32 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// ForceDir makes name a folder under a root that a sandbox can write. A link or
+// a file that stands at any step of the way is deleted.
+func ForceDir(root *os.Root, name string) error {
+	if name == "." {
+		return nil
+	}
+	if err := ForceDir(root, filepath.Dir(name)); err != nil {
+		return err
+	}
+	if info, err := root.Lstat(name); err == nil {
+		if info.IsDir() {
+			return nil
+		}
+		// Another launch may be doing the same.
+		if err := IgnoreMissing(root.Remove(name)); err != nil {
+			return err
+		}
+	}
+	if err := root.Mkdir(name, 0o700); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package env
+
+import (
+	"iter"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// notLoaded lists the parts of a name that mark a file which no loader reads:
+// a template, a backup, or one that is encrypted.
+var notLoaded = []string{
+	"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema",
+	"bak", "backup", "old", "orig", "swp", "vault", "keys", "enc", "encrypted", "gpg", "age",
+}
+
+// runnerSettings lists the files in which a test runner is given variables.
+var runnerSettings = []string{
+	"phpunit.xml", "phpunit.*.xml", "phpunit.xml.dist", "pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini",
+	"setup.cfg", "vitest.config.*", "jest.config.*", "jest.setup.*",
+}
+
+func isDotenv(name string) bool {
+	if name != ".env" && !strings.HasPrefix(name, ".env.") {
+		return false
+	}
+	parts := strings.FieldsFunc(strings.ToLower(name), func(c rune) bool { return strings.ContainsRune(".-_", c) })
+	return !slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(notLoaded, part) })
+}
+
+// setsVariables tells by its name whether a file can give a variable a value.
+func setsVariables(name string) bool { return isDotenv(name) || Matches(name, runnerSettings...) }
+
+// Rivals maps each name of f to the first of files, which are relative to
+// worktree, that gives it another value. Links are followed as by Load.
+func (f File) Rivals(worktree string, files []string, visible func(realPath string) bool) map[string]string {
+	ours := make(map[string]string, len(f.Entries))
+	for _, entry := range f.Entries {
+		ours[entry.Name] = entry.Value.value
+	}
+	rivals := map[string]string{}
+	for _, file := range files {
+		if file == ".env" {
+			continue
+		}
+		data, err := read(filepath.Join(worktree, file), visible)
+		if err != nil {
+			continue // The project's loader cannot read it either.
+		}
+		for _, theirs := range assignments(filepath.Base(file), data, ours) {
+			if value, isOurs := ours[theirs.name]; isOurs && value != theirs.value && rivals[theirs.name] == "" {
+				rivals[theirs.name] = file
+			}
+		}
+	}
+	return rivals
+}
+
+type setting struct{ name, value string }
+
+var (
+	xmlComment   = lazyPattern(`(?s)<!--.*?-->`)
+	xmlVariable  = lazyPattern(`<(?:env|server)\s(?:"[^"]*"|'[^']*'|[^>"'])*>`)
+	xmlAttribute = lazyPattern(`(\w+)\s*=\s*("[^"]*"|'[^']*')`)
+	// This matches NAME=value, NAME = "value", NAME: 'value' and NAME ||= 'value'.
+	codeVariable = lazyPattern(`\b([A-Z][A-Z0-9_]+)["']?[ \t]*(?::|[|?]*=)[ \t]*("[^"\n]*"|'[^'\n]*'|[^\s"',}]*)`)
+)
+
+// lazyPattern spares the commands that never need a pattern the cost of compiling it.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// assignments lists the variables that a file sets. It may leave out those that are not among wanted.
+func assignments(name string, data []byte, wanted map[string]string) (found []setting) {
+	if isDotenv(name) {
+		for _, lines := range statements(data) {
+			if name, raw, ok := assignment(strings.Join(lines, "\n")); ok {
+				found = append(found, setting{name, unquote(uncomment(raw))})
+			}
+		}
+		return found
+	}
+	text := string(data)
+	if !mentionsAny(text, wanted) {
+		return nil
+	}
+	if !strings.HasPrefix(name, "phpunit") {
+		for _, match := range codeVariable().FindAllStringSubmatch(text, -1) {
+			found = append(found, setting{match[1], unquote(match[2])})
+		}
+		return found
+	}
+	for _, element := range xmlVariable().FindAllString(xmlComment().ReplaceAllString(text, ""), -1) {
+		attributes := map[string]string{}
+		for _, match := range xmlAttribute().FindAllStringSubmatch(element, -1) {
+			attributes[match[1]] = unquote(match[2])
+		}
+		found = append(found, setting{attributes["name"], attributes["value"]})
+	}
+	return found
+}
+
+func mentionsAny(text string, names map[string]string) bool {
+	for word := range Words(text) {
+		if _, mentioned := names[word]; mentioned {
+			return true
+		}
+	}
+	return false
+}
+
+// Words yields each run of the characters of which a variable's name is made.
+func Words(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(c rune) bool { return c > 'z' || !isNameStart(byte(c)) && (c < '0' || c > '9') })
+}
