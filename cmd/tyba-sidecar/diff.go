@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/integrate"
@@ -16,23 +18,44 @@ import (
 )
 
 func (a *app) diff() *cobra.Command {
-	return a.onSession(a.reporting(&cobra.Command{
-		Use:   "diff NAME",
+	var params api.DiffParams
+	var format integrate.Format
+	cmd := &cobra.Command{
+		Use:   "diff NAME [PATH...]",
 		Short: "Show all that a session changed, uncommitted and untracked work too",
-	}), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
+		Example: `  tyba-sidecar diff fix-login --stat
+  tyba-sidecar diff fix-login --turn 2 -- src '*.md'`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if params.Paths = args; len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+				params.Paths = args[1:]
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&format.Stat, "stat", false, "a line for each file, instead of the patch")
+	cmd.Flags().Var((*positive)(&params.Turn), "turn", "only what the agent's turn `N` changed")
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
+		params.SessionParams = session
 		switch {
 		case a.json:
-			diff, err := integrate.Diff(ctx, r, session)
+			diff, err := integrate.Diff(ctx, r, params)
 			return show(a, diff, err, nil)
 		case isTerminal(os.Stdout):
-			return page(ctx, r, session)
+			format.Columns = cmp.Or(columns(), 80)
+			return page(ctx, r, func(out io.Writer) error { return integrate.Patch(ctx, r, params, format, out) })
 		}
-		return integrate.Patch(ctx, r, session, false, os.Stdout)
+		return integrate.Patch(ctx, r, params, format, os.Stdout)
 	})
 }
 
+// columns is the width of the terminal on stdout. It is 0 if there is none, or if that does not say.
+func columns() int {
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	return width
+}
+
 // page starts the pager as git would, in the user's folder and never the worktree.
-func page(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
+func page(ctx context.Context, r *workspace.Repo, write func(io.Writer) error) error {
 	command, err := integrate.Pager(ctx, r)
 	if err != nil {
 		return err
@@ -47,8 +70,8 @@ func page(ctx context.Context, r *workspace.Repo, session api.SessionParams) err
 	if err := pager.Start(); err != nil {
 		return err
 	}
-	if err = integrate.Patch(ctx, r, session, true, input); errors.Is(err, syscall.EPIPE) {
-		err = nil // the user has seen enough
+	if err = write(input); errors.Is(err, syscall.EPIPE) {
+		err = nil // The user has seen enough.
 	}
 	input.Close()
 	return cmp.Or(err, pager.Wait())

@@ -1,17 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/overview"
+	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/workspace"
 )
 
@@ -24,7 +28,7 @@ func (a *app) list() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
-		Short:   "List the sessions",
+		Short:   "List the sessions, those that need you first",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !params.All {
@@ -35,7 +39,7 @@ func (a *app) list() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&params.All, "all", false, "of every repository")
-	cmd.Flags().BoolVar(&params.Status, "status", false, "add the changed files, and the commits ahead and behind")
+	cmd.Flags().BoolVar(&params.Status, "status", false, "add uncommitted files, commits ahead and behind, conflicts and pull requests")
 	cmd.Flags().BoolVar(&params.Removed, "removed", false, "the removed ones that can be restored, instead")
 	return a.reporting(cmd)
 }
@@ -45,30 +49,95 @@ func printSessions(sessions []api.Session, params api.ListParams) {
 		fmt.Fprintln(os.Stderr, "There are no such sessions. `tyba-sidecar new` makes one.")
 		return
 	}
-	row := func(cells []string, status []string, repo string) []string {
-		if params.Status {
-			cells = append(cells, status...)
+	slices.SortStableFunc(sessions, func(a, b api.Session) int { return cmp.Compare(a.Summary.Order, b.Summary.Order) })
+	rows := make([][]string, 1+len(sessions))
+	for _, column := range listColumns(params) {
+		if !slices.ContainsFunc(sessions, func(s api.Session) bool { return column.cell(s) != "" }) {
+			continue
 		}
-		if params.All {
-			cells = append(cells, repo)
+		rows[0] = append(rows[0], column.heading)
+		for i, s := range sessions {
+			rows[i+1] = append(rows[i+1], cmp.Or(column.cell(s), "-"))
 		}
-		return cells
-	}
-	rows := [][]string{row([]string{"NAME", "SETUP", "AGENT", "AGE", "PORT"}, []string{"CHANGED", "AHEAD", "BEHIND"}, "REPOSITORY")}
-	for _, s := range sessions {
-		status := []string{"-", "-", "-"}
-		if s.Status != nil {
-			status = []string{strconv.Itoa(s.Status.Changed), strconv.Itoa(s.Status.Ahead), strconv.Itoa(s.Status.Behind)}
-		}
-		rows = append(rows, row([]string{s.Name, string(s.Setup.State), agentState(s.Agent), age(s.CreatedAt), strconv.Itoa(s.Port)}, status, s.Repo))
 	}
 	table(rows)
 	notifyOnce(sessions)
 	for _, s := range sessions {
-		if s.Summary.Level == api.LevelError {
+		if s.Summary.Level == api.LevelError || s.Summary.Level == api.LevelAttention {
 			suggest(s.Summary.Next[:min(1, len(s.Summary.Next))])
 		}
 	}
+}
+
+// column is one column of the list. It is left out if all its cells are empty.
+type column struct {
+	heading string
+	cell    func(api.Session) string
+}
+
+// listColumns suits the list to its reader. A person gets what fits on a line; a pipe gets every state, uncut.
+func listColumns(params api.ListParams) []column {
+	forPerson := isTerminal(os.Stdout)
+	cut := func(s string) string {
+		if s, _, _ = strings.Cut(strings.TrimSpace(s), "\n"); forPerson {
+			return ansi.Truncate(text.Line(s), max(24, columns()/3), "…")
+		}
+		return s
+	}
+	name := column{"NAME", func(s api.Session) string { return s.Name }}
+	state := []column{{"STATE", func(s api.Session) string { return cut(s.Summary.Text) }}, {"WAITING", waiting}}
+	facts := []column{
+		{"AGE", func(s api.Session) string { return age(s.CreatedAt) }},
+		{"PORT", func(s api.Session) string { return strconv.Itoa(s.Port) }},
+	}
+	all := slices.Concat([]column{name}, state, facts)
+	if !forPerson {
+		all = slices.Concat([]column{
+			name,
+			{"SETUP", func(s api.Session) string { return string(s.Setup.State) }},
+			{"AGENT", func(s api.Session) string { return agentState(s.Agent) }},
+		}, facts, state)
+	}
+	all = append(all, column{"SERVERS", servers}, column{"TASK", func(s api.Session) string { return cut(s.Task) }})
+	if params.Removed { // Removed sessions can share a name.
+		all = append(all, column{"ID", func(s api.Session) string { return s.ID }})
+	}
+	if params.Status {
+		all = append(all,
+			counted("CHANGED", func(status *api.Status) int { return status.Changed }),
+			counted("AHEAD", func(status *api.Status) int { return status.Ahead }),
+			counted("BEHIND", func(status *api.Status) int { return status.Behind }),
+		)
+	}
+	if params.All {
+		all = append(all, column{"REPOSITORY", func(s api.Session) string { return s.Repo }})
+	}
+	return all
+}
+
+func counted(heading string, count func(*api.Status) int) column {
+	return column{heading, func(s api.Session) string {
+		if s.Status == nil {
+			return "-"
+		}
+		return strconv.Itoa(count(s.Status))
+	}}
+}
+
+// waiting is how long a session has been waiting for the user.
+func waiting(s api.Session) string {
+	if s.Summary.Level != api.LevelAttention || s.Summary.Since.IsZero() {
+		return ""
+	}
+	return age(s.Summary.Since)
+}
+
+func servers(s api.Session) string {
+	var addresses []string
+	for _, server := range s.Servers {
+		addresses = append(addresses, cmp.Or(server.URL, fmt.Sprint(":", server.Port)))
+	}
+	return strings.Join(addresses, " ")
 }
 
 // notifyOnce gives a notice that many sessions share one line, as those of a copied .env are.

@@ -49,6 +49,7 @@ type PullRequest struct {
 	URL         string           `json:"url"`
 	State       PullRequestState `json:"state"`
 	Checks      Checks           `json:"checks"`
+	Text        string           `json:"text"` // the same for the user, as in "#7 open, checks failing"
 	Title       string           `json:"title,omitzero"`
 	Draft       bool             `json:"draft,omitzero"`
 	Head        string           `json:"head,omitzero"`        // the commit that the forge has

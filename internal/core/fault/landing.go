@@ -8,7 +8,9 @@ const (
 	HookRefused Code = "hook-refused" // a hook of git's refused the commit, its message or the push
 	InProgress  Code = "in-progress"  // git has a rebase, a merge or the like under way
 	NeedsLogin  Code = "needs-login"  // gh or glab has no login that the forge accepts
-	RateLimited Code = "rate-limited"
+	// NothingToMerge says that the target has all of the session's commits already.
+	NothingToMerge Code = "nothing-to-merge"
+	RateLimited    Code = "rate-limited"
 )
 
 // Refusal presents an error as part of a result.

@@ -3,58 +3,138 @@
 package integrate
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
-	"io/fs"
-	"strings"
+	"slices"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/worktree"
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// maxBaseFile keeps the answer to ReadBase within an RPC message.
-const maxBaseFile = 2 << 20
-
-func findForDiff(ctx context.Context, r *workspace.Repo, name string) (s *workspace.Session, base string, err error) {
-	if s, err = r.FindIntact(name); err != nil {
-		return nil, "", err
-	}
-	if _, err := s.Publish(ctx); err != nil {
-		return nil, "", err
-	}
-	// After a rebase, or a merge of its source, the session's own changes are those
-	// since the newer fork. A pull request's begin before the session did.
-	g, base := s.Tree.Git(), s.Record.Base
-	fork, _ := g.Line(ctx, "merge-base", "HEAD", git.Heads+s.Record.Into)
-	if fork != "" && (s.Record.PR != 0 || g.Contains(ctx, fork, base)) {
-		base = fork
-	}
-	return s, base, nil
+// comparison is the two sides of a diff, valid while compare's callback runs.
+type comparison struct {
+	s     *workspace.Session
+	git   git.Git
+	args  []string // those of a git diff that shows it
+	paths []string
+	// The sides are commits or trees. After is empty for the files of the worktree.
+	before, after string
 }
 
-// Diff lists all that a session has changed, uncommitted and untracked work too.
-func Diff(ctx context.Context, r *workspace.Repo, p api.SessionParams) (api.Diff, error) {
-	s, base, err := findForDiff(ctx, r, p.Session)
-	if err != nil {
-		return api.Diff{}, err
-	}
-	files, err := s.Tree.Changed(ctx, base)
-	return api.Diff{Base: base, Path: s.Record.Path, Files: files}, err
+// command is the arguments of a git diff with more options.
+func (c comparison) command(options ...string) []string {
+	return slices.Concat(c.args, options, []string{"--"}, c.paths)
 }
 
-// Patch writes the same as a patch. With terminal set it is coloured as the
-// user's git would colour it, and no file's content can act on the terminal.
-func Patch(ctx context.Context, r *workspace.Repo, p api.SessionParams, terminal bool, out io.Writer) error {
-	s, base, err := findForDiff(ctx, r, p.Session)
+func compare(ctx context.Context, r *workspace.Repo, p api.DiffParams, use func(comparison) error) error {
+	s, err := r.FindIntact(p.Session)
+	if err = cmp.Or(err, workspace.CheckCommands(p.Paths...)); err != nil {
+		return err
+	}
+	if p.Turn != 0 {
+		return compareTurn(ctx, s, p.Turn, func(g git.Git, before, after string) error {
+			return use(comparison{s, g, worktree.DiffArgs(before, after), p.Paths, before, after})
+		})
+	}
+	base, err := baseOf(ctx, s)
 	if err != nil {
 		return err
 	}
-	if terminal {
-		return s.Tree.ShowPatch(ctx, base, out)
+	return s.Tree.WithDiff(ctx, base, func(g git.Git, args []string) error {
+		return use(comparison{s, g, args, p.Paths, base, ""})
+	})
+}
+
+// baseOf is the commit since which the changes in the worktree are the session's own.
+func baseOf(ctx context.Context, s *workspace.Session) (string, error) {
+	if err := s.Sync(ctx); err != nil {
+		return "", err
 	}
-	return s.Tree.WithDiff(ctx, base, func(g git.Git, args []string) error { return g.Stream(ctx, out, append(args, "--")...) })
+	// After a rebase, or a merge of its source, that is the newer fork. A pull request's
+	// changes begin before the session did.
+	g, base := s.Tree.Git(), s.Record.Base
+	target, err := worktree.LookUp(ctx, s.Repo.Git, s.Record.Into)
+	for _, source := range []string{target.Commit, target.Upstream} {
+		if source == "" {
+			continue
+		}
+		fork, _ := g.Line(ctx, "merge-base", "HEAD", source) // There is none if the histories are unrelated.
+		if fork != "" && (s.Record.PR != 0 && base == s.Record.Base || g.Contains(ctx, fork, base) || !g.Contains(ctx, "HEAD", base)) {
+			base = fork
+		}
+	}
+	return base, err
+}
+
+// Diff lists all that a session has changed, uncommitted and untracked work too.
+func Diff(ctx context.Context, r *workspace.Repo, p api.DiffParams) (diff api.Diff, err error) {
+	// The revision comes first: if the agent writes meanwhile, a merge is refused, and nothing lands unseen.
+	if p.Turn == 0 {
+		if diff.Head, diff.Revision, err = revisionOf(ctx, r, p.Session); err != nil {
+			return diff, err
+		}
+	}
+	err = compare(ctx, r, p, func(c comparison) (err error) {
+		diff.Base, diff.Path = c.before, c.s.Record.Path
+		diff.Files, err = c.files(ctx)
+		return err
+	})
+	return diff, err
+}
+
+func revisionOf(ctx context.Context, r *workspace.Repo, name string) (head, tree string, err error) {
+	s, err := r.FindIntact(name)
+	if err != nil {
+		return "", "", err
+	}
+	now, err := stateOf(ctx, s)
+	if err != nil {
+		return "", "", err
+	}
+	tree, err = revision(ctx, s, now.head.Commit, now.uncommitted)
+	return now.head.Commit, tree, err
+}
+
+// revision is the id of the tree that a session would have once all was committed.
+func revision(ctx context.Context, s *workspace.Session, head string, uncommitted []string) (string, error) {
+	if len(uncommitted) == 0 {
+		return s.Repo.Git.Common().Line(ctx, "rev-parse", head+"^{tree}")
+	}
+	rehearsal, err := worktree.Rehearse(s.Repo.Git, s.Tree.Config)
+	if err != nil {
+		return "", err
+	}
+	defer rehearsal.Close()
+	return rehearsal.Tree(ctx, s.Tree, uncommitted)
+}
+
+// Format is how Patch writes the changes.
+type Format struct {
+	Stat bool // a line for each file, instead of the patch
+	// Columns is the width of the terminal, if that is where they go. They are then coloured
+	// as the user's git would colour them, and no file's content can act on the terminal.
+	Columns int
+}
+
+// Patch writes what Diff lists.
+func Patch(ctx context.Context, r *workspace.Repo, p api.DiffParams, format Format, out io.Writer) error {
+	return compare(ctx, r, p, func(c comparison) error {
+		var options []string
+		if format.Stat {
+			options = []string{fmt.Sprint("--stat=", cmp.Or(format.Columns, 80)), "--summary"}
+		}
+		if format.Columns == 0 {
+			return c.git.Stream(ctx, out, c.command(options...)...)
+		}
+		return git.Pipe(ctx, c.git, c.command(append(options, "--no-color")...), func(patch io.Reader) error {
+			return c.s.Tree.ShowPatch(ctx, patch, out)
+		})
+	})
 }
 
 // Pager is the shell command through which the user's git shows a diff.
@@ -72,28 +152,6 @@ func Pager(ctx context.Context, r *workspace.Repo) (string, error) {
 	return "cat", nil
 }
 
-// ReadBase returns a file as it was in the commit that Diff compares with. One
-// that did not exist is empty.
-func ReadBase(ctx context.Context, r *workspace.Repo, p api.FileParams) (api.BaseFile, error) {
-	if !fs.ValidPath(p.Path) || p.Path == "." || strings.ContainsRune(p.Path, 0) {
-		return api.BaseFile{}, fault.New(fault.Invalid, "%.200q is not a path within the worktree", p.Path).
-			WithHint("pass a path from tyba/diff")
-	}
-	s, base, err := findForDiff(ctx, r, p.Session)
-	if err != nil {
-		return api.BaseFile{}, err
-	}
-	g := s.Repo.Git.Common()
-	files, err := g.Tree(ctx, base, p.Path)
-	if err != nil || len(files) == 0 {
-		return api.BaseFile{}, err
-	}
-	if file := files[0]; !file.Regular() && file.Mode != git.ModeLink || file.Size > maxBaseFile {
-		return api.BaseFile{Binary: true}, nil
-	}
-	content, err := g.Output(ctx, "cat-file", "blob", files[0].ID)
-	if strings.ContainsRune(content, 0) {
-		return api.BaseFile{Binary: true}, err
-	}
-	return api.BaseFile{Content: content}, err
+func compareTurn(_ context.Context, s *workspace.Session, number int, _ func(g git.Git, before, after string) error) error {
+	return fault.New(fault.NotFound, "%q has no turn %d", s.Record.Name, number)
 }

@@ -1,43 +1,159 @@
 package integrate
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/vcs/worktree"
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// Merge brings a session's commits into the branch that it came from. If it
-// cannot, nothing changes.
+// replans is how often a merge is worked out and checked again because its target has moved.
+const replans = 3
+
+// Merge brings a session's commits into its target, provided that the check passes on the
+// result. If it cannot, the target and the checkout stay as they are.
 func Merge(ctx context.Context, r *workspace.Repo, p api.MergeParams) (api.Merge, error) {
 	s, err := r.FindIntact(p.Session)
+	if err = cmp.Or(checkOptions(p.MergeOptions), err); err != nil {
+		return api.Merge{}, err
+	}
+	return merge(ctx, s, p.MergeOptions, p.Reviewed)
+}
+
+func checkOptions(options api.MergeOptions) error {
+	if options.Check != "" && (options.NoCheck || strings.TrimSpace(options.Check) == "") {
+		return fault.New(fault.Invalid, "a merge has one check, or none").WithHint("name a command, such as npm test")
+	}
+	return cmp.Or(checkMessage(options.Message), workspace.CheckCommands(options.Check))
+}
+
+func merge(ctx context.Context, s *workspace.Session, options api.MergeOptions, reviewed string) (api.Merge, error) {
+	merged := api.Merge{Notices: []string{}}
+	tip, err := tipToMerge(ctx, s, options, reviewed, &merged)
 	if err != nil {
-		return api.Merge{}, err
+		return merged, err
 	}
-	name, into := s.Record.Name, s.Record.Into
-	if into == "" {
-		return api.Merge{}, fault.New(fault.Failed, "%q did not come from a branch", name).
-			WithHint("check out the branch that should have its work, and run `git merge %s`", s.Record.Branch)
+	if merged.Check, err = chooseCheck(ctx, s, options); err != nil {
+		return merged, err
 	}
-	work, err := lifecycle.Survey(ctx, s)
-	switch {
-	case err != nil:
-		return api.Merge{}, err
-	case work.Private.Diverged:
-		return api.Merge{}, fault.New(fault.Conflict, "nothing was merged").WithHint("%s", strings.Join(work.Private.Notices, "; "))
-	case len(work.Uncommitted) > 0:
-		return api.Merge{}, fault.New(fault.Uncommitted, "nothing was merged, because %q has uncommitted work", name).
-			WithFiles(work.Uncommitted).WithHint("commit it, then merge again")
+	lock := s.Repo.File("merge.lock")
+	if store.Held(lock) {
+		progress(ctx, "%s: waiting for another merge", s.Record.Name)
 	}
-	var merged api.Merge
-	err = store.Locked(ctx, r.File("merge.lock"), func() (err error) {
-		merged, err = s.Tree.Merge(ctx, work.Head.Commit, into, p.Squash)
-		return err
+	err = store.Locked(ctx, lock, func() error {
+		if err := undoLanding(ctx, s.Repo); err != nil {
+			return err
+		}
+		return land(ctx, s, tip, options, &merged)
 	})
-	merged.Notices = append(append([]string{}, work.Private.Notices...), merged.Notices...)
+	if err == nil && options.Remove {
+		removeLanded(ctx, s, tip, options, &merged)
+	}
 	return merged, err
+}
+
+// tipToMerge returns the commit that holds all the session's work, or says why there is none.
+func tipToMerge(ctx context.Context, s *workspace.Session, options api.MergeOptions, reviewed string, merged *api.Merge) (string, error) {
+	now, err := stateOf(ctx, s)
+	if err = cmp.Or(err, now.settled(s, "nothing was merged")); err != nil {
+		return "", err
+	}
+	ref := s.Record.Ref()
+	if reviewed != "" && reviewed != now.head.Commit {
+		if shown, err := revision(ctx, s, now.head.Commit, now.uncommitted); err != nil || shown != reviewed {
+			return "", cmp.Or[error](err, fault.New(fault.Changed, "nothing was merged, because %q has changed since you looked", ref.Name).
+				Offering(api.ActionDiff.On(ref)))
+		}
+	}
+	merged.Notices = append(merged.Notices, s.Record.Notices[session.AboutGit]...)
+	if len(now.uncommitted) > 0 && options.Commit {
+		progress(ctx, "%s: committing", ref.Name)
+		if _, err := commit(ctx, s, options.Message); err != nil {
+			return "", err
+		}
+		if now, err = stateOf(ctx, s); err != nil {
+			return "", err
+		}
+	}
+	if len(now.uncommitted) > 0 {
+		return "", fault.New(fault.Uncommitted, "nothing was merged, because %q has uncommitted work", ref.Name).
+			WithFiles(now.uncommitted).Offering(api.ActionCommitAndMerge.On(ref), api.ActionDiff.On(ref))
+	}
+	return now.head.Commit, nil
+}
+
+// land plans, checks and lands. The caller holds the lock, so only the user can move the target meanwhile.
+func land(ctx context.Context, s *workspace.Session, tip string, options api.MergeOptions, merged *api.Merge) error {
+	if err := cmp.Or(s.Reload(), s.FollowParent(ctx)); err != nil {
+		return err
+	}
+	if merged.Into = cmp.Or(options.Into, s.Record.Into); merged.Into == "" {
+		return noTarget(s)
+	}
+	request := worktree.MergeRequest{
+		Session: s.Record.Ref(), Tip: tip, Into: merged.Into, Squash: options.Squash, Message: options.Message,
+	}
+	for attempt := 0; ; attempt++ {
+		plan, err := s.Tree.PlanMerge(ctx, request)
+		if err == nil && merged.Check != "" {
+			err = checkPlan(ctx, s, tip, plan, merged.Check, options.ConfirmFullAccess)
+		}
+		if err != nil {
+			return err
+		}
+		notices, err := s.Tree.Land(ctx, plan, request.Session, journal(s.Repo))
+		if errors.Is(err, worktree.ErrTargetMoved) && attempt < replans {
+			progress(ctx, "%s: %s has moved, so the merge begins again", s.Record.Name, plan.Branch)
+			continue
+		} else if err != nil {
+			return err
+		}
+		merged.Commit, merged.Notices = plan.To, append(merged.Notices, notices...)
+		s.Report("storing its target", s.Update(func(record *session.Record) { record.Into = plan.Branch }))
+		s.Report("handing on the sessions that are stacked on it", s.RetargetChildren(ctx))
+		return nil
+	}
+}
+
+// removeLanded removes a session that has not gone on working. The merge stands either way.
+func removeLanded(ctx context.Context, s *workspace.Session, tip string, options api.MergeOptions, merged *api.Merge) {
+	now, err := stateOf(ctx, s)
+	if err == nil && (now.head.Commit != tip || atWork(s.Record)) {
+		err = errors.New("it has gone on working")
+	} else if err == nil {
+		err = lifecycle.RemoveSession(ctx, s, api.RemoveParams{ConfirmFullAccess: options.ConfirmFullAccess})
+	}
+	if merged.Removed = err == nil; err != nil {
+		merged.Notices = append(merged.Notices, fmt.Sprintf("%q was not removed: %s", s.Record.Name, fault.Sentence(err)))
+	}
+}
+
+func journal(r *workspace.Repo) string { return r.File("landing-journal.json") }
+
+// Recover puts back the files of a checkout in which a merge was cut short.
+func Recover(ctx context.Context, r *workspace.Repo) {
+	if !store.Exists(journal(r)) {
+		return
+	}
+	if lock, _ := store.TryLock(r.File("merge.lock")); lock != nil { // Whoever holds it sees to the journal.
+		defer lock.Close()
+		r.Report("undoing a merge that was cut short", undoLanding(ctx, r))
+	}
+}
+
+func undoLanding(ctx context.Context, r *workspace.Repo) error {
+	config, err := r.GitConfig()
+	if err != nil || !store.Exists(journal(r)) {
+		return err
+	}
+	return worktree.UndoLanding(ctx, config, r.FilterPath(config), journal(r))
 }

@@ -4,17 +4,15 @@ package overview
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/lifecycle"
-	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/workspace"
 )
 
@@ -61,57 +59,57 @@ func list(ctx context.Context, m *workspace.Machine, p api.ListParams, stores []
 		hidden, broken = func(record session.Record) bool { return !record.SetAside() }, nil
 	}
 	records = slices.DeleteFunc(records, hidden)
-	slices.SortFunc(records, func(a, b session.Record) int {
-		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(records, byAge)
 	listed := make([]api.Session, len(records))
-	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU())
-	repos := map[git.Repository]*workspace.Repo{}
+	findings := map[string]*finding{}
 	for i, record := range records {
-		listed[i] = m.Present(record)
-		if !p.Status || !slices.Contains(listed[i].Actions, api.ActionDiff) {
+		if listed[i] = m.Present(record); !p.Status || !slices.Contains(listed[i].Actions, api.ActionDiff) {
 			continue
 		}
-		if repos[record.Repo] == nil {
-			repos[record.Repo] = m.Repo(record.Repo)
+		key := record.Repo.Key()
+		if findings[key] == nil {
+			findings[key] = find(ctx, m.Repo(record.Repo))
 		}
-		r := repos[record.Repo]
-		group.Go(func() error {
-			listed[i] = withStatus(ctx, r, record)
-			return ctx.Err()
-		})
+		listed[i] = findings[key].present(record)
 	}
-	err := group.Wait()
-	return append(listed, broken...), err
+	return append(listed, broken...), ctx.Err()
 }
 
-// withStatus reads the record again, since publishing changes its notices.
-func withStatus(ctx context.Context, r *workspace.Repo, record session.Record) api.Session {
-	var found *api.Status
-	s, err := r.Session(record)
-	if err == nil {
-		_, _ = s.Publish(ctx) // a failure becomes a notice
-		_ = s.Reload()        // it may have been removed meanwhile
-		record = s.Record
-		found, err = statusOf(ctx, s)
+func byAge(a, b session.Record) int {
+	return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Name, b.Name))
+}
+
+// finding is all that a list with statuses learns of one repository.
+type finding struct {
+	repo     *workspace.Repo
+	survey   Survey
+	statuses map[string]*api.Status
+	err      error
+	unasked  map[string]error // why a session's pull request is not up to date
+}
+
+func find(ctx context.Context, r *workspace.Repo) *finding {
+	f := &finding{repo: r, unasked: refreshPullRequests(ctx, r, 0)}
+	f.statuses, f.err = f.survey.Update(ctx, r)
+	return f
+}
+
+// present shows a session with its status, or with a notice of why it has none.
+func (f *finding) present(record session.Record) api.Session {
+	failure := f.err
+	if st := f.survey.standings[record.ID]; st != nil {
+		record, failure = st.s.Record, cmp.Or(st.err, failure) // Syncing has changed its notices.
 	}
-	shown := r.Machine.Present(record)
-	shown.Status = found
-	if err != nil {
-		shown.Notices = append(shown.Notices, fault.Sentence(err))
+	shown := WithStatus(f.repo.Machine.Present(record), f.statuses[record.ID])
+	if status := shown.Status; status != nil && status.TargetBehind > 0 {
+		behind := fmt.Sprintf("%s is %s behind its upstream, as last fetched", status.Target, text.Count(status.TargetBehind, "commit"))
+		shown.Notices = append(shown.Notices, behind)
+	}
+	if failure != nil {
+		shown.Notices = append(shown.Notices, fault.Sentence(failure))
+	}
+	if err := f.unasked[record.ID]; err != nil {
+		shown.Notices = append(shown.Notices, "its pull request is shown as it was last seen: "+fault.Sentence(err))
 	}
 	return shown
-}
-
-func statusOf(ctx context.Context, s *workspace.Session) (*api.Status, error) {
-	changed, err := s.Tree.Uncommitted(ctx)
-	if err != nil {
-		return nil, err
-	}
-	status := api.Status{Changed: len(changed)}
-	if status.Ahead, status.Behind, err = s.Tree.Distance(ctx, git.Heads+s.Record.Into); err != nil {
-		status.Ahead, status.Behind, err = s.Tree.Distance(ctx, s.Record.Base) // it came from no branch, or that is gone
-	}
-	return &status, err
 }

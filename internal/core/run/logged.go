@@ -49,6 +49,9 @@ func (l *Logged) Command(ctx context.Context, argv ...string) (int, error) {
 	return l.run(ctx, prepared)
 }
 
+// Close stores what is left, for a caller that lives on.
+func (l *Logged) Close() error { return errors.Join(l.Recorder.Flush(), l.Recorder.Input.Close()) }
+
 // Say adds a line of the product's own.
 func (l *Logged) Say(format string, args ...any) { say(l.Recorder.Input, fmt.Sprintf(format, args...)) }
 

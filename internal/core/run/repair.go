@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	defaultAttempts = 3
+	// DefaultAttempts is how often a repair has the agent try.
+	DefaultAttempts = 3
 	// checkOutput is how many of a check's last characters the agent is given.
 	checkOutput = 8000
 )
@@ -46,14 +47,14 @@ func Repair(ctx context.Context, r *workspace.Repo, p api.RepairParams) (api.Ses
 
 // repair returns the status of the last check.
 func (l *Logged) repair(ctx context.Context, request api.Launch) (int, error) {
-	attempts := cmp.Or(request.Attempts, defaultAttempts)
+	attempts := cmp.Or(request.Attempts, DefaultAttempts)
 	defer l.Recorder.Flush()
 	if err := l.Session.Update(func(record *session.Record) { record.Agent.State = api.AgentRunning }); err != nil {
 		return 0, err
 	}
 	for made, stalled := 0, false; ; made++ {
 		// Even an attempt that changed nothing is checked: a fix may lie in ignored files.
-		code, output, err := l.check(ctx, request.Check)
+		code, output, err := l.check(ctx, request.Check, l.Command)
 		switch {
 		case err != nil:
 			return code, err
@@ -61,9 +62,9 @@ func (l *Logged) repair(ctx context.Context, request api.Launch) (int, error) {
 			l.Say("the check passes")
 			return 0, nil
 		case stalled:
-			return code, fault.New(fault.Failed, "the check still fails, and attempt %d changed nothing", made)
+			return code, l.giveUp(request.Check, code, fmt.Sprintf("still fails, and attempt %d changed nothing", made))
 		case made == attempts:
-			return code, fault.New(fault.Failed, "the check still fails after attempt %d of %[1]d", made)
+			return code, l.giveUp(request.Check, code, fmt.Sprintf("still fails after attempt %d of %[1]d", made))
 		}
 		l.Say("the check failed with status %d; attempt %d of %d", code, made+1, attempts)
 		request.Prompt, request.Resume = fmt.Sprintf(repairPrompt, code, request.Check, output), false
@@ -73,11 +74,27 @@ func (l *Logged) repair(ctx context.Context, request api.Launch) (int, error) {
 	}
 }
 
-// check returns the status of a command, and the end of its masked output.
-func (l *Logged) check(ctx context.Context, command string) (code int, output string, err error) {
+// giveUp ends the log with the verdict, and returns it.
+func (l *Logged) giveUp(check string, code int, reason string) error {
+	l.Say("giving up: %s", verdict(check, code))
+	return fault.New(fault.CheckFailed, "the check (%s) %s", check, reason)
+}
+
+func verdict(check string, code int) string {
+	if code == 0 {
+		return fmt.Sprintf("the check (%s) passes", check)
+	}
+	return fmt.Sprintf("the check (%s) fails with status %d", check, code)
+}
+
+// runner is a way to run a command into the log.
+type runner func(ctx context.Context, argv ...string) (int, error)
+
+// check returns the status of a shell command, and the end of its masked output.
+func (l *Logged) check(ctx context.Context, command string, run runner) (code int, output string, err error) {
 	const announcement = "running the check: "
 	l.Say("%s", announcement+command)
-	code, err = l.Command(ctx, "sh", "-c", command)
+	code, err = run(ctx, "sh", "-c", command)
 	output = l.Log.Tail(checkOutput)
 	if start := strings.LastIndex(output, announcement); start >= 0 {
 		_, output, _ = strings.Cut(output[start:], "\n")

@@ -19,9 +19,11 @@ const FileName = "landing.json"
 // Record is all that is stored.
 type Record struct {
 	PullRequest *api.PullRequest `json:"pullRequest,omitzero"`
-	AskedAt     time.Time        `json:"askedAt,omitzero"` // when the forge was last asked about it
-	Verdict     string           `json:"verdict,omitzero"` // how its last repair ended
-	// Handled names the failures and the comments that an agent has been given.
+	AskedAt     time.Time        `json:"askedAt,omitzero"`  // when the forge was last asked about it
+	Verdict     string           `json:"verdict,omitzero"`  // how its last repair ended
+	Repaired    bool             `json:"repaired,omitzero"` // that repair succeeded
+	Pushed      string           `json:"pushed,omitzero"`   // the commit that was last pushed
+	// Handled holds the ids of the comments that an agent has been given.
 	Handled     []string    `json:"handled,omitzero"`
 	FailedCheck FailedCheck `json:"failedCheck,omitzero"`
 }
@@ -41,6 +43,9 @@ func (f Folder) path(name ...string) string {
 
 // CheckLog holds the setup and the check of the last attempt to merge.
 func (f Folder) CheckLog() string { return f.path("logs", "check.log") }
+
+// RepairLog holds the last repair of the pull request, with all its attempts.
+func (f Folder) RepairLog() string { return f.path("logs", "pull-request.log") }
 
 // RepairLock is held while the pull request is repaired or watched.
 func (f Folder) RepairLock() string { return f.path("pull-request.lock") }
@@ -71,7 +76,8 @@ func (f Folder) Update(change func(*Record)) error {
 func (f Folder) PullRequest() *api.PullRequest {
 	record := f.Read()
 	if record.PullRequest != nil {
-		record.PullRequest.Repairing, record.PullRequest.Verdict = store.Held(f.RepairLock()), record.Verdict
+		record.PullRequest.Verdict = record.Verdict
+		record.PullRequest.Repairing = record.Verdict == "" && store.Held(f.RepairLock())
 	}
 	return record.PullRequest
 }

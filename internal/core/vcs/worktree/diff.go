@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -35,7 +34,12 @@ func (w Worktree) WithDiff(ctx context.Context, commit string, use func(g git.Gi
 		return err
 	}
 	reader := w.reader().Env("GIT_INDEX_FILE=" + index)
-	return use(reader, []string{"diff", "--no-ext-diff", "--no-textconv", "--submodule=short", "--find-renames", w.ignoreSubmodules(reader), commit})
+	return use(reader, DiffArgs(w.ignoreSubmodules(reader), commit))
+}
+
+// DiffArgs are the arguments of a git diff that runs no program of the user's.
+func DiffArgs(more ...string) []string {
+	return append([]string{"diff", "--no-ext-diff", "--no-textconv", "--submodule=short", "--find-renames"}, more...)
 }
 
 // listEverything enters untracked and hidden files in the index of g with no
@@ -59,57 +63,32 @@ func (w Worktree) listEverything(ctx context.Context, g git.Git, commit string) 
 	return g.Stage(ctx, files)
 }
 
-// Changed lists the files that differ from a commit.
-func (w Worktree) Changed(ctx context.Context, commit string) ([]api.DiffFile, error) {
-	files := []api.DiffFile{}
-	err := w.WithDiff(ctx, commit, func(g git.Git, args []string) error {
-		fields, err := g.Fields(ctx, append(args, "--name-status", "-z", "--")...)
-		for len(fields) >= 2 {
-			file := api.DiffFile{Path: fields[1], Status: "modified"}
-			switch fields[0][0] {
-			case 'A':
-				file.Status = "added"
-			case 'D':
-				file.Status = "deleted"
-			case 'R':
-				fields = fields[1:]
-				file = api.DiffFile{Path: fields[1], Status: "renamed", OldPath: fields[0]}
-			}
-			files, fields = append(files, file), fields[2:]
-		}
-		return err
-	})
-	return files, err
-}
-
-// ShowPatch writes the differences for a terminal, in the user's colours. Git
-// would pass a file's escape sequences on, so it writes none of its own either,
-// and each line is coloured here once it has been made harmless.
-func (w Worktree) ShowPatch(ctx context.Context, commit string, out io.Writer) error {
+// ShowPatch writes the output of a git diff for a terminal, in the user's colours.
+// Git would pass a file's escape sequences on, so it must write none of its own
+// either, and each line is coloured here once it has been made harmless.
+func (w Worktree) ShowPatch(ctx context.Context, patch io.Reader, out io.Writer) error {
 	colours := w.diffColours(ctx)
-	return w.WithDiff(ctx, commit, func(g git.Git, args []string) error {
-		return git.Pipe(ctx, g, append(args, "--no-color", "--"), func(patch io.Reader) error {
-			lines, inHunk := bufio.NewReader(patch), false
-			for {
-				line, err := lines.ReadString('\n')
-				if line == "" {
-					return ignoreEOF(err)
-				}
-				inHunk = line[0] == '@' || inHunk && line[0] != 'd'
-				colour := colours['d']
-				if inHunk {
-					colour = colours[line[0]]
-				}
-				line = text.Visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
-				if colour != "" {
-					line = colour + line + "\x1b[m"
-				}
-				if _, err := io.WriteString(out, line+"\n"); err != nil {
-					return err
-				}
-			}
-		})
-	})
+	lines, inHunk := bufio.NewReader(patch), false
+	for {
+		line, err := lines.ReadString('\n')
+		if line == "" {
+			return ignoreEOF(err)
+		}
+		inHunk = line[0] == '@' || inHunk && line[0] != 'd'
+		colour := colours['d']
+		if inHunk {
+			colour = colours[line[0]]
+		} else if line[0] == ' ' {
+			colour = "" // It is a line of --stat.
+		}
+		line = text.Visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
+		if colour != "" {
+			line = colour + line + "\x1b[m"
+		}
+		if _, err := io.WriteString(out, line+"\n"); err != nil {
+			return err
+		}
+	}
 }
 
 func ignoreEOF(err error) error {

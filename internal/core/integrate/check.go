@@ -1,0 +1,78 @@
+package integrate
+
+import (
+	"cmp"
+	"context"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/landing"
+	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/vcs/worktree"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// chooseCheck returns the command that must pass, or nothing. The repository's own comes from
+// the checkout if that version is approved, so that a session made before it was set cannot skip it.
+func chooseCheck(ctx context.Context, s *workspace.Session, options api.MergeOptions) (string, error) {
+	if options.Check != "" || options.NoCheck {
+		return options.Check, nil
+	}
+	record := review.CheckoutRecord(ctx, s.Repo)
+	_, _, unapproved := review.Approved(s.Repo, record, api.ConfigPath)
+	if _, exists := record.Versions[api.ConfigPath]; !exists || unapproved != nil {
+		record = s.Record
+	}
+	config, _ := review.Config(s.Repo, record)
+	return cmp.Or(config.Merge.Check, s.Settings().Merge.Check), ctx.Err()
+}
+
+// checkPlan runs a check on the very commit that would land, in a worktree that is set up for it alone.
+func checkPlan(ctx context.Context, s *workspace.Session, tip string, plan worktree.Plan, check string, confirming bool) error {
+	ref, log := s.Record.Ref(), logfile.Log(s.Landing().CheckLog())
+	progress(ctx, "%s: checking the result with %s", ref.Name, check)
+	if err := log.Reset(); err != nil {
+		return err
+	}
+	var result run.TrialResult
+	err := lifecycle.WithTrial(ctx, s, plan.To, func(trial *workspace.Session) (err error) {
+		result, err = run.Trial(ctx, trial, check, confirming, log)
+		return err
+	})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
+		return notChecked(err, ref)
+	}
+	failed := landing.FailedCheck{Command: check, Head: tip}
+	refusal := fault.New(fault.CheckFailed, "nothing was merged, because the check (%s) exited with status %d on the result", check, result.ExitCode).
+		Offering(api.ActionUpdateAndRepair.With(ref, check), api.ActionCheckLog.On(ref))
+	switch {
+	case result.SetupFailed:
+		refusal = fault.New(fault.CheckFailed, "nothing was merged, because setup failed on the result, so it could not be checked").
+			Offering(api.ActionCheckLog.On(ref), api.ActionUpdate.On(ref))
+	case result.ExitCode == 0:
+		return s.Landing().Update(func(record *landing.Record) { record.FailedCheck = landing.FailedCheck{} })
+	}
+	s.Report("storing the failed check", s.Landing().Update(func(record *landing.Record) { record.FailedCheck = failed }))
+	if result.Tail != "" {
+		refusal.Message += ":\n" + result.Tail
+	}
+	return refusal
+}
+
+// notChecked words the refusal of a trial, whose cures would name a worktree that is gone by now.
+func notChecked(err error, session api.Ref) error {
+	cause := fault.From(err)
+	refusal := fault.New(cause.Code, "nothing was merged, because the result could not be checked: %w", err).WithHint("%s", cause.Hint)
+	for _, offer := range cause.Next {
+		if offer.Session != "" {
+			offer = offer.Action.On(session)
+		}
+		refusal.Next = append(refusal.Next, offer)
+	}
+	return refusal
+}

@@ -1,0 +1,95 @@
+package integrate
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/text"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// shownOutput is how many of a command's last characters a refusal quotes.
+const shownOutput = 2000
+
+func byID(s *workspace.Session) api.SessionParams { return api.SessionParams{Session: s.Record.ID} }
+
+// inside runs a shell script in the session's sandbox, where the worktree's hooks and
+// filters may run, and brings out what git did there. Its arguments are $1 and so on.
+func inside(ctx context.Context, s *workspace.Session, script string, args ...string) (api.ExecResult, error) {
+	command := append([]string{"sh", "-ec", "export GIT_EDITOR=: GIT_SEQUENCE_EDITOR=:\n" + script, "sh"}, args...)
+	result, err := run.Capture(ctx, s.Repo, api.ExecParams{SessionParams: byID(s), Command: command})
+	result.Output = text.Last(strings.TrimSpace(result.Output), shownOutput)
+	if err != nil {
+		return result, err
+	}
+	return result, cmp.Or(s.Sync(ctx), s.Reload())
+}
+
+// state is how a session's worktree stands.
+type state struct {
+	head        git.Head
+	uncommitted []string
+	operation   string
+}
+
+// stateOf looks at the worktree, having brought out what git did in the sandbox.
+func stateOf(ctx context.Context, s *workspace.Session) (state, error) {
+	work, err := lifecycle.Survey(ctx, s)
+	return state{work.Head, work.Uncommitted, s.Tree.Operation()}, cmp.Or(err, s.Reload())
+}
+
+// settled refuses a session in which git has something in progress. Outcome says what was not done.
+func (st state) settled(s *workspace.Session, outcome string) error {
+	if st.operation == "" {
+		return nil
+	}
+	return fault.New(fault.InProgress, "%s, because a %s is in progress in %q", outcome, st.operation, s.Record.Name).
+		Offering(waysOut(s)...)
+}
+
+// waysOut are the ways to end an operation that has stopped.
+func waysOut(s *workspace.Session) []api.Offer {
+	ref := s.Record.Ref()
+	return []api.Offer{api.ActionResolve.On(ref), api.ActionContinueUpdate.On(ref), api.ActionAbortUpdate.On(ref)}
+}
+
+// atWork reports whether the session's agent may be writing files now.
+func atWork(record session.Record) bool {
+	agent := record.Agent
+	return record.AgentActive() && (!agent.Kind.HasTerminal() || agent.Turn == api.TurnWorking || agent.Turn == api.TurnBlocked)
+}
+
+// askAgent gives the session's agent a prompt, and returns when it has dealt with it. One that
+// is open in a terminal knows the task, so it gets the prompt. Otherwise one runs headless.
+func askAgent(ctx context.Context, s *workspace.Session, choice api.AgentChoice, prompt string) error {
+	if err := s.Reload(); err != nil {
+		return err
+	}
+	launch := api.Launch{Agent: choice.Agent, Command: choice.Command, Headless: true, Prompt: prompt}
+	if _, err := run.Start(ctx, s.Repo, api.StartParams{SessionParams: byID(s), Launch: launch}); err != nil {
+		return err
+	}
+	if err := followAgent(ctx, s); ctx.Err() != nil {
+		return cmp.Or(run.StopAgent(ctx, s.Repo, byID(s)), ctx.Err())
+	} else if err != nil {
+		return err
+	}
+	ended, err := s.Current()
+	return cmp.Or(err, summary.Failure(ended))
+}
+
+func noTarget(s *workspace.Session) error {
+	refusal := fault.New(fault.Failed, "%q did not come from a branch", s.Record.Name)
+	if s.Record.Into != "" {
+		refusal = fault.New(fault.NotFound, "the branch %q, which the session came from, is gone", s.Record.Into)
+	}
+	return refusal.Offering(api.ActionMergeInto.On(s.Record.Ref()))
+}

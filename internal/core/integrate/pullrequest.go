@@ -1,0 +1,138 @@
+package integrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/vcs/forge"
+	"tyba-sidecar/internal/core/vcs/worktree"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// PullRequest returns a session's pull request as its forge has it now. If the
+// session has none, it pushes the branch and opens one.
+func PullRequest(ctx context.Context, r *workspace.Repo, p api.PullRequestParams) (api.OpenedPullRequest, error) {
+	opened := api.OpenedPullRequest{Notices: []string{}}
+	s, err := r.FindIntact(p.Session)
+	if err != nil {
+		return opened, err
+	}
+	now, err := stateOf(ctx, s)
+	if err != nil {
+		return opened, err
+	}
+	host, err := s.Forge(ctx)
+	if err != nil {
+		return opened, err
+	}
+	view, err := findPullRequest(ctx, s, host, now.head.Commit)
+	if err == nil && view.Number == 0 {
+		opened.Created = true
+		view, err = propose(ctx, s, host, now, p, &opened)
+	}
+	if err != nil {
+		return opened, err
+	}
+	if view.State == api.PullRequestOpen && !opened.Created && view.Head != now.head.Commit {
+		opened.Notices = append(opened.Notices, "the pull request is not at the session's commit")
+	}
+	opened.PullRequest = *cmp.Or(s.Landing().PullRequest(), &view.PullRequest)
+	return opened, nil
+}
+
+// findPullRequest looks up the one that the session was made from, the one that it is known to
+// have, or one that was opened for its branch elsewhere. One that has ended does not count for
+// later commits. If there is none, the number is 0.
+func findPullRequest(ctx context.Context, s *workspace.Session, host forge.Forge, head string) (forge.PullRequest, error) {
+	if s.Record.PR != 0 {
+		return s.ViewPullRequest(ctx, host, s.Record.PR)
+	}
+	if known := s.Landing().PullRequest(); known != nil {
+		view, err := s.ViewPullRequest(ctx, host, known.Number)
+		if err != nil || view.State == api.PullRequestOpen || view.Head == head || s.MergedOnForge(ctx, head) {
+			return view, err
+		}
+	}
+	from, err := pushedBranch(ctx, s)
+	if err != nil {
+		return forge.PullRequest{}, err
+	}
+	number, err := host.Find(ctx, from)
+	if number == 0 {
+		return forge.PullRequest{}, err
+	}
+	return s.ViewPullRequest(ctx, host, number)
+}
+
+// pushedBranch is the session's branch as the forge names it.
+func pushedBranch(ctx context.Context, s *workspace.Session) (forge.Branch, error) {
+	remotes, err := s.Remotes(ctx)
+	if err != nil {
+		return forge.Branch{}, err
+	}
+	project, err := s.Project(ctx, remotes.Push)
+	return forge.Branch{Project: project, Name: s.Record.Branch}, err
+}
+
+func propose(
+	ctx context.Context, s *workspace.Session, host forge.Forge, now state, p api.PullRequestParams, opened *api.OpenedPullRequest,
+) (forge.PullRequest, error) {
+	proposal, err := draftProposal(ctx, s, now, p)
+	if err != nil {
+		return forge.PullRequest{}, err
+	}
+	pushed, err := push(ctx, s, p.NoVerify)
+	if err != nil {
+		return forge.PullRequest{}, err
+	}
+	opened.Notices = append(opened.Notices, pushed.Notices...)
+	number, err := host.Create(ctx, proposal)
+	if err != nil {
+		return forge.PullRequest{}, fmt.Errorf("the branch was pushed, but no pull request was opened: %w", err)
+	}
+	return s.ViewPullRequest(ctx, host, number)
+}
+
+// draftProposal words a pull request from the session's commits.
+func draftProposal(ctx context.Context, s *workspace.Session, now state, p api.PullRequestParams) (forge.Proposal, error) {
+	if err := cmp.Or(now.settled(s, "no pull request was opened"), s.FollowParent(ctx)); err != nil {
+		return forge.Proposal{}, err
+	}
+	target, err := worktree.LookUp(ctx, s.Repo.Git, s.Record.Into)
+	if err != nil || target.Commit == "" {
+		return forge.Proposal{}, cmp.Or(err, noTarget(s))
+	}
+	if parent, _ := s.Parent(); parent != nil && parent.Landing().Read().Pushed == "" && target.Upstream == "" {
+		return forge.Proposal{}, fault.New(fault.Failed, "no pull request was opened, because it is stacked on %q, which has not been pushed", parent.Record.Name).
+			Offering(api.ActionPullRequest.On(parent.Record.Ref()))
+	}
+	g := s.Repo.Git.Common()
+	upstream, _ := g.Resolve(ctx, target.Upstream) // One that is gone counts as none.
+	base := cmp.Or(upstream.Commit, target.Commit)
+	landed, err := s.Tree.LandedPart(ctx, base, now.head.Commit)
+	if err != nil {
+		return forge.Proposal{}, err
+	}
+	messages, err := worktree.Messages(ctx, g, now.head.Commit, base, landed)
+	if err == nil && strings.TrimSpace(messages) == "" {
+		err = fault.New(fault.NothingToMerge, "no pull request was opened, because %q has no commit that %s lacks", s.Record.Name, s.Record.Into).
+			Offering(api.ActionCommit.On(s.Record.Ref()))
+	}
+	if err != nil {
+		return forge.Proposal{}, err
+	}
+	subject, rest, _ := strings.Cut(strings.TrimSpace(string(s.Masks().Mask([]byte(messages)))), "\n")
+	proposal := forge.Proposal{
+		Into: s.Record.Into, Draft: p.Draft,
+		Title: cmp.Or(p.Title, ansi.Truncate(subject, 200, "…")),
+		Body:  cmp.Or(p.Body, ansi.Truncate(strings.TrimSpace(rest), 30_000, "…")),
+	}
+	proposal.From, err = pushedBranch(ctx, s)
+	return proposal, err
+}

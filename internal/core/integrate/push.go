@@ -1,0 +1,147 @@
+package integrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/landing"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/text"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// Push pushes a session's branch, and nothing else, from outside the sandbox with the
+// user's own login. It replaces only commits that the session itself has had.
+func Push(ctx context.Context, r *workspace.Repo, p api.PushParams) (api.Push, error) {
+	s, err := r.FindIntact(p.Session)
+	if err != nil {
+		return api.Push{}, err
+	}
+	pushed, err := push(ctx, s, p.NoVerify)
+	if err == nil {
+		s.Report("asking about its pull request", s.RefreshPullRequest(ctx))
+	}
+	return pushed, err
+}
+
+func push(ctx context.Context, s *workspace.Session, noVerify bool) (api.Push, error) {
+	now, err := stateOf(ctx, s)
+	if err = cmp.Or(err, checkPushable(s, now)); err != nil {
+		return api.Push{}, err
+	}
+	remotes, err := s.Remotes(ctx)
+	if err != nil {
+		return api.Push{}, err
+	}
+	remote, ref, tip := remotes.Push.Name, now.head.Ref, now.head.Commit
+	pushed := api.Push{Remote: remote, Branch: now.head.Branch(), Commit: tip, Notices: []string{}}
+	if len(now.uncommitted) > 0 {
+		pushed.Notices = append(pushed.Notices, "its uncommitted work was not pushed")
+	}
+	g := asUser(ctx, s).Config("remote." + remote + ".mirror=false")
+	progress(ctx, "%s: pushing %s to %s", s.Record.Name, pushed.Branch, remote)
+	theirs, err := remoteTip(ctx, g, remote, ref)
+	if err != nil || theirs == tip {
+		return pushed, err
+	}
+	args := []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"}
+	if theirs != "" && !g.Contains(ctx, tip, theirs) {
+		if !hasHad(ctx, s, ref, theirs) {
+			return pushed, fault.New(fault.Conflict, "nothing was pushed, because %s on %s has commits that the session has never had", pushed.Branch, remote).
+				WithHint("fetch them and merge them into the session, or rename its branch")
+		}
+		args = append(args, "--force-with-lease="+ref+":"+theirs)
+	}
+	if !noVerify {
+		if err := runPrePush(ctx, s, remote, now.head, theirs); err != nil {
+			return pushed, err
+		}
+	}
+	// No hook runs here, so git-lfs, which uploads from one, has to be asked.
+	if stored, _ := store.Names(filepath.Join(s.Repo.Git.CommonDir, "lfs", "objects")); len(stored) > 0 {
+		if err := g.Run(ctx, "lfs", "push", "--", remote, tip); err != nil {
+			return pushed, notPushed(err, remote)
+		}
+	}
+	if err := g.Run(ctx, append(args, "--", remote, tip+":"+ref)...); err != nil {
+		return pushed, notPushed(err, remote)
+	}
+	return pushed, s.Landing().Update(func(record *landing.Record) { record.Pushed = tip })
+}
+
+func checkPushable(s *workspace.Session, now state) error {
+	name := s.Record.Name
+	switch branch := now.head.Branch(); {
+	case now.operation != "":
+		return now.settled(s, "nothing was pushed")
+	case !s.Record.Rights().Setup: // The forge would run a stranger's workflows with the repository's secrets.
+		return fault.New(fault.NeedsTrust, "nothing was pushed, because %q is a pull request that you have not confirmed", name).
+			Offering(api.ActionDiff.On(s.Record.Ref()), api.ActionTrust.On(s.Record.Ref()))
+	case branch == "" || branch != s.Record.Branch || branch == s.Record.Into:
+		return fault.New(fault.Failed, "nothing was pushed, because %q is not on a branch of its own", name).
+			WithHint("check out its branch, or a new one, in the worktree")
+	}
+	return nil
+}
+
+// asUser runs git in the checkout, with the user's logins and none of the hooks.
+func asUser(ctx context.Context, s *workspace.Session) git.Git {
+	return s.Repo.Git.Git().Env(s.Machine.Logins(ctx)...)
+}
+
+// remoteTip is the commit that a ref has where the remote is pushed to. It is empty if there is no such ref.
+func remoteTip(ctx context.Context, g git.Git, remote, ref string) (string, error) {
+	place := remote
+	addresses, err := g.Line(ctx, "remote", "get-url", "--push", "--", remote)
+	if fetched, _ := g.Line(ctx, "remote", "get-url", "--", remote); err == nil && addresses != fetched {
+		place = addresses
+	}
+	listing, err := g.Output(ctx, "ls-remote", "--", place, ref)
+	for line := range strings.Lines(listing) {
+		if id, ok := strings.CutSuffix(line, "\t"+ref+"\n"); ok {
+			return id, nil
+		}
+	}
+	return "", notPushed(err, remote)
+}
+
+// hasHad reports whether a commit was ever part of the session's branch.
+func hasHad(ctx context.Context, s *workspace.Session, ref, commit string) bool {
+	g := s.Repo.Git.Common()
+	earlier, _ := g.Output(ctx, "rev-list", "--walk-reflogs", ref, "--") // A bare repository keeps no reflog.
+	had := append(strings.Fields(earlier), s.Record.Base)
+	if pushed := s.Landing().Read().Pushed; pushed != "" {
+		had = append(had, pushed)
+	}
+	input := commit + "\n^" + strings.Join(had, "\n^") + "\n"
+	foreign, err := g.Input(input).Output(ctx, "rev-list", "--max-count=1", "--stdin")
+	return err == nil && foreign == ""
+}
+
+// runPrePush runs the pre-push hook in the sandbox, since it may be the worktree's, or call on its files.
+func runPrePush(ctx context.Context, s *workspace.Session, remote string, head git.Head, theirs string) error {
+	const script = `hook=$(git rev-parse --git-path hooks/pre-push)
+if [ -f "$hook" ] && [ -x "$hook" ]; then echo "$2" | GIT_LFS_SKIP_PUSH=1 "$hook" "$1" "$1"; fi`
+	update := strings.Join([]string{head.Ref, head.Commit, head.Ref, cmp.Or(theirs, strings.Repeat("0", len(head.Commit)))}, " ")
+	result, err := inside(ctx, s, script, remote, update)
+	if err == nil && result.ExitCode != 0 {
+		err = fault.New(fault.HookRefused, "nothing was pushed, because the pre-push hook refused: %s", result.Output).
+			WithHint("it runs in the session's sandbox; mend what it names, or push without it (--no-verify)")
+	}
+	return err
+}
+
+func notPushed(err error, remote string) error {
+	refusal, ok := errors.AsType[*git.Error](err)
+	if !ok {
+		return err
+	}
+	return fault.New(fault.Failed, "nothing was pushed: %s", strings.TrimSpace(text.Plain(refusal.Stderr))).
+		WithHint("check that you can push to %s without being asked for a password", remote)
+}

@@ -1,0 +1,156 @@
+package integrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/spare"
+	"tyba-sidecar/internal/core/vcs/worktree"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// Update rebases a session onto its target, or merges the target in. A conflict is
+// left in progress, for the user or the agent to resolve, and is an error.
+func Update(ctx context.Context, r *workspace.Repo, p api.UpdateParams) (api.Update, error) {
+	if p.Abort && (p.Continue || p.Resolve || p.Merge) {
+		return api.Update{}, fault.New(fault.Invalid, "an update cannot both be given up and go on")
+	}
+	s, err := r.FindIntact(p.Session)
+	if err != nil {
+		return api.Update{}, err
+	}
+	return update(ctx, s, p, "")
+}
+
+// update catches up with the ref onto, or with the target if that is empty.
+func update(ctx context.Context, s *workspace.Session, p api.UpdateParams, onto string) (api.Update, error) {
+	before, err := stateOf(ctx, s)
+	if err != nil {
+		return api.Update{}, err
+	} else if atWork(s.Record) {
+		return api.Update{}, fault.New(fault.Busy, "nothing was updated, because the agent is at work in %q", s.Record.Name).
+			WithHint("wait for its turn to end").Offering(api.ActionStop.On(s.Record.Ref()))
+	}
+	updated := api.Update{Target: s.Record.Into, Notices: []string{}}
+	switch {
+	case before.operation == "" && (p.Abort || p.Continue):
+		err = fault.New(fault.Failed, "no rebase or merge is in progress in %q", s.Record.Name)
+	case p.Abort:
+		err = abort(ctx, s, before.operation)
+	case p.Continue:
+		err = proceed(ctx, s, nil)
+	case before.operation == "":
+		err = catchUp(ctx, s, before, p.Merge, onto, &updated)
+	case p.Resolve:
+		err = stopped(ctx, s, "")
+	default:
+		err = before.settled(s, "nothing was updated")
+	}
+	if p.Resolve {
+		err = resolve(ctx, s, p.AgentChoice, err)
+	}
+	if err != nil {
+		return updated, err
+	}
+	head, err := s.Tree.Head(ctx)
+	updated.Commit, updated.Changed = head.Commit, head != before.head || before.operation != ""
+	if err == nil && !p.Abort && s.Record.SetupRan() {
+		noteDependencies(ctx, s, before.head.Commit, &updated)
+	}
+	return updated, err
+}
+
+// catchUp begins the rebase or the merge.
+func catchUp(ctx context.Context, s *workspace.Session, now state, merging bool, onto string, updated *api.Update) (err error) {
+	if onto == "" {
+		if onto, err = source(ctx, s, updated); err != nil {
+			return err
+		}
+	}
+	g := s.Repo.Git.Common()
+	target, err := g.Resolve(ctx, onto)
+	updated.Target = strings.TrimPrefix(strings.TrimPrefix(onto, git.Heads), "refs/remotes/")
+	if err != nil || g.Contains(ctx, now.head.Commit, target.Commit) {
+		return err
+	}
+	landed, err := s.Tree.LandedPart(ctx, target.Commit, now.head.Commit)
+	if err != nil {
+		return err
+	}
+	// The name labels the conflicts, but the agent may have moved its own copy of that branch.
+	const byName = `onto=$1; [ "$(git rev-parse --quiet --verify "$2")" != "$1" ] || onto=$2` + "\n"
+	script, argument := byName+`git rebase --quiet --onto "$onto" "$3"`, cmp.Or(landed, forkPoint(ctx, s, now.head.Commit), target.Commit)
+	if merging {
+		script, argument = byName+`git merge --quiet --ff --message "$3" "$onto"`, fmt.Sprintf("Merge branch '%s' into %s", updated.Target, s.Record.Branch)
+		if target.Commit, err = s.Tree.Acknowledge(ctx, target.Commit, landed); err != nil {
+			return err
+		}
+	}
+	progress(ctx, "%s: catching up with %s", s.Record.Name, updated.Target)
+	result, err := inside(ctx, s, script, target.Commit, updated.Target, argument)
+	if err != nil {
+		return err
+	}
+	if result.ExitCode != 0 && s.Tree.Operation() == "" && len(now.uncommitted) > 0 {
+		return fault.New(fault.Uncommitted, "nothing was updated, because %q has uncommitted work", s.Record.Name).
+			WithFiles(now.uncommitted).Offering(api.ActionCommit.On(s.Record.Ref()))
+	}
+	return outcomeOf(ctx, s, result)
+}
+
+// source is the ref that a session catches up with: its target or, once it has a
+// pull request, which is to land on the remote, the target's upstream.
+func source(ctx context.Context, s *workspace.Session, updated *api.Update) (string, error) {
+	if err := s.FollowParent(ctx); err != nil {
+		return "", err
+	}
+	into := s.Record.Into
+	target, err := worktree.LookUp(ctx, s.Repo.Git, into)
+	if err != nil {
+		return "", err
+	} else if target.Commit == "" {
+		return "", noTarget(s)
+	}
+	g := s.Repo.Git.Common()
+	upstream, err := g.Resolve(ctx, target.Upstream)
+	if known := s.Landing().PullRequest(); upstream.Commit != "" && known != nil && known.State == api.PullRequestOpen {
+		return target.Upstream, nil
+	}
+	if upstream.Commit != "" && !g.Contains(ctx, target.Commit, upstream.Commit) {
+		behind := fmt.Sprintf("%s itself is behind %s; pull, then update again", into, strings.TrimPrefix(target.Upstream, "refs/remotes/"))
+		updated.Notices = append(updated.Notices, behind)
+	}
+	return git.Heads + into, err
+}
+
+// forkPoint is where a stacked session left its parent, whose commits may have been
+// rewritten since. Those are not the session's to replay. It is empty for any other session.
+func forkPoint(ctx context.Context, s *workspace.Session, head string) string {
+	if parent, _ := s.Parent(); parent == nil {
+		return ""
+	}
+	fork, _ := s.Repo.Git.Common().Line(ctx, "merge-base", "--fork-point", git.Heads+s.Record.Into, head)
+	return fork
+}
+
+func abort(ctx context.Context, s *workspace.Session, operation string) error {
+	result, err := inside(ctx, s, `if [ "$1" = bisect ]; then git bisect reset; else git "$1" --abort; fi`, operation)
+	if err == nil && result.ExitCode != 0 {
+		err = fault.New(fault.Failed, "the %s could not be given up: %s", operation, result.Output)
+	}
+	return err
+}
+
+// noteDependencies says so if the update has changed what setup installs from.
+func noteDependencies(ctx context.Context, s *workspace.Session, from string, updated *api.Update) {
+	changes, err := s.Repo.Git.Common().Changes(ctx, from, updated.Commit)
+	if err == nil && spare.ChangesDependencies(changes) {
+		updated.Notices = append(updated.Notices, "the update changed the project's dependencies, so those in the worktree may be out of date")
+		updated.Next = append(updated.Next, api.ActionRunSetup.On(s.Record.Ref()))
+	}
+}

@@ -1,0 +1,89 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/text"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// TrialResult is how a check ended.
+type TrialResult struct {
+	ExitCode    int
+	SetupFailed bool   // so the check did not run
+	Tail        string // the end of the output of whichever ran last, masked
+}
+
+// Trial sets up a throwaway worktree, and runs a check in it as exec would. The output
+// of both is added to log. What an agent wrote is in there, so full access needs confirming.
+func Trial(ctx context.Context, s *workspace.Session, check string, confirming bool, log logfile.Log) (TrialResult, error) {
+	if err := setUpTrial(ctx, s, confirming); err != nil {
+		return TrialResult{}, err
+	}
+	logged, err := LogTo(s, log)
+	if err != nil {
+		return TrialResult{}, err
+	}
+	defer logged.Close()
+	if setupLog, err := s.Log(false).Text(); err == nil {
+		fmt.Fprint(logged.Recorder.Input, setupLog)
+	}
+	if setup := s.Record.Setup; summary.FellShort(setup.State) {
+		logged.Say("%s, so the check did not run", summary.Shortfall(setup.State))
+		return TrialResult{SetupFailed: true, Tail: strings.TrimSpace(setup.Tail)}, nil
+	}
+	// Setup may have rewritten a tracked file, such as a lock file, and the check is for the tree that lands.
+	if err := s.Tree.Filtered().Run(ctx, "diff", "--quiet", "--no-ext-diff", "--ignore-submodules"); err != nil {
+		logged.Say("setup has changed tracked files, which are put back for the check")
+		if code, err := logged.inTrial(ctx, "git", "reset", "--quiet", "--hard", s.Record.Base); err != nil || code != 0 {
+			return TrialResult{SetupFailed: true, Tail: strings.TrimSpace(log.Tail(tailLength))}, err
+		}
+	}
+	code, output, err := logged.check(ctx, check, logged.inTrial)
+	if err == nil {
+		logged.Say("%s", verdict(check, code))
+	}
+	return TrialResult{ExitCode: code, Tail: text.Last(output, 2*tailLength)}, err
+}
+
+func setUpTrial(ctx context.Context, s *workspace.Session, confirming bool) error {
+	plan, err := PlanSetup(s)
+	if err = cmp.Or(err, plan.skipped, s.Machine.CheckSandbox()); err != nil {
+		return err
+	}
+	confirmed, err := confirm(s, plan.steps, confirming)
+	if err != nil {
+		return err
+	}
+	err = StartSetup(ctx, s, plan, func(record *session.Record) error {
+		record.Confirmed = confirmed
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(store.Await(ctx, s.Folder.SetupLock()), s.Reload())
+}
+
+// inTrial is Command for a throwaway worktree, which never comes to accept a user's launch.
+func (l *Logged) inTrial(ctx context.Context, argv ...string) (int, error) {
+	request := api.Launch{Command: argv}
+	profile, err := launch.ChooseAgent(l.Session.Repo, l.Session.Record, request)
+	if err != nil {
+		return 0, err
+	}
+	prepared, err := launch.Prepare(ctx, l.Session, launch.Purpose{Agent: &profile, Request: request})
+	if err != nil {
+		return 0, err
+	}
+	return l.run(ctx, prepared)
+}

@@ -1,0 +1,134 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/vcs/git"
+)
+
+// ErrTargetMoved says that a plan is out of date. Nothing has changed, and a new one can be made.
+var ErrTargetMoved = fault.New(fault.Busy, "nothing was merged, because the target kept moving").WithHint("merge again")
+
+// Land moves the branch of a plan, and the files of the checkout that has it. If that
+// fails, they are put back. The file journal lets UndoLanding do so after a kill.
+func (w Worktree) Land(ctx context.Context, plan Plan, session api.Ref, journal string) (notices []string, err error) {
+	target, err := w.lookUpTarget(ctx, plan.Branch, session)
+	if err != nil {
+		return nil, err
+	}
+	receiver, notices, err := w.receiver(ctx, target.CheckedOutAt, plan.changes)
+	if target.Commit != plan.From {
+		return nil, ErrTargetMoved
+	} else if err != nil {
+		return nil, err
+	}
+	notices = append(notices, w.carrySubmodules(ctx, plan.changes)...)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if target.CheckedOutAt == "" {
+		err = w.Repo.Common().UpdateRefs(ctx, "merge "+w.Branch, git.Update{Ref: git.Heads + plan.Branch, Old: plan.From, New: plan.To})
+	} else {
+		err = w.fastForward(ctx, receiver, interrupted{plan, target.CheckedOutAt, w.isSibling(target.CheckedOutAt)}, journal)
+	}
+	if err == nil {
+		return notices, nil
+	}
+	if now, _ := LookUp(ctx, w.Repo, plan.Branch); now.Commit != plan.From {
+		return nil, ErrTargetMoved
+	}
+	return nil, fault.New(fault.Failed, "nothing was merged: %w", err).WithHint("%s", fault.From(err).Hint)
+}
+
+func (w Worktree) fastForward(ctx context.Context, g git.Git, landing interrupted, journal string) error {
+	// The files were found clear on this branch, and git would merge into whichever is checked out by now.
+	if head, err := g.Resolve(ctx, "HEAD"); err != nil || head != (git.Head{Commit: landing.From, Ref: git.Heads + landing.Branch}) {
+		return errors.Join(err, errors.New("the checkout has left "+landing.Branch))
+	}
+	if err := store.WriteDurable(journal, landing); err != nil {
+		return err
+	}
+	lock, err := store.Lock(ctx, journal)
+	if err != nil {
+		return errors.Join(err, os.Remove(journal))
+	}
+	defer lock.Close()
+	// The settings were applied when the plan was made, and must not turn this into another kind of merge.
+	err = g.Apart().Holding(lock).Env("GIT_REFLOG_ACTION=merge "+w.Branch).Config("branch."+landing.Branch+".mergeoptions=").
+		Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", landing.To)
+	if err != nil {
+		if store.HasLessRoom(landing.Checkout, 1<<20) {
+			err = errors.Join(err, syscall.ENOSPC) // Git says only that it cannot write.
+		}
+		if undoErr := landing.undo(ctx, g); undoErr != nil {
+			return errors.Join(err, undoErr) // The journal stays, so the next command tries again.
+		}
+	}
+	return errors.Join(err, os.Remove(journal))
+}
+
+// receiver is the git that brings the changes into the files of a checkout, if there is
+// one. It fails if they would write over something.
+func (w Worktree) receiver(ctx context.Context, checkout string, changes []git.File) (g git.Git, notices []string, err error) {
+	switch hooks := w.hooksFolder(checkout); {
+	case checkout == "":
+		return g, nil, nil
+	case w.isSibling(checkout):
+		w.Path = checkout
+		if w.UsesCustomFilter(ctx, changes) {
+			return g, nil, fault.New(fault.Failed, "nothing was merged, because a content filter would have to run in the session at %s", checkout).
+				WithHint("land that session first")
+		}
+		g = w.Git()
+	case slices.ContainsFunc(changes, func(change git.File) bool { // The file systems of macOS ignore case.
+		return store.Within(strings.ToLower(hooks), strings.ToLower(change.Path))
+	}):
+		g = git.At(checkout).Env("PATH=" + w.SearchPath())
+		notices = []string{"the post-merge hook did not run, because the merge changed " + hooks}
+	default:
+		g = git.At(checkout).Env("PATH=" + w.SearchPath()).WithHooks()
+	}
+	blocked, err := inTheWay(ctx, g, changes)
+	if len(blocked) > 0 {
+		err = fault.New(fault.Uncommitted, "nothing was merged, because that would overwrite uncommitted files in %s", checkout).
+			WithFiles(blocked).WithHint("commit or move them, then merge again")
+	}
+	return g, notices, err
+}
+
+// hooksFolder is the top folder of the checkout that holds its hooks: husky's call scripts in the folder above theirs.
+func (w Worktree) hooksFolder(checkout string) string {
+	hooks := strings.TrimPrefix(filepath.Clean(git.ExpandHome(w.Config.Get("core.hookspath"))), checkout+"/")
+	top, _, _ := strings.Cut(hooks, "/")
+	return top
+}
+
+// inTheWay lists the changes at whose paths a checkout has uncommitted or ignored files.
+func inTheWay(ctx context.Context, g git.Git, changes []git.File) (blocked []string, err error) {
+	dirty, err := status(ctx, g, "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
+	isDirty := map[string]bool{}
+	for _, name := range dirty {
+		isDirty[strings.TrimSuffix(name, "/")] = true
+	}
+	for _, change := range changes {
+		// Git names an ignored folder whole, so look for the file itself in one.
+		for name := change.Path; name != "."; name = path.Dir(name) {
+			if isDirty[name] && (name == change.Path || store.Exists(filepath.Join(g.Dir, change.Path))) {
+				blocked = append(blocked, change.Path)
+				break
+			}
+		}
+	}
+	return blocked, err
+}

@@ -1,0 +1,137 @@
+package worktree
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/vcs/git"
+)
+
+// Rehearsal tries merges out. The objects that they make go to a temporary
+// folder, so the repository stays as it is.
+type Rehearsal struct {
+	git git.Git
+	dir string
+	env []string
+}
+
+// Rehearse begins a rehearsal, which must be closed.
+func Rehearse(repo git.Repository, config git.Config) (*Rehearsal, error) {
+	dir, err := os.MkdirTemp("", "tyba-rehearsal")
+	if err != nil {
+		return nil, err
+	}
+	r := &Rehearsal{dir: dir, env: []string{
+		"GIT_OBJECT_DIRECTORY=" + dir,
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + git.Quote(filepath.Join(repo.CommonDir, "objects")),
+		"GIT_AUTHOR_NAME=tyba-sidecar", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=tyba-sidecar", "GIT_COMMITTER_EMAIL=",
+	}}
+	// It runs in the checkout for its attributes, such as merge=union. Nobody has asked
+	// for a merge, though, so no driver or filter is let loose on an agent's files.
+	r.git = repo.Git().Env(r.env...).WithoutFilters(config.Filters())
+	for _, entry := range config {
+		isDriver := strings.HasPrefix(entry.Key, "merge.") && strings.HasSuffix(entry.Key, ".driver")
+		if isDriver && config.Get(entry.Key) != "true" {
+			r.git = r.git.Config(entry.Key + "=git merge-file %A %O %B")
+		}
+	}
+	return r, nil
+}
+
+// Close deletes all that the rehearsal made.
+func (r *Rehearsal) Close() error { return store.RemoveAll(r.dir) }
+
+// Pair is two commits to merge.
+type Pair struct{ Ours, Theirs string }
+
+// Outcome is what came of a merge. The tree of one that is not clean holds conflict markers.
+type Outcome struct {
+	Tree      string
+	Clean     bool
+	Conflicts []string
+}
+
+// Merge merges each pair, all in one run of git.
+func (r *Rehearsal) Merge(ctx context.Context, pairs ...Pair) ([]Outcome, error) {
+	return mergeTrees(ctx, r.git, pairs...)
+}
+
+func mergeTrees(ctx context.Context, g git.Git, pairs ...Pair) (outcomes []Outcome, err error) {
+	if len(pairs) == 0 {
+		return nil, nil
+	}
+	var input strings.Builder
+	for _, pair := range pairs {
+		input.WriteString(pair.Ours + " " + pair.Theirs + "\n")
+	}
+	out, err := g.Input(input.String()).
+		Output(ctx, "merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
+	if git.ExitedWith(err, 129) { // This is how git refuses an option that it does not know.
+		version, _ := g.Line(ctx, "version")
+		return nil, fault.New(fault.Failed, "merging needs git 2.39 or later, and this is %s", version).WithHint("upgrade git")
+	} else if err != nil {
+		return nil, err
+	}
+	for record := range strings.SplitSeq(strings.TrimSuffix(out, "\x00\x00"), "\x00\x00") {
+		if fields := strings.Split(record, "\x00"); len(fields) >= 2 {
+			outcomes = append(outcomes, Outcome{Clean: fields[0] == "1", Tree: fields[1], Conflicts: fields[2:]})
+		}
+	}
+	if len(outcomes) != len(pairs) {
+		return nil, fault.New(fault.Failed, "git merge-tree answered for %d merges of %d", len(outcomes), len(pairs))
+	}
+	return outcomes, nil
+}
+
+// Commit makes a commit of a tree.
+func (r *Rehearsal) Commit(ctx context.Context, tree string, parents ...string) (string, error) {
+	return commitTree(ctx, r.git, tree, "A rehearsal", parents...)
+}
+
+func commitTree(ctx context.Context, g git.Git, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	return g.Line(ctx, args...)
+}
+
+// Tree returns the tree that a worktree would commit, with these uncommitted paths added.
+func (r *Rehearsal) Tree(ctx context.Context, w Worktree, paths []string) (string, error) {
+	index := filepath.Join(r.dir, "index-"+w.ID)
+	if err := store.CopyFile(filepath.Join(w.Admin(), "index"), index); err != nil {
+		return "", err
+	}
+	g := w.Git().WithoutFilters([]string{"lfs"}).Env(r.env...).Env("GIT_INDEX_FILE="+index).
+		Config("core.splitIndex=false", "core.safecrlf=false", "core.looseCompression=0", "core.fsync=none")
+	var present, gone strings.Builder
+	for _, path := range paths {
+		switch {
+		case w.HasFile(path):
+			present.WriteString(path + "\x00")
+		case !store.Exists(filepath.Join(w.Path, path, ".git")):
+			gone.WriteString(path + "\x00")
+		}
+	}
+	if gone.Len() > 0 {
+		if err := g.Input(gone.String()).Run(ctx, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	if err := g.Input(present.String()).Run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	return g.Line(ctx, "write-tree", "--missing-ok")
+}
+
+// HasFile reports whether the worktree has something at a path that git could
+// store: a file or a link, which is not itself behind a link.
+func (w Worktree) HasFile(path string) bool {
+	file := filepath.Join(w.Path, path)
+	info, err := os.Lstat(file)
+	return err == nil && info.Mode().Type()&^os.ModeSymlink == 0 && store.Real(filepath.Dir(file)) == filepath.Dir(file)
+}
