@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/integrate"
 	"tyba-sidecar/internal/core/lifecycle"
 	"tyba-sidecar/internal/core/overview"
 	"tyba-sidecar/internal/core/review"
@@ -19,6 +20,7 @@ func Open(ctx context.Context, dir string) (*workspace.Repo, error) {
 	r, err := workspace.Open(ctx, dir)
 	if err == nil {
 		lifecycle.Recover(ctx, r)
+		integrate.Recover(ctx, r)
 	}
 	return r, err
 }

@@ -10,6 +10,7 @@ import (
 	"tyba-sidecar/internal/core/confine/credentials"
 	"tyba-sidecar/internal/core/confine/process"
 	"tyba-sidecar/internal/core/host"
+	"tyba-sidecar/internal/core/integrate"
 	"tyba-sidecar/internal/core/lifecycle"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/workspace"
@@ -26,6 +27,7 @@ func jobs() []workspace.Job {
 		&run.CaptureJob{},
 		&run.AppJob{},
 		&lifecycle.ChoresJob{},
+		&integrate.PullRequestRepair{},
 		&automation.ScheduledJob{},
 	}
 }

@@ -30,6 +30,7 @@ func Actions(record session.Record, shown api.Session) []api.Action {
 	m.add(true, api.ActionOpen, api.ActionShell, api.ActionDiff, api.ActionCommit, api.ActionUpdate, api.ActionMerge)
 	m.add(true, api.ActionPush, api.ActionPullRequest)
 	m.add(shown.PullRequest != nil && shown.PullRequest.State == api.PullRequestOpen, api.ActionRepairPullRequest)
+	m.add(shown.PullRequest != nil && shown.PullRequest.Repairing && !slices.Contains(m, api.ActionStop), api.ActionStop)
 	m.addSetup(record)
 	m.add(true, api.ActionRemove)
 	return m
