@@ -106,10 +106,11 @@ func suits(ctx context.Context, s *workspace.Session, want wanted) (advance work
 		return advance, false
 	}
 	changes, err := want.changesFrom(built.Commit)
-	ok = err == nil && want.inputs() != nil && want.inputs().Hold(ctx, built, s.Record.Path, changes) &&
+	advance = worktree.Advance{From: built.Commit, To: want.base, Changes: changes}
+	ok = err == nil && want.inputs() != nil && want.inputs().Hold(ctx, built, s.Record.Path, advance) &&
 		!s.Tree.EditedSince(listed.ModTime(), changes) &&
 		(len(changes) == 0 || !s.Tree.UsesCustomFilter(ctx, changes)) // Such a filter may be setup's work.
-	return worktree.Advance{From: built.Commit, To: want.base, Changes: changes}, ok
+	return advance, ok
 }
 
 func becomeSession(ctx context.Context, s *workspace.Session, transition *session.Transition, from origin, advance worktree.Advance) error {

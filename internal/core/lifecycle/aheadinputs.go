@@ -7,7 +7,9 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/input/env"
 	"tyba-sidecar/internal/core/review"
 	"tyba-sidecar/internal/core/vcs/spare"
 	"tyba-sidecar/internal/core/workspace"
@@ -37,20 +39,27 @@ func aheadInputs(ctx context.Context, r *workspace.Repo, record session.Record) 
 		{Name: "your teardown command", Text: own.TeardownScript, Shell: true},
 	}
 	// A spare that is discarded is torn down, and has no name then either.
-	if name := spare.ReadScripts(r.Checkout(), scripts).Unknown; name != "" {
-		return nil, withCure(spare.UnknownVariable(name))
+	reading := spare.ReadScripts(r.Checkout(), scripts)
+	if err := reading.NeedsName(); err != nil {
+		return nil, withCure(err)
 	}
 	facts := []any{
 		r.Checkout(), record.Versions, setup.FullAccess(), teardown.FullAccess(),
 		own, settings.Sandbox, r.Machine.User().Path(), pool(r).Key(),
 	}
+	// An upgrade of a tool changes what it installs.
+	for _, name := range reading.Programs {
+		if program, found := env.LookPath(name, r.Machine.User().Path()); found {
+			facts = append(facts, store.SettledStamp(program))
+		}
+	}
 	return spare.ReadInputs(ctx, r.Git, config.Setup.Inputs, scripts[:2], facts...)
 }
 
-// withCure adds the hint to an error about a variable that an early run lacks.
+// withCure adds the hint to an error about what an early run lacks.
 func withCure(err error) error {
-	if name, ok := errors.AsType[spare.UnknownVariable](err); ok {
-		return fault.New(fault.Failed, "%v", err).WithHint("use $TYBA_SESSION_ID, or give a default as in ${%s:-spare}", string(name))
+	if errors.Is(err, spare.ErrNeedsName) {
+		return fault.New(fault.Failed, "%v", err).WithHint("use $TYBA_SESSION_ID, or give a default as in ${TYBA_SESSION:-spare}")
 	}
 	return err
 }

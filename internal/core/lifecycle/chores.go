@@ -142,7 +142,7 @@ func enforceLimits(ctx context.Context, m *workspace.Machine) error {
 	if info, err := os.Stat(mark); err == nil && time.Since(info.ModTime()) < time.Hour {
 		return nil
 	}
-	err := store.WriteFile(mark, nil)
+	err := errors.Join(store.WriteFile(mark, nil), trimTrash(ctx, m))
 	for _, sessions := range m.Stores() {
 		err = errors.Join(err, trimCaches(sessions, cacheLimit))
 	}

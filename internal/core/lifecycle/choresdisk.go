@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/disk"
@@ -160,4 +161,38 @@ func DiskUse(_ context.Context, m *workspace.Machine) []api.Check {
 		{Name: "trash", OK: true, Detail: fmt.Sprintf(
 			"%s in %d removed sessions; each is kept for 7 days, or for less above %s if it had no uncommitted work", trash, len(removed), trashLimit)},
 	}
+}
+
+// trimTrash lets removed sessions expire early, until the trash is within its limit.
+func trimTrash(ctx context.Context, m *workspace.Machine) (err error) {
+	size := func(record session.Record) disk.Bytes { return disk.Usage(m.File("sessions", record.ID)) }
+	for _, record := range surplus(removedSessions(m), size, time.Now()) {
+		s, openErr := m.Repo(record.Repo).Session(record)
+		if openErr != nil || checkExpirable(s) != nil {
+			continue
+		}
+		err = errors.Join(err, tryTransit(ctx, s, func(*session.Transition) error {
+			if s.Record.Phase != session.Removed || !s.Record.Removal.At.Equal(record.Removal.At) {
+				return nil // It has been restored meanwhile.
+			}
+			return forget(ctx, s.Repo, s.Record)
+		}))
+	}
+	return err
+}
+
+// surplus chooses the oldest of the removed sessions, as many as it takes to get within
+// trashLimit. One that had work to lose, or that was removed within a day, is never among them.
+func surplus(removed []session.Record, size func(session.Record) disk.Bytes, now time.Time) (chosen []session.Record) {
+	sizes, total := make([]disk.Bytes, len(removed)), disk.Bytes(0)
+	for i, record := range removed {
+		sizes[i] = size(record)
+		total += sizes[i]
+	}
+	for i, record := range removed {
+		if total > trashLimit && record.Removal.Clean && now.Sub(record.Removal.At) > 24*time.Hour {
+			chosen, total = append(chosen, record), total-sizes[i]
+		}
+	}
+	return chosen
 }

@@ -8,4 +8,5 @@ import (
 
 func TestStoredFormatsStillOpen(t *testing.T) {
 	testenv.OpenSample[Record](t, "spare.json")
+	testenv.OpenSample[Record](t, "spare-ahead.json")
 }

@@ -71,9 +71,10 @@ func mentionInstalls(scripts []Script) bool {
 }
 
 // Hold reports whether the early setup of a spare in the folder tree is what setup
-// would give now, at a commit that differs from the spare's by changes.
-func (in *Inputs) Hold(ctx context.Context, built Record, tree string, changes []git.File) bool {
-	if built.Key != in.Key || built.Trace == nil || ChangesRules(changes) {
+// would give now, at the commit to which advance leads.
+func (in *Inputs) Hold(ctx context.Context, built Record, tree string, advance worktree.Advance) bool {
+	changes := advance.Changes
+	if built.Key != in.Key || built.Trace == nil || built.Trace.AsksGit && advance.To != built.Commit || ChangesRules(changes) {
 		return false
 	}
 	if slices.ContainsFunc(changes, func(file git.File) bool { return in.affectedBy(file, built.Trace, tree) }) {

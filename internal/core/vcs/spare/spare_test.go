@@ -45,13 +45,14 @@ func TestWhatAScriptTakesFromTheCheckout(t *testing.T) {
 
 func TestAVariableThatAnEarlyRunLacks(t *testing.T) {
 	for script, want := range map[string]string{
-		`# named after $TYBA_BRANCH`:    "",
-		`echo '$TYBA_BRANCH'`:           "",
-		`createdb $TYBA_SESSION_ID`:     "",
-		`echo "${TYBA_SESSION:-none}"`:  "",
-		`echo "${TYBA_BRANCH#tyba/}"`:   "TYBA_BRANCH",
-		"cat <<END\n$TYBA_SESSION\nEND": "TYBA_SESSION",
-		`printenv TYBA_SESSION`:         "TYBA_SESSION",
+		`# named after $TYBA_BRANCH`:     "",
+		`echo '$TYBA_BRANCH'`:            "",
+		`createdb $TYBA_SESSION_ID`:      "",
+		`echo "${TYBA_SESSION:-none}"`:   "",
+		`echo "${TYBA_BRANCH#tyba/}"`:    "$TYBA_BRANCH",
+		"cat <<END\n$TYBA_SESSION\nEND":  "$TYBA_SESSION",
+		`b=$(git branch --show-current)`: "the name of the branch",
+		`printenv TYBA_SESSION`:          "$TYBA_SESSION",
 	} {
 		if got := ReadScripts("/checkout", []Script{{Text: script, Shell: true}}).Unknown; got != want {
 			t.Errorf("%s: got %q, want %q", script, got, want)

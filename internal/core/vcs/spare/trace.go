@@ -21,7 +21,8 @@ type Trace struct {
 	Observed bool     `json:"observed"`
 	Opened   []string `json:"opened,omitzero"` // sorted
 	// Named are globs for the worktree's files that setup, or a script that it called, names.
-	Named []string `json:"named,omitzero"`
+	Named   []string `json:"named,omitzero"`
+	AsksGit bool     `json:"asksGit,omitzero"` // as in Reading
 
 	// Checkout are globs for what the scripts that setup called take from the checkout.
 	Checkout     []string `json:"checkout,omitzero"`
@@ -33,11 +34,15 @@ type Trace struct {
 // ErrOvertaken marks an early run during which one of its inputs changed.
 var ErrOvertaken = errors.New("a file that it takes from the checkout changed while it ran")
 
-// UnknownVariable marks scripts that use a variable which an early run lacks.
-type UnknownVariable string
+// ErrNeedsName marks scripts that use what only a session with a name has.
+var ErrNeedsName = errors.New("which an early run does not have")
 
-func (v UnknownVariable) Error() string {
-	return fmt.Sprintf("a script uses $%s, which an early run does not have", string(v))
+// NeedsName is the error for scripts that use such a thing, or nil.
+func (r Reading) NeedsName() error {
+	if r.Unknown == "" {
+		return nil
+	}
+	return fmt.Errorf("a script uses %s, %w", r.Unknown, ErrNeedsName)
 }
 
 // Observation is the files of a worktree that were opened while setup ran.
@@ -76,11 +81,12 @@ func (in *Inputs) Trace(ctx context.Context, tree string, seen Observation) (*Tr
 		}
 		reading = ReadScripts(in.checkout, scripts)
 	}
-	if reading.Unknown != "" {
-		return nil, UnknownVariable(reading.Unknown)
+	if err := reading.NeedsName(); err != nil {
+		return nil, err
 	}
 	trace := &Trace{
-		Observed: seen.Complete, Opened: opened, Named: reading.Worktree, Opaque: reading.Opaque, WithInstalls: mentionInstalls(scripts),
+		Observed: seen.Complete, Opened: opened, Named: reading.Worktree, AsksGit: reading.AsksGit,
+		Opaque: reading.Opaque, WithInstalls: mentionInstalls(scripts),
 	}
 	for _, glob := range reading.Checkout {
 		if !slices.Contains(in.Checkout, glob) || trace.WithInstalls != mentionInstalls(in.scripts) {
