@@ -7,6 +7,8 @@ import (
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
+
+	"tyba-sidecar/internal/core/integrate"
 )
 
 // handle takes each message in the order of arrival.
@@ -55,6 +57,10 @@ func (s *server) answer(pooled context.Context, req *jsonrpc2.Request) (any, err
 
 	if m.pace != inOrder {
 		jsonrpc2.Async(pooled)
+	}
+	if shown := s.progressOf(m, params); shown != nil {
+		ctx = integrate.WithProgress(ctx, shown.report)
+		defer shown.end()
 	}
 	result, err := s.run(ctx, m, params)
 	if err != nil && ctx.Err() != nil {

@@ -1,14 +1,10 @@
 package rpc
 
 import (
-	"context"
-
 	"go.lsp.dev/protocol"
 
 	"tyba-sidecar/internal/core"
-	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/automation"
-	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/integrate"
 	"tyba-sidecar/internal/core/launch"
 	"tyba-sidecar/internal/core/lifecycle"
@@ -30,6 +26,7 @@ type pace int
 const (
 	concurrent   pace = iota
 	inOrder           // brief, and done before the next message is read, which may rely on it
+	lengthy           // concurrent, and tells what it is doing through $/progress
 	openEnded         // waits on something else, so it is cancelled when the editor leaves
 	notification      // in order, and unanswered
 )
@@ -71,7 +68,8 @@ func methods() map[string]method {
 		// `attempts` are as in `tyba/repair`.
 		"tyba/startAgent": {concurrent, inRepo(run.Start)},
 		// Starts running the shell command `check` and, while that fails, the agent on its output.
-		"tyba/repair": {concurrent, inRepo(run.Repair)},
+		// With `pr`, it repairs the session's pull request instead.
+		"tyba/repair": {lengthy, inRepo(integrate.Repair)},
 		// Ends all that the session runs.
 		"tyba/stopSession": {concurrent, inRepo(run.Stop)},
 		// Waits until neither setup nor an agent runs.
@@ -85,14 +83,26 @@ func methods() map[string]method {
 		// Starts the approved `.tyba/run.sh`, or stops it.
 		"tyba/run": {concurrent, inRepo(run.App)},
 
-		// # Finishing
+		// # Landing
 
 		// Lists the changed files, uncommitted and untracked too.
 		"tyba/diff": {concurrent, inRepo(integrate.Diff)},
-		// Reads the old side of one of them.
+		// Reads the old side of one of them or, with `after`, the new.
 		"tyba/readBase": {concurrent, inRepo(integrate.ReadBase)},
+		// Lists the sessions that would conflict with each other, or with their target.
+		"tyba/conflicts": {concurrent, inRepo(overview.Conflicts)},
+		// Commits all that is uncommitted.
+		"tyba/commit": {lengthy, inRepo(integrate.Commit)},
+		// Rebases onto the target, or merges it in. A conflict stays in progress, and is the error `conflict`.
+		"tyba/update": {lengthy, inRepo(integrate.Update)},
 		// Lands the session's commits on its target.
-		"tyba/merge": {concurrent, inRepo(integrate.Merge)},
+		"tyba/merge": {lengthy, inRepo(integrate.Merge)},
+		// Lands several sessions in turn. One that is refused stays as it was, and the rest go on.
+		"tyba/mergeQueue": {lengthy, inRepo(integrate.MergeQueue)},
+		// Pushes the session's branch, with the user's own login.
+		"tyba/push": {lengthy, inRepo(integrate.Push)},
+		// Pushes and opens the session's pull request, or looks up the one that it has.
+		"tyba/pullRequest": {lengthy, inRepo(integrate.PullRequest)},
 		// Runs teardown and removes the worktree.
 		"tyba/removeSession": {concurrent, inRepo(lifecycle.Remove)},
 		// Undoes a removal. Removed sessions can share a name, so give the id.
@@ -144,13 +154,4 @@ func methods() map[string]method {
 		protocol.MethodWorkspaceDidChangeWorkspaceFolders: on((*server).didChangeFolders),
 		protocol.MethodWindowWorkDoneProgressCancel:       on((*server).cancelProgress),
 	}
-}
-
-// listSessions needs no repository when it is asked for all of them.
-func (s *server) listSessions(ctx context.Context, p api.ListParams) ([]api.Session, error) {
-	sessions, err := inRepo(overview.List)(s, ctx, p)
-	if p.All && fault.Is(err, fault.NotRepository) {
-		return overview.ListAll(ctx, p)
-	}
-	return sessions, err
 }

@@ -21,7 +21,7 @@ func TestATaskFromCreationToRestoration(t *testing.T) {
 	}
 
 	run("echo more >> .gitignore")
-	testenv.Equal(t, "diff", editor.Call[api.Diff](e, "tyba/diff", task).Files[0], api.DiffFile{Path: ".gitignore", Status: "modified"})
+	testenv.Equal(t, "diff", editor.Call[api.Diff](e, "tyba/diff", task).Files[0], api.DiffFile{Path: ".gitignore", Status: "modified", Added: 1})
 	testenv.Equal(t, "base", editor.Call[api.BaseFile](e, "tyba/readBase", object{"session": "task", "path": ".gitignore"}).Content, ".env\n")
 	testenv.Equal(t, "status", editor.Call[[]api.Session](e, "tyba/listSessions", object{"status": true})[0].Status.Changed, 1)
 	testenv.Equal(t, "at fault", wantFault(t, e, "tyba/removeSession", task, fault.Uncommitted).Files[0], ".gitignore")

@@ -14,23 +14,43 @@ import (
 // reportEvery keeps a chatty setup from flooding the editor's status line.
 const reportEvery = 100 * time.Millisecond
 
-// progress is one run of setup, or one slow request, as $/progress shows it. Its methods never wait for the editor.
+// progress is one run of setup, or one slow request, as $/progress shows it.
+// Reporting never waits for the editor.
 type progress struct {
 	token   protocol.ProgressToken
 	ours    bool                   // the server made the token, and the editor may cancel by it
 	line    atomic.Pointer[string] // the last line of output
 	changed signal
 	ended   chan string
+	gone    chan struct{} // closed when nothing more will be sent
 }
 
 // startProgress uses the token that a request brought or, given nil, asks the editor for one.
 func (s *server) startProgress(title string, token protocol.ProgressToken) *progress {
-	p := &progress{token: token, changed: newSignal(), ended: make(chan string, 1)}
+	p := &progress{token: token, changed: newSignal(), ended: make(chan string, 1), gone: make(chan struct{})}
 	if token == nil {
 		p.token, p.ours = protocol.String(rand.Text()), true
 	}
 	go s.showProgress(s.live, p, title)
 	return p
+}
+
+// progressOf starts the progress of a lengthy request that has brought a token for it.
+func (s *server) progressOf(m method, params protocol.LSPAny) *progress {
+	if m.pace != lengthy {
+		return nil
+	}
+	p, _ := decode[protocol.WorkDoneProgressParams](params) // The method itself refuses params that are no object.
+	if p.WorkDoneToken == nil {
+		return nil
+	}
+	return s.startProgress(serverName, p.WorkDoneToken)
+}
+
+// end finishes a request's progress, and waits until that is sent: its token is void once the request is answered.
+func (p *progress) end() {
+	p.finish("")
+	<-p.gone
 }
 
 func (p *progress) report(output string) {
@@ -43,6 +63,7 @@ func (p *progress) report(output string) {
 func (p *progress) finish(outcome string) { p.ended <- outcome }
 
 func (s *server) showProgress(ctx context.Context, p *progress, title string) {
+	defer close(p.gone)
 	select {
 	case <-s.speaking:
 	case <-ctx.Done():
@@ -55,11 +76,15 @@ func (s *server) showProgress(ctx context.Context, p *progress, title string) {
 		_ = s.client.Progress(ctx, &protocol.ProgressParams{Token: p.token, Value: encode(value)})
 	}
 	send(&protocol.WorkDoneProgressBegin{Kind: "begin", Title: inert(title), Cancellable: &p.ours})
+	changed := p.changed
+	var rested <-chan time.Time
 	for {
 		select {
-		case <-p.changed:
+		case <-changed:
 			send(&protocol.WorkDoneProgressReport{Kind: "report", Message: p.line.Load()})
-			time.Sleep(reportEvery)
+			changed, rested = nil, time.After(reportEvery)
+		case <-rested:
+			changed = p.changed
 		case outcome := <-p.ended:
 			send(&protocol.WorkDoneProgressEnd{Kind: "end", Message: &outcome})
 			return

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,4 +57,36 @@ func TestTheLensForFullAccessAsksFirst(t *testing.T) {
 		e.Answer(click)
 		testenv.Equal(t, "full access", reviewOf(e).Files[0].FullAccess, granted)
 	}
+}
+
+func TestStatusAndConflictsArePushedOnceAskedFor(t *testing.T) {
+	p := newProject(t, "")
+	e := p.window()
+	editor.Call[[]api.Session](e, "tyba/listSessions", object{"status": true})
+	await := func(name string, wanted func(api.Status) bool) {
+		editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Name == name && s.Status != nil && wanted(*s.Status) })
+	}
+	a, b := create(e, "a"), create(e, "b")
+	p.Sh(`cd "$1"; echo a > shared; git add shared; git commit -qm a`, a.Path)
+	await("a", func(s api.Status) bool { return s.Ahead == 1 })
+
+	p.Sh("tyba-sidecar start b --headless -- sh -c 'echo b > shared'")
+	await("a", func(s api.Status) bool { return slices.Equal(s.Conflicts, []string{"b"}) })
+
+	p.Sh("git commit -q --allow-empty -m moved")
+	await("b", func(s api.Status) bool { return s.Behind == 1 })
+
+	p.Sh(`touch "$1/by-hand"`, b.Path)
+	listed := editor.Call[[]api.Session](e, "tyba/listSessions", object{"status": true})
+	testenv.Equal(t, "uncommitted", listed[1].Status.Changed, 2)
+	await("b", func(s api.Status) bool { return s.Changed == 2 })
+}
+
+func TestASlowRequestReportsOnItsToken(t *testing.T) {
+	p := newProject(t, "")
+	e := p.window()
+	p.Sh(`cd "$1"; git commit -q --allow-empty -m empty; touch new; git add new; git commit -qm work`, create(e, "s").Path)
+	editor.Call[api.Merge](e, "tyba/merge", object{"session": "s", "check": "sleep 0.3", "workDoneToken": "mine"})
+	testenv.Equal(t, "token", awaitProgress(e, "report").Token, "mine")
+	testenv.Contains(t, e.Transcript(), `"token":"mine","value":{"kind":"end"`)
 }

@@ -27,6 +27,7 @@ type repoWatch struct {
 
 	records, book *listener
 	sessions      map[string]*sessionWatch // the live ones, by id
+	status        *statusWatch             // nil until an editor asks for the status
 	schedules     []api.Schedule           // at the last look
 }
 
@@ -59,6 +60,9 @@ func (p *repoWatch) close() {
 	p.stop()
 	p.records.close()
 	p.book.close()
+	if p.status != nil {
+		p.status.refs.close()
+	}
 	for _, s := range p.sessions {
 		s.close()
 	}

@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/landing"
 	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/overview"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // sessionWatch follows one live session.
@@ -15,10 +18,11 @@ type sessionWatch struct {
 	repo *repoWatch
 	id   string
 
-	files, worktree   *listener
-	last              api.Session     // as it was last reported
-	told              map[string]bool // the alerts that are no longer news
-	setup, agent, app runWatch
+	files, worktree, git *listener
+	last                 api.Session     // as it was last reported
+	muted                bool            // what changes now was so already, and has only just been found
+	told                 map[string]bool // the alerts that are no longer news
+	setup, agent, app    runWatch
 }
 
 func newSessionWatch(repo *repoWatch, record session.Record) *sessionWatch {
@@ -32,18 +36,34 @@ func newSessionWatch(repo *repoWatch, record session.Record) *sessionWatch {
 		if strings.HasSuffix(name, recordExtension) {
 			repo.look(s.id, true)
 		}
+		if name == landing.FileName {
+			repo.status.touch()
+		}
 	}, folder.Path())
 	s.worktree = repo.w.folders.listen(func(name string) {
 		if name == filepath.Base(record.Path) {
 			repo.look(s.id, true)
 		}
 	}, filepath.Dir(record.Path))
+	s.git = repo.w.folders.listen(func(name string) {
+		if !strings.HasSuffix(name, ".lock") {
+			repo.status.touch()
+		}
+	})
 	return s
+}
+
+// watchGit listens to the worktree's HEAD and index, and to the files of an operation in progress.
+func (s *sessionWatch) watchGit() {
+	if len(s.git.dirs) == 0 && slices.Contains(s.last.Actions, api.ActionDiff) {
+		s.git.watch(git.Linked(s.last.Path))
+	}
 }
 
 func (s *sessionWatch) close() {
 	s.files.close()
 	s.worktree.close()
+	s.git.close()
 	s.repo.w.dropReview(s.last.Path)
 	delete(s.repo.sessions, s.id)
 }
@@ -62,6 +82,9 @@ func (s *sessionWatch) look(record session.Record, report bool) {
 		record.Agent = api.Agent{State: api.AgentRunning, Name: record.Agent.Name, Kind: record.Agent.Kind}
 	}
 	now := s.repo.r.Machine.Present(record)
+	if status := s.repo.status; status != nil {
+		now = overview.WithStatus(now, status.known[s.id])
+	}
 	s.publish(now, report)
 	if now.Removed {
 		return
@@ -81,6 +104,7 @@ func (s *sessionWatch) look(record session.Record, report bool) {
 func (s *sessionWatch) publish(now api.Session, report bool) {
 	before := s.last
 	s.last = now
+	s.repo.status.follow(before, now)
 	if now.Removed {
 		s.close()
 	}
@@ -89,7 +113,7 @@ func (s *sessionWatch) publish(now api.Session, report bool) {
 	}
 	if alert := now.Summary.Alert; alert != "" && !s.told[alert] {
 		s.told[alert] = true
-		if report && !now.Removed {
+		if report && !now.Removed && !s.muted {
 			s.repo.w.emit(Alert, s.id, now)
 		}
 	}
