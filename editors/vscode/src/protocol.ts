@@ -333,6 +333,8 @@ export type FaultCode =
   | "in-progress"
   /** gh or glab has no login that the forge accepts */
   | "needs-login"
+  /** NothingToMerge says that the target has all of the session's commits already. */
+  | "nothing-to-merge"
   | "rate-limited";
 
 /** FaultData is a failure with its next step. */
@@ -641,6 +643,8 @@ export interface PullRequest {
   url: string;
   state: PullRequestState;
   checks: Checks;
+  /** the same for the user, as in "#7 open, checks failing" */
+  text: string;
   title?: string;
   draft?: boolean;
   /** the commit that the forge has */
@@ -691,6 +695,12 @@ export interface Refusal {
   hint?: string;
   next?: Offer[];
   files?: string[];
+}
+
+/** RelinkParams reconnects a repository that was moved. */
+export interface RelinkParams extends InRepo {
+  /** the absolute path that its checkout had, if nothing else tells */
+  from?: string;
 }
 
 /** RemoveParams removes a session. */
@@ -870,10 +880,13 @@ export interface Session {
   /** it is being removed, and accepts no launch */
   closing?: boolean;
   removed?: boolean;
+  removedAt?: string;
   servers?: Server[];
   /** the requests that the user has yet to answer, the waiting ones first */
   network?: NetworkRequest[];
   pullRequest?: PullRequest;
+  /** only in the answer that makes the session */
+  tip?: Tip;
   status?: Status;
 }
 
@@ -973,6 +986,12 @@ export interface Summary {
 export interface Timer {
   installed: boolean;
   line?: string;
+}
+
+/** Tip is something that the user is offered once for a repository. */
+export interface Tip {
+  text: string;
+  offer: Offer;
 }
 
 /** Turn is one stretch of work in a session: an agent's, or an undo. */
@@ -1104,7 +1123,7 @@ export interface Methods {
   cancelSetup: [SessionParams, Session];
   /** Starts an agent, or the argv `command`, once setup has ended, or at once with `noWait`. `resume` continues the last conversation, and does nothing while the agent is live. After a headless run, `check` and `attempts` are as in `tyba/repair`. */
   startAgent: [StartParams, Session];
-  /** Starts running the shell command `check` and, while that fails, the agent on its output. */
+  /** Starts running the shell command `check` and, while that fails, the agent on its output. With `pr`, it repairs the session's pull request instead. */
   repair: [RepairParams, Session];
   /** Ends all that the session runs. */
   stopSession: [SessionParams, Session];
@@ -1119,11 +1138,23 @@ export interface Methods {
   /** Starts the approved `.tyba/run.sh`, or stops it. */
   run: [RunParams, Session];
   /** Lists the changed files, uncommitted and untracked too. */
-  diff: [SessionParams, Diff];
-  /** Reads the old side of one of them. */
+  diff: [DiffParams, Diff];
+  /** Reads the old side of one of them or, with `after`, the new. */
   readBase: [FileParams, BaseFile];
+  /** Lists the sessions that would conflict with each other, or with their target. */
+  conflicts: [InRepo, Conflict[]];
+  /** Commits all that is uncommitted. */
+  commit: [CommitParams, Commit];
+  /** Rebases onto the target, or merges it in. A conflict stays in progress, and is the error `conflict`. */
+  update: [UpdateParams, Update];
   /** Lands the session's commits on its target. */
   merge: [MergeParams, Merge];
+  /** Lands several sessions in turn. One that is refused stays as it was, and the rest go on. */
+  mergeQueue: [MergeQueueParams, Landing[]];
+  /** Pushes the session's branch, with the user's own login. */
+  push: [PushParams, Push];
+  /** Pushes and opens the session's pull request, or looks up the one that it has. */
+  pullRequest: [PullRequestParams, OpenedPullRequest];
   /** Runs teardown and removes the worktree. */
   removeSession: [RemoveParams, Session];
   /** Undoes a removal. Removed sessions can share a name, so give the id. */
@@ -1137,7 +1168,7 @@ export interface Methods {
   /** Changes those that are present; `""` clears a command. */
   updateRepo: [UpdateRepoParams, RepoSettings];
   /** Reconnects the sessions of a repository that was moved. */
-  relink: [InRepo, Session[]];
+  relink: [RelinkParams, Session[]];
   /** Checks git, the sandbox, the login PATH and the agents. Needs no repository. */
   doctor: [Record<string, never>, Check[]];
   /** Adds a headless run, in a new session each time. */

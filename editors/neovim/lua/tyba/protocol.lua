@@ -264,6 +264,7 @@
 ---| "hook-refused" # a hook of git's refused the commit, its message or the push
 ---| "in-progress" # git has a rebase, a merge or the like under way
 ---| "needs-login" # gh or glab has no login that the forge accepts
+---| "nothing-to-merge" # NothingToMerge says that the target has all of the session's commits already.
 ---| "rate-limited"
 
 --- FaultData is a failure with its next step.
@@ -497,6 +498,7 @@
 ---@field url string
 ---@field state tyba.PullRequestState
 ---@field checks tyba.Checks
+---@field text string # the same for the user, as in "#7 open, checks failing"
 ---@field title? string
 ---@field draft? boolean
 ---@field head? string # the commit that the forge has
@@ -535,6 +537,10 @@
 ---@field hint? string
 ---@field next? tyba.Offer[]
 ---@field files? string[]
+
+--- RelinkParams reconnects a repository that was moved.
+---@class tyba.RelinkParams: tyba.InRepo
+---@field from? string # the absolute path that its checkout had, if nothing else tells
 
 --- RemoveParams removes a session.
 ---@class tyba.RemoveParams: tyba.SessionParams
@@ -673,9 +679,11 @@
 ---@field untrusted? boolean # a pull request that the user has not confirmed
 ---@field closing? boolean # it is being removed, and accepts no launch
 ---@field removed? boolean
+---@field removedAt? string
 ---@field servers? tyba.Server[]
 ---@field network? tyba.NetworkRequest[] # the requests that the user has yet to answer, the waiting ones first
 ---@field pullRequest? tyba.PullRequest
+---@field tip? tyba.Tip # only in the answer that makes the session
 ---@field status? tyba.Status
 
 --- SessionParams names a session, by its name or its id. A name can pass to a later session, so a client that remembers a session sends its id.
@@ -746,6 +754,11 @@
 ---@class tyba.Timer
 ---@field installed boolean
 ---@field line? string
+
+--- Tip is something that the user is offered once for a repository.
+---@class tyba.Tip
+---@field text string
+---@field offer tyba.Offer
 
 --- Turn is one stretch of work in a session: an agent's, or an undo.
 ---@class tyba.Turn
@@ -833,7 +846,7 @@
 ---| "runSetup" # Starts setup again.
 ---| "cancelSetup" # Ends setup and its processes.
 ---| "startAgent" # Starts an agent, or the argv `command`, once setup has ended, or at once with `noWait`. `resume` continues the last conversation, and does nothing while the agent is live. After a headless run, `check` and `attempts` are as in `tyba/repair`.
----| "repair" # Starts running the shell command `check` and, while that fails, the agent on its output.
+---| "repair" # Starts running the shell command `check` and, while that fails, the agent on its output. With `pr`, it repairs the session's pull request instead.
 ---| "stopSession" # Ends all that the session runs.
 ---| "waitSession" # Waits until neither setup nor an agent runs.
 ---| "readLog" # Reads a log: by default that of setup and teardown.
@@ -841,8 +854,14 @@
 ---| "exec" # Runs the argv `command` with the agent's environment and sandbox, and waits for it.
 ---| "run" # Starts the approved `.tyba/run.sh`, or stops it.
 ---| "diff" # Lists the changed files, uncommitted and untracked too.
----| "readBase" # Reads the old side of one of them.
+---| "readBase" # Reads the old side of one of them or, with `after`, the new.
+---| "conflicts" # Lists the sessions that would conflict with each other, or with their target.
+---| "commit" # Commits all that is uncommitted.
+---| "update" # Rebases onto the target, or merges it in. A conflict stays in progress, and is the error `conflict`.
 ---| "merge" # Lands the session's commits on its target.
+---| "mergeQueue" # Lands several sessions in turn. One that is refused stays as it was, and the rest go on.
+---| "push" # Pushes the session's branch, with the user's own login.
+---| "pullRequest" # Pushes and opens the session's pull request, or looks up the one that it has.
 ---| "removeSession" # Runs teardown and removes the worktree.
 ---| "restoreSession" # Undoes a removal. Removed sessions can share a name, so give the id.
 ---| "prune" # Removes merged sessions and expired leftovers.
