@@ -92,6 +92,36 @@ function Editor:pick(prompt, label)
   return labels
 end
 
+-- Types into the form that has this title, and goes back to Normal mode.
+function Editor:write(title, text)
+  self:sees(title)
+  self:wait("vim.fn.mode() == 'i'")
+  self:type(text:gsub("<", "<lt>"):gsub("\n", "<CR>") .. "<Esc>")
+end
+
+-- Changes a field of the open form: by typing, or by choosing where it has choices.
+function Editor:set(key, label, answer)
+  self:type(key)
+  if self:question(label).labels then
+    self:pick(label, answer)
+  else
+    self:enter(label, answer)
+  end
+  self:sees(("%-12s%s"):format(label, answer))
+end
+
+function Editor:submit(title, text)
+  self:write(title, text)
+  self:type("<CR>")
+end
+
+-- Accepts a form for a new session, with no task and no agent.
+function Editor:create_without_agent()
+  self:write("New session", "")
+  self:set("ga", "agent", "no agent")
+  self:type("<CR>")
+end
+
 function Editor:quit()
   if vim.fn.jobwait({ self.channel }, 0)[1] == -1 then
     vim.rpcnotify(self.channel, "nvim_command", "qall!")

@@ -1,7 +1,7 @@
 -- Assertions. Those that wait allow for a machine under load, and never judge how long they took.
 local M = {}
 
-local patience_ms = 60000
+local patience_ms = tonumber(vim.env.PATIENCE_MS) or 60000
 
 function M.same(got, want)
   if not vim.deep_equal(got, want) then

@@ -8,7 +8,7 @@ T["it follows other processes, and the cursor keeps its session"] = function(wor
   world:session("gamma")
   local editor = world:editor()
   editor:command("Tyba")
-  editor:sees("~1")
+  editor:sees("1 uncommitted")
   editor:type("/beta<CR>")
   editor:wait("vim.fn.getline('.'):find('beta')")
   world:cli("remove", "alpha")
@@ -27,8 +27,8 @@ T["the menu offers what the sidecar allows"] = function(world)
   editor:sees("quiet")
   editor:type("<CR>")
   local labels = table.concat(editor:pick("quiet", "Open the worktree"), "\n")
-  expect.has(labels, "Start an agent")
-  expect.lacks(labels, "terminal")
+  expect.has(labels, "→ Start Agent")
+  expect.lacks(labels, "Show the agent")
   expect.lacks(labels, "Cancel setup")
   editor:wait(("vim.fn.getcwd() == %q"):format(session.path))
 end
@@ -68,7 +68,7 @@ T["a killed sidecar is replaced, and events go on"] = function(world)
   editor:sees("survivor")
   world:cli("start", "survivor")
   editor:wait("vim.g.TybaSessionChanged == 'survivor'")
-  editor:wait("require('tyba').statusline() ~= ''")
+  editor:sees("Show Agent")
 end
 
 return T

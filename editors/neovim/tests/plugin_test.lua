@@ -38,6 +38,9 @@ T["bad input is answered"] = function(world)
   editor:hears("there is no session for :Tyba attach")
   editor:command("Tyba logs nobody")
   editor:hears("nobody")
+  editor:pick("What next?", "Show Sessions")
+  editor:sees("No sessions yet")
+  editor:type("q")
   editor:command("cd .. | Tyba new")
   editor:hears("git repository")
 end
@@ -75,7 +78,7 @@ T["a session is made on an existing branch, after warming"] = function(world)
   editor:command("Tyba warm")
   editor:hears("spare worktrees ready: 1")
   editor:command("Tyba branch feature")
-  editor:pick("Agent", "No agent")
+  editor:create_without_agent()
   editor:hears("created")
   expect.same(world:cli("list")[1].branch, "feature")
 end
@@ -99,6 +102,19 @@ T["the help names every command, and its tags are current"] = function(world)
   world:write("../doc/tyba.txt", help)
   vim.cmd.helptags(world.root .. "/doc")
   expect.same(read("doc/tags"), read(world.root .. "/doc/tags"))
+end
+
+T["every action of the protocol leads to a command"] = function(world)
+  local editor = world:editor()
+  local commands = editor:get("vim.fn.getcompletion('Tyba ', 'cmdline')")
+  local handlers = editor:get("require('tyba.actions').handlers")
+  local declared = assert(read("lua/tyba/protocol.lua"):match("@alias tyba.Action\n(.-)\n\n"))
+  for action in declared:gmatch('| "(%w+)"') do
+    assert(handlers[action], action .. " has no handler")
+    assert(vim.list_contains(commands, handlers[action].command), action .. " leads to no command")
+    handlers[action] = nil
+  end
+  expect.same(vim.tbl_keys(handlers), {})
 end
 
 T["the documented vim.pack lines install it from a git URL"] = function(world)

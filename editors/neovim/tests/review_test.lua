@@ -6,8 +6,7 @@ local setup = ".tyba/setup.sh"
 
 local function new_without_agent(editor, name)
   editor:command("Tyba new " .. name)
-  editor:enter("Base")
-  editor:pick("Agent", "No agent")
+  editor:create_without_agent()
 end
 
 T["a change on screen withdraws the choice"] = function(world)
@@ -48,6 +47,9 @@ T["closing the review creates nothing; going on without it skips setup until it 
   editor:sees("not approved")
   editor:type("q")
   editor:loses("not approved")
+  editor:sees("New session")
+  editor:type("q")
+  editor:loses("New session")
 
   new_without_agent(editor, "later")
   editor:sees("not approved")
@@ -59,7 +61,7 @@ T["closing the review creates nothing; going on without it skips setup until it 
   editor:command("Tyba setup later")
   editor:sees("not approved")
   editor:type("a")
-  expect.has(editor:sees("Setup  later  ready"), "later")
+  expect.has(editor:sees("Setup  later  ○ ready"), "later")
   editor:sees("setup ran")
 end
 

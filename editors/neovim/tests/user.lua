@@ -28,12 +28,26 @@ function M.answer(reply)
   end
 end
 
--- The bar and the text of each window in this tab.
+-- The bar, the text and the virtual lines of each window in this tab.
 function M.screen()
   local parts = {}
   for _, win in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
     table.insert(parts, vim.api.nvim_eval_statusline(vim.wo[win].winbar, { winid = win, maxwidth = 200 }).str)
-    vim.list_extend(parts, vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(win), 0, -1, true))
+    local buf = vim.api.nvim_win_get_buf(win)
+    vim.list_extend(parts, vim.api.nvim_buf_get_lines(buf, 0, -1, true))
+    for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(buf, -1, 0, -1, { details = true, type = "virt_lines" })) do
+      for _, line in ipairs(mark[4].virt_lines) do
+        table.insert(
+          parts,
+          vim
+            .iter(line)
+            :map(function(chunk)
+              return chunk[1]
+            end)
+            :join("")
+        )
+      end
+    end
   end
   return table.concat(parts, "\n")
 end

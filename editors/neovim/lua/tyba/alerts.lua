@@ -1,70 +1,53 @@
 --- Tells the user of changes that need them. It never asks or opens anything: they may be typing.
 local say = require("tyba.say")
+local sessions = require("tyba.sessions")
+local sight = require("tyba.sight")
 
 local M = {}
 
-local levels = vim.log.levels
-local setup_failures = { failed = "failed", ["timed-out"] = "timed out", interrupted = "was interrupted" }
-local unattended = { headless = true, scheduled = true, repair = true }
+---@type table<tyba.Level, integer>
+local severities = { attention = vim.log.levels.WARN, error = vim.log.levels.ERROR }
 
---- Says what happened and the subcommand that follows it up.
----@param level integer
+--- Gives a session's summary once, unless it is of an agent whose terminal the user is looking at.
 ---@param session tyba.Session
----@param what string
----@param command string
-local function alert(level, session, what, command)
-  say.aside(level, ("%s: %s"):format(session.name, what), (" (:Tyba %s %s)"):format(command, session.name))
-end
-
----@param session tyba.Session
-local function setup_changed(session)
-  local setup = session.setup
-  if setup.denied then
-    alert(levels.WARN, session, "the sandbox seems to have stopped setup", "setup")
-  elseif setup_failures[setup.state] then
-    local last_line = vim.trim(setup.tail or ""):match("[^\n]+$")
-    alert(
-      levels.WARN,
-      session,
-      "setup " .. setup_failures[setup.state] .. (last_line and ": " .. last_line or ""),
-      "logs"
-    )
-  end
-end
-
----@param session tyba.Session
-local function agent_changed(session)
-  local agent = session.agent
-  if agent.state == "interrupted" then
-    alert(levels.WARN, session, "the agent was interrupted", "resume")
-  elseif agent.state == "exited" and unattended[agent.kind] then
-    local ok = agent.exitCode == 0
-    local what = ("the %s run %s"):format(agent.kind, ok and "finished" or "failed")
-    alert(ok and levels.INFO or levels.WARN, session, what, "output")
-  end
-end
-
----@param before tyba.Session?
----@param session tyba.Session
-function M.changed(before, session)
-  if session.removed then
+function M.tell_news(session)
+  if vim.startswith(session.summary.alert, "agent") and sight.on_screen(session) then
     return
   end
-  local was = before or { setup = {}, agent = {}, notices = {} }
-  for _, notice in ipairs(session.notices) do
-    if not vim.list_contains(was.notices, notice) then
-      alert(levels.INFO, session, notice, "info")
+  local way = sessions.needs_user(session) and "next" or "menu " .. session.name
+  local severity = severities[session.summary.level] or vim.log.levels.INFO
+  local news = ("%s: %s"):format(session.name, session.summary.text)
+  local cause = (session.summary.detail or ""):match("[^\n]+$")
+  if cause and not news:find(cause, 1, true) then
+    news = news .. ": " .. cause
+  end
+  say.aside(severity, news, (" (:Tyba %s)"):format(way))
+end
+
+---@param session tyba.Session?
+---@return string[]
+local function held_hosts(session)
+  return vim
+    .iter(session and session.network or {})
+    :map(function(request)
+      return request.verdict == "waiting" and request.pattern or nil
+    end)
+    :totable()
+end
+
+--- Tells of new notices, and of connections that have begun to wait. An agent's terminal shows neither.
+---@param before tyba.Session?
+---@param session tyba.Session
+function M.tell_changes(before, session)
+  for _, host in ipairs(held_hosts(session)) do
+    if not vim.list_contains(held_hosts(before), host) then
+      say.aside(vim.log.levels.WARN, ("%s: asks to reach %s"):format(session.name, host), " (:Tyba next)")
     end
   end
-  if session.setup.state ~= was.setup.state then
-    setup_changed(session)
-  end
-  if session.agent.state ~= was.agent.state then
-    agent_changed(session)
-  end
-  local watching = vim.b.tyba_agent == session.id
-  if session.agent.activity == "attention" and was.agent.activity ~= "attention" and not watching then
-    alert(levels.WARN, session, "the agent needs you", "attach")
+  for _, notice in ipairs(session.removed and {} or session.notices) do
+    if not vim.list_contains(before and before.notices or {}, notice) then
+      say.aside(vim.log.levels.INFO, ("%s: %s"):format(session.name, notice), (" (:Tyba info %s)"):format(session.name))
+    end
   end
 end
 

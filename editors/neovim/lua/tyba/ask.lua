@@ -64,6 +64,14 @@ function M.confirm(question, yes)
   end
 end
 
+--- Reads a whole number above zero that the user typed.
+---@param typed string
+---@param what string
+---@return integer
+function M.number(typed, what)
+  return tonumber(typed:match("^[#!]?([1-9]%d*)$")) or task.fail("%q is not %s", typed, what) --[[@as integer]]
+end
+
 ---@type string[]
 local offered = {}
 

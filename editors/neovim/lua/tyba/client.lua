@@ -4,10 +4,16 @@ local task = require("tyba.task")
 
 local M = {}
 
+--- An error of the sidecar's, with the repository of the request that it answered.
+---@class tyba.Fault: tyba.FaultData
+---@field repo? string
+
 local events = {
   ["tyba/consentChanged"] = "TybaConsentChanged",
   ["tyba/sessionChanged"] = "TybaSessionChanged",
+  ["tyba/alert"] = "TybaAlert",
   ["tyba/output"] = "TybaOutput",
+  ["tyba/schedulesChanged"] = "TybaSchedulesChanged",
 }
 local documents = { "*/.tyba/*", "*/tyba-sidecar/config.toml", ".env" }
 local max_restarts = 3
@@ -39,9 +45,10 @@ function M.missing()
   end
 end
 
+--- Fires a User event.
 ---@param name string
----@param data any
-local function emit(name, data)
+---@param data? any
+function M.emit(name, data)
   vim.api.nvim_exec_autocmds("User", { pattern = name, data = data, modeline = false })
 end
 
@@ -68,7 +75,7 @@ end
 ---@param client vim.lsp.Client
 local function on_init(client)
   attach_documents(client)
-  emit("TybaStarted")
+  M.emit("TybaStarted")
   local sends = queued
   queued = {}
   for _, send in ipairs(sends) do
@@ -102,9 +109,14 @@ function M.start()
   end
   local handlers = vim.tbl_map(function(name)
     return function(_, params)
-      emit(name, params)
+      M.emit(name, params)
     end
   end, events)
+  handlers["$/progress"] = function(_, params)
+    if params.value.kind == "report" then
+      say.aside(vim.log.levels.INFO, params.value.message, "")
+    end
+  end
   local began = os.time()
   local id = vim.lsp.start({
     name = "tyba",
@@ -125,7 +137,7 @@ function M.start()
   current = id and vim.lsp.get_client_by_id(id)
 end
 
----@param method string without "tyba/"
+---@param method tyba.Method
 ---@param params table?
 ---@param done fun(result: any, fault: tyba.Fault?)
 local function send(method, params, done)
@@ -138,7 +150,8 @@ local function send(method, params, done)
   local function request()
     client:request("tyba/" .. method, params, function(failure, result)
       pending[done] = nil
-      done(result, failure and (failure.data or failure) --[[@as tyba.Fault]])
+      local fault = failure and vim.tbl_extend("keep", failure.data or failure, { repo = params and params.repo })
+      done(result, fault)
     end)
   end
   if client.initialized then
@@ -150,7 +163,7 @@ end
 
 --- Returns the result, or nil and the fault.
 ---@async
----@param method string
+---@param method tyba.Method
 ---@param params? table
 ---@return any, tyba.Fault?
 function M.try(method, params)
@@ -161,7 +174,7 @@ end
 
 --- Returns the result; a fault ends the task.
 ---@async
----@param method string
+---@param method tyba.Method
 ---@param params? table
 ---@return any
 function M.call(method, params)
@@ -172,8 +185,22 @@ function M.call(method, params)
   return result
 end
 
+--- Like call, for a slow method: says what it is doing, and then the lines that the sidecar reports.
+---@async
+---@param doing string
+---@param method tyba.Method
+---@param params table
+---@return any
+function M.work(doing, method, params)
+  say.aside(vim.log.levels.INFO, doing, "…")
+  local result = M.call(method, vim.tbl_extend("force", params, { workDoneToken = tostring(vim.uv.hrtime()) }))
+  vim.cmd.checktime() -- it may have changed files that are open
+  vim.cmd.redraw()
+  return result
+end
+
 --- Like try, but blocks: for completion and :checkhealth, which cannot wait otherwise.
----@param method string
+---@param method tyba.Method
 ---@param params table?
 ---@param milliseconds integer
 ---@return any, tyba.Fault?

@@ -1,60 +1,48 @@
---- The words and colours for a session's state, the same in every view.
+--- How sessions and times look, the same in every view. The words for a state are the sidecar's.
 local M = {}
 
----@type table<string, tyba.Chunk>
-local setups = {
-  none = { "–", "TybaMuted" },
-  ["needs-approval"] = { "needs approval", "TybaWarn" },
-  running = { "running", "TybaBusy" },
-  succeeded = { "ready", "TybaOk" },
-  failed = { "failed", "TybaError" },
-  ["timed-out"] = { "timed out", "TybaError" },
-  interrupted = { "interrupted", "TybaError" },
-}
-
----@type table<string, tyba.Chunk>
-local agents = {
-  none = { "–", "TybaMuted" },
-  waiting = { "waits for setup", "TybaMuted" },
-  running = { "running", "TybaBusy" },
-  working = { "working", "TybaBusy" },
-  attention = { "needs you", "TybaWarn" },
-  interrupted = { "interrupted", "TybaError" },
+---@type table<tyba.Level, { sign: string, colour: string }>
+local levels = {
+  attention = { sign = "◆", colour = "TybaWarn" },
+  error = { sign = "✗", colour = "TybaError" },
+  busy = { sign = "●", colour = "TybaBusy" },
+  success = { sign = "✓", colour = "TybaOk" },
+  quiet = { sign = "○", colour = "TybaMuted" },
 }
 
 ---@param session tyba.Session
 ---@return tyba.Chunk
-function M.setup(session)
-  if session.untrusted then
-    return { "untrusted", "TybaWarn" }
-  end
-  return setups[session.setup.state] or { session.setup.state }
+function M.summary(session)
+  local level = levels[session.summary.level]
+  return { level.sign .. " " .. session.summary.text, level.colour }
 end
 
----@param session tyba.Session
----@return tyba.Chunk
-function M.agent(session)
-  local agent = session.agent
-  local state = agent.activity or agent.state
-  local chunk = agents[state] or { state }
-  if (agent.exitCode or 0) ~= 0 then
-    chunk = { "exited " .. agent.exitCode, "TybaError" }
+--- Shortens text to a width in cells.
+---@param text string
+---@param width integer
+---@return string
+function M.cut(text, width)
+  if vim.api.nvim_strwidth(text) <= width then
+    return text
   end
-  return { agent.name and ("%s %s"):format(agent.name, chunk[1]) or chunk[1], chunk[2] }
+  return vim.fn.printf("%." .. math.max(width - 1, 0) .. "S…", text)
 end
 
 --- One line for a picker.
 ---@param session tyba.Session
 ---@return string
 function M.label(session)
-  local parts = { session.name }
-  if session.setup.state ~= "none" and not session.removed then
-    table.insert(parts, "setup " .. M.setup(session)[1])
+  if session.removed then -- several may have had one name
+    return ("%s · made %s · %s"):format(session.name, M.time(session.createdAt), session.task or session.branch)
   end
-  if session.agent.state ~= "none" and not session.removed then
-    table.insert(parts, M.agent(session)[1])
-  end
-  return table.concat(parts, " · ")
+  return ("%s · %s"):format(session.name, session.summary.text)
+end
+
+---@param count integer
+---@param noun string
+---@return string
+function M.count(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
 end
 
 --- Seconds since the epoch. strptime() would drop the zone.

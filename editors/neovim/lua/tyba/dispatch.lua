@@ -2,6 +2,7 @@
 local ask = require("tyba.ask")
 local client = require("tyba.client")
 local commands = require("tyba.commands")
+local comments = require("tyba.comments")
 local describe = require("tyba.describe")
 local sessions = require("tyba.sessions")
 local task = require("tyba.task")
@@ -10,27 +11,8 @@ local M = {}
 
 local completion_ms = 1000
 
----@param command tyba.Command
----@param session tyba.Session
----@return boolean
-local function applies(command, session)
-  return command.on == "any" or sessions.offers(session, command.on)
-end
-
---- The commands that fit a session, or with none the repository.
----@async
----@param subject tyba.Session|string
-local function menu(subject)
-  local session = type(subject) == "table" and subject or nil
-  local fitting = vim.tbl_filter(function(command)
-    return session and command.session and applies(command, session) or not session and command.repo
-  end, commands)
-  local command = ask.choose(session and describe.label(session) or "Tyba", fitting)
-  command[session and "session" or "repo"](subject, nil, false)
-end
-
 ---@type table<string, tyba.Command>
-local named = { menu = { name = "menu", label = "Menu", on = "any", session = menu, repo = menu } }
+local named = {}
 for _, command in ipairs(commands) do
   named[command.name] = command
 end
@@ -55,46 +37,64 @@ end
 ---@return tyba.Session[]
 local function candidates(command, listed)
   return vim.tbl_filter(function(session)
-    return applies(command, session)
+    return sessions.fits(session, command)
   end, listed)
 end
 
---- The session that was named, else the one at hand, else the user's pick.
+--- The session that the target names, else the user's pick.
 ---@async
 ---@param command tyba.Command
----@param here tyba.Target
----@param name string?
+---@param target tyba.Target
 ---@return tyba.Session
-local function find_session(command, here, name)
-  local params = listing(command, here.repo)
-  if not params.removed and (name or here.session) then
-    return client.call("getSession", { repo = here.repo, session = name or here.session })
+local function find_session(command, target)
+  local params, wanted = listing(command, target.repo), target.session
+  if wanted and not params.removed then
+    return sessions.known[wanted] or client.call("getSession", target)
   end
+  local listed = params.removed and client.call("listSessions", params) or sessions.of(target.repo)
   local fitting = vim.tbl_filter(function(session)
-    return not name or session.name == name
-  end, candidates(command, client.call("listSessions", params)))
+    return not wanted or session.name == wanted or session.id == wanted
+  end, candidates(command, listed))
   if #fitting == 0 then
-    task.fail("there is no session%s for :Tyba %s", name and " " .. name or "", command.name)
+    task.fail("there is no session%s for :Tyba %s", wanted and " " .. wanted or "", command.name)
   end
-  return name and fitting[1] or ask.select(command.label, fitting, describe.label)
+  return wanted and #fitting == 1 and fitting[1] or ask.select(command.label, fitting, describe.label)
 end
 
----@param line string
+--- Runs a command on the target's session or, if it has none and the command allows, on its repository.
+---@async
+---@param name string
+---@param target tyba.Target
+---@param text string?
 ---@param bang boolean
-function M.run(line, bang)
-  local word, text = shift(line)
+---@param place tyba.Place?
+function M.invoke(name, target, text, bang, place)
+  local command = named[name]
+  if command.session and (target.session or not command.repo) then
+    command.session(find_session(command, target), text, bang, place)
+  else
+    command.repo(target.repo, text, bang)
+  end
+end
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.run(call)
+  local word, text = shift(call.args)
   local here = sessions.here()
+  local lines = comments.place(call.line1, call.line2)
+  local place = lines and { buf = vim.api.nvim_get_current_buf(), lines = lines, selected = call.range > 0 }
   ---@async
   task.run(function()
     local command = named[word or "list"] or task.fail("%q is not a command; see :help :Tyba", word)
     sessions.follow(here.repo)
-    here = sessions.narrow(here)
-    local name, rest = shift(text)
-    if command.session and (name or here.session or not command.repo) then
-      command.session(find_session(command, here, name), rest, bang)
-    else
-      command.repo(here.repo, text, bang)
+    local target = sessions.narrow(here)
+    if command.session and text and not command.text_first then
+      local name
+      name, text = shift(text)
+      -- What the sidecar pushed is the fullest, so a name is turned into its id where it is known.
+      target = { repo = target.repo, session = command.on ~= "restore" and sessions.id_of(target.repo, name) or name }
     end
+    M.invoke(command.name, target, text, call.bang, place)
   end)
 end
 
@@ -107,11 +107,13 @@ function M.complete(lead, line)
   local words = {}
   if not word then
     words = vim.fn.sort(vim.tbl_keys(named))
-  elseif command and command.session and not more then
+  elseif command and command.session and not command.text_first and not more then
     local listed = client.block("listSessions", listing(command, sessions.here().repo), completion_ms)
     words = vim.tbl_map(function(session)
       return session.name
     end, candidates(command, listed or {}))
+  elseif command then
+    words = command.words or {}
   end
   return vim.tbl_filter(function(candidate)
     return vim.startswith(candidate, lead)

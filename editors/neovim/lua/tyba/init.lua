@@ -7,19 +7,12 @@ local M = {}
 ---@type table<string, true>
 local tried = {}
 
----@param session tyba.Session
----@return string?
-local function standing(session)
-  if session.agent.activity == "attention" then
-    return "waiting for you"
-  elseif session.agent.state == "running" then
-    return session.agent.activity or "working"
-  elseif session.setup.state == "running" then
-    return "in setup"
-  elseif session.setup.state == "failed" or session.setup.state == "timed-out" then
-    return "failed"
-  end
-end
+---@type { level: tyba.Level, words: string }[]
+local counted = {
+  { level = "attention", words = "waiting for you" },
+  { level = "error", words = "failed" },
+  { level = "busy", words = "working" },
+}
 
 --- Counts such as "tyba: 1 waiting for you, 2 working", or "" when there is nothing to tell.
 --- It holds no text from a repository, so a statusline may evaluate it.
@@ -34,15 +27,12 @@ function M.statusline()
   end
   local counts = {}
   for _, session in pairs(sessions.known) do
-    local word = standing(session)
-    if word then
-      counts[word] = (counts[word] or 0) + 1
-    end
+    counts[session.summary.level] = (counts[session.summary.level] or 0) + 1
   end
   local parts = {}
-  for _, word in ipairs({ "waiting for you", "failed", "working", "in setup", "idle" }) do
-    if counts[word] then
-      table.insert(parts, counts[word] .. " " .. word)
+  for _, kind in ipairs(counted) do
+    if counts[kind.level] then
+      table.insert(parts, counts[kind.level] .. " " .. kind.words)
     end
   end
   return #parts > 0 and "tyba: " .. table.concat(parts, ", ") or ""

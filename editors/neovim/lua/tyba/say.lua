@@ -1,4 +1,6 @@
 --- Messages to the user. No control character leaves here, whoever wrote the text.
+local describe = require("tyba.describe")
+
 local M = {}
 
 local prefix = "tyba: "
@@ -31,10 +33,7 @@ M.error = at(vim.log.levels.ERROR)
 ---@param ending string
 function M.aside(level, text, ending)
   local room = vim.v.echospace - #prefix - #ending
-  text = M.plain(text)
-  if vim.fn.strwidth(text) > room then
-    text = vim.fn.printf("%." .. math.max(room - 1, 0) .. "S…", text)
-  end
+  text = describe.cut(M.plain(text), room)
   if vim.fn.getcmdtype() == "" then
     vim.cmd.redraw()
   end

@@ -5,19 +5,26 @@ local M = {}
 
 local cancelled = {}
 
---- A fault that fn raises is shown; a cancellation is not.
+--- Runs fn. A fault that it raises is shown, with its next steps to choose from; a cancellation is not.
+---@async
 ---@param fn async fun(...)
-local function attempt(fn, ...)
+function M.attempt(fn, ...)
   local ok, problem = xpcall(fn, debug.traceback, ...)
-  if not ok and problem ~= cancelled then
-    say.error("%s", type(problem) == "table" and say.sentence(problem) or problem)
+  if ok or problem == cancelled then
+    return
+  elseif type(problem) ~= "table" then
+    return say.error("%s", problem)
+  end
+  say.error("%s", say.sentence(problem))
+  if problem.next then
+    M.run(require("tyba.actions").choose, "What next?", problem.repo, problem.next)
   end
 end
 
 --- Runs fn until it first waits.
 ---@param fn async fun(...)
 function M.run(fn, ...)
-  coroutine.wrap(attempt)(fn, ...)
+  coroutine.wrap(M.attempt)(fn, ...)
 end
 
 --- Waits until the function given to start is first called, and returns its arguments.
@@ -57,7 +64,7 @@ function M.coalesce(fn)
     end
     running = true
     M.run(function()
-      attempt(fn)
+      M.attempt(fn)
       running = false
       if wanted then
         start()
@@ -65,6 +72,16 @@ function M.coalesce(fn)
     end)
   end
   return start
+end
+
+--- Returns fn with its arguments given, for a key or a choice to run.
+---@param fn async fun(...)
+---@return async fun()
+function M.bind(fn, ...)
+  local arguments = vim.F.pack_len(...)
+  return function()
+    fn(vim.F.unpack_len(arguments))
+  end
 end
 
 --- Ends the task quietly.

@@ -1,34 +1,29 @@
 --- The ways to launch an agent.
 local ask = require("tyba.ask")
 local client = require("tyba.client")
+local form = require("tyba.view.form")
 local log = require("tyba.view.log")
 local sessions = require("tyba.sessions")
+local task = require("tyba.task")
 local terminal = require("tyba.view.terminal")
 
 local M = {}
 
----@async
----@return integer?
-local function attempts()
-  local text = ask.optional("Attempts at most (optional)")
-  if text and not text:find("^%d+$") then
-    return attempts()
-  end
-  return text and tonumber(text, 10)
+---@type tyba.Field
+M.check_field = { key = "gc", name = "check", label = "repair until" }
+
+---@type tyba.Field
+local attempts_field = { key = "gt", name = "attempts", label = "attempts", empty = "the default" }
+
+---@param choices tyba.Choices
+---@return tyba.Field
+function M.field(choices)
+  return { key = "ga", name = "agent", label = "agent", choices = choices.agents }
 end
 
----@async
----@param repo string
----@return string
-function M.choose(repo)
-  return ask.select("Agent", client.call("listChoices", { repo = repo }).agents)
-end
-
----@async
+--- Shows an agent that has just been launched: its terminal, or else its output.
 ---@param session tyba.Session
----@param launch table
-function M.launch(session, launch)
-  session = client.call("startAgent", sessions.target(session, launch))
+function M.show(session)
   if sessions.offers(session, "attach") then
     terminal.attach(session)
   else
@@ -36,17 +31,58 @@ function M.launch(session, launch)
   end
 end
 
+--- Launches with the text that was given, or else asks for it.
 ---@async
 ---@param session tyba.Session
----@param prompt string?
-function M.start(session, prompt)
-  M.launch(session, { agent = M.choose(session.repo), prompt = prompt })
+---@param text string?
+---@param about { title: string, placeholder: string, fields: tyba.Field[] }
+---@param start async fun(text: string?, params: table): tyba.Session
+local function launch(session, text, about, start)
+  ---@async
+  local function submit(typed, values)
+    local params = sessions.target(session, values)
+    return start(
+      typed,
+      vim.tbl_extend("force", params, {
+        attempts = values.attempts and ask.number(values.attempts, "a number of attempts"),
+      })
+    )
+  end
+  if text then
+    return M.show(submit(text, {}))
+  end
+  local choices = client.call("listChoices", { repo = session.repo }) ---@type tyba.Choices
+  local last = session.agent.name
+  M.show(form.run({
+    title = about.title:format(session.name),
+    target = sessions.target(session),
+    verb = "start",
+    placeholder = about.placeholder,
+    fields = vim.list_extend({ M.field(choices) }, about.fields),
+    values = { agent = vim.list_contains(choices.agents, last) and last or choices.agents[1] },
+    submit = submit,
+  }))
 end
 
 ---@async
 ---@param session tyba.Session
-function M.resume(session)
-  M.launch(session, { resume = true })
+---@param prompt string?
+---@param no_wait boolean? the command's bang
+function M.start(session, prompt, no_wait)
+  local about = { title = "Start in %s", placeholder = "What should the agent do? It may be left empty", fields = {} }
+  launch(session, prompt, about, function(text, params)
+    return client.call("startAgent", vim.tbl_extend("error", params, { prompt = text, noWait = no_wait }))
+  end)
+end
+
+---@async
+---@param session tyba.Session
+---@param restart boolean? the command's bang
+function M.resume(session, _, restart)
+  if restart then
+    ask.confirm(("End the agent of %s, and resume its conversation?"):format(session.name), "Restart it")
+  end
+  M.show(client.call("startAgent", sessions.target(session, { resume = true, restart = restart })))
 end
 
 ---@async
@@ -54,25 +90,23 @@ end
 ---@param prompt string?
 ---@param no_wait boolean? the command's bang
 function M.headless(session, prompt, no_wait)
-  prompt = prompt or ask.input("Prompt")
-  local check = ask.optional("Then repair until this passes (optional)")
-  M.launch(session, {
-    headless = true,
-    noWait = no_wait,
-    prompt = prompt,
-    check = check,
-    attempts = check and attempts(),
-    agent = M.choose(session.repo),
-  })
+  local fields = { M.check_field, attempts_field }
+  local about = { title = "Headless in %s", placeholder = "What should the agent do?", fields = fields }
+  launch(session, prompt, about, function(text, params)
+    local more = { headless = true, noWait = no_wait, prompt = text or task.fail("type a prompt first") }
+    return client.call("startAgent", vim.tbl_extend("error", params, more))
+  end)
 end
 
 ---@async
 ---@param session tyba.Session
 ---@param check string?
-function M.repair(session, check)
-  check = check or ask.input("Repair until this passes")
-  local params = { check = check, attempts = attempts(), agent = M.choose(session.repo) }
-  log.open(client.call("repair", sessions.target(session, params)), "agent")
+---@param update boolean? the command's bang
+function M.repair(session, check, update)
+  local about = { title = "Repair %s", placeholder = "The shell command that must pass", fields = { attempts_field } }
+  launch(session, check, about, function(text, params)
+    return client.call("repair", vim.tbl_extend("error", params, { check = text, update = update }))
+  end)
 end
 
 return M

@@ -4,6 +4,7 @@ local client = require("tyba.client")
 local review = require("tyba.view.review")
 local say = require("tyba.say")
 local sessions = require("tyba.sessions")
+local task = require("tyba.task")
 
 local M = {}
 
@@ -37,7 +38,7 @@ function M.everything(source)
     return true
   end)
   if not any then
-    say.info("there is no .tyba/ file to review")
+    say.info("there is no .tyba/ file to review; :Tyba init proposes some")
   end
 end
 
@@ -45,6 +46,24 @@ end
 ---@param repo string
 function M.checkout(repo)
   M.everything({ repo = repo })
+end
+
+--- Opens the copy of a .tyba/ file that counts at a source.
+---@async
+---@param source tyba.Target
+---@param path string? by default the setup script
+function M.edit(source, path)
+  path = path or ".tyba/setup.sh"
+  local file = vim.iter(client.call("showScript", source).files):find(function(each)
+    return each.path == path
+  end)
+  review.edit(file or task.fail("there is no %s; :Tyba init proposes one", path))
+end
+
+---@async
+---@param repo string
+function M.edit_in_checkout(repo)
+  M.edit({ repo = repo })
 end
 
 --- Asks whether a pull request is trusted, and if so lets its setup start.

@@ -1,8 +1,9 @@
---- New sessions: from a base, on an existing branch, or from a pull request.
+--- New sessions, each beginning with its task: from a base, on an existing branch, or from a pull request.
 local agent = require("tyba.flow.agent")
 local ask = require("tyba.ask")
 local client = require("tyba.client")
 local consent = require("tyba.flow.consent")
+local form = require("tyba.view.form")
 local log = require("tyba.view.log")
 local say = require("tyba.say")
 local sessions = require("tyba.sessions")
@@ -10,24 +11,59 @@ local task = require("tyba.task")
 
 local M = {}
 
---- Returns the launch to make, if any.
----@async
----@param agents string[]
----@return table?
-local function choose_launch(agents)
-  local options = vim.tbl_map(function(name)
-    return { label = name, launch = { agent = name } }
-  end, agents)
-  table.insert(options, { label = "No agent" })
-  return ask.choose("Agent", options).launch
-end
+local no_agent = "no agent"
+
+---@type tyba.Field
+local name_field = { key = "gn", name = "name", label = "name", empty = "made from the task" }
 
 ---@async
----@param session tyba.Session
----@param launch table?
-local function begin(session, launch)
-  if launch then
-    agent.launch(session, launch)
+---@param params tyba.CreateParams
+---@return tyba.Session
+local function make(params)
+  if not params.pr then
+    consent.pending({ repo = params.repo, base = params.base or params.branch })
+  end
+  local session = client.work("making the worktree", "createSession", params)
+  if session.tip and ask.whether(session.tip.text, session.tip.offer.label, "Not now") then
+    -- Backing out of the tip's own question must not end the making of the session.
+    task.attempt(require("tyba.actions").take, session.repo, session.tip.offer)
+  end
+  return sessions.offers(session, "trust") and consent.trust(session) or session
+end
+
+--- Asks for the task, makes the session and starts its agent.
+---@async
+---@param repo string
+---@param title string
+---@param choices tyba.Choices
+---@param fields tyba.Field[]
+---@param values table the defaults, as members of the params of createSession
+local function create(repo, title, choices, fields, values)
+  local bare = #client.call("showScript", { repo = repo }).files == 0
+  local made ---@type tyba.Session? a second try, after the agent failed to start, makes no second session
+  ---@type tyba.Session
+  local session = form.run({
+    title = title,
+    target = { repo = repo },
+    verb = "start",
+    placeholder = "What should the agent do?",
+    fields = vim.list_extend({ agent.field({ agents = vim.list_extend(choices.agents, { no_agent }) }) }, fields),
+    details = bare and { "This repository has no setup script. :Tyba init proposes one." } or nil,
+    values = vim.tbl_extend("error", values, { agent = choices.agents[1] }),
+    ---@async
+    submit = function(prompt, answers)
+      local params = vim.tbl_extend("error", answers, { repo = repo, prompt = prompt })
+      -- A named base means its committed scripts; the default means the working copy's.
+      params.base = params.base ~= choices.head and params.base or nil
+      made = made or make(params)
+      if answers.agent == no_agent then
+        return made
+      end
+      return client.call("startAgent", sessions.target(made, { agent = answers.agent, prompt = prompt }))
+    end,
+  })
+  if session.agent.state ~= "none" then
+    agent.show(session)
   elseif session.setup.state == "running" then
     log.open(session, "setup")
   else
@@ -39,37 +75,31 @@ end
 ---@param repo string
 ---@param name string?
 function M.new(repo, name)
-  local choices = client.call("listChoices", { repo = repo })
-  name = name or ask.optional("Session name", choices.name)
-  local base = ask.optional("Base", choices.head, choices.branches)
-  -- A named base means its committed scripts; the default means the working copy's.
-  base = base ~= choices.head and base or nil
-  local launch = choose_launch(choices.agents)
-  consent.pending({ repo = repo, base = base })
-  begin(client.call("createSession", { repo = repo, name = name, base = base }), launch)
+  local choices = client.call("listChoices", { repo = repo }) ---@type tyba.Choices
+  create(repo, "New session", choices, {
+    name_field,
+    { key = "gb", name = "base", label = "base", words = choices.branches, empty = choices.head },
+    { key = "gB", name = "newBranch", label = "branch", empty = "made from the name" },
+  }, { name = name, base = choices.head })
 end
 
 ---@async
 ---@param repo string
 ---@param branch string?
 function M.branch(repo, branch)
-  local choices = client.call("listChoices", { repo = repo })
-  branch = branch or ask.input("Branch", nil, choices.branches)
-  local launch = choose_launch(choices.agents)
-  consent.pending({ repo = repo, base = branch })
-  begin(client.call("createSession", { repo = repo, branch = branch }), launch)
+  local choices = client.call("listChoices", { repo = repo }) ---@type tyba.Choices
+  local field = { key = "gb", name = "branch", label = "branch", words = choices.branches }
+  local values = { branch = branch or ask.input("Branch", nil, choices.branches) }
+  create(repo, "New session on a branch", choices, { name_field, field }, values)
 end
 
 ---@async
 ---@param repo string
 ---@param typed string?
 function M.pull_request(repo, typed)
-  typed = typed or ask.input("Pull request number")
-  local number = tonumber(typed:match("^[#!]?([1-9]%d*)$")) or task.fail("%q is not a pull request's number", typed)
-  local launch = choose_launch(client.call("listChoices", { repo = repo }).agents)
-  say.info("fetching pull request %d…", number)
-  local session = client.call("createSession", { repo = repo, pr = number })
-  begin(sessions.offers(session, "trust") and consent.trust(session) or session, launch)
+  local number = ask.number(typed or ask.input("Pull request number"), "a pull request's number")
+  local choices = client.call("listChoices", { repo = repo })
+  create(repo, "New session from pull request " .. number, choices, { name_field }, { pr = number })
 end
 
 return M

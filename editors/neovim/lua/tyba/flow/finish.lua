@@ -1,4 +1,4 @@
---- The end of a session's life: merge, remove, restore, prune.
+--- The end of a session's life: remove, restore, prune.
 local ask = require("tyba.ask")
 local client = require("tyba.client")
 local consent = require("tyba.flow.consent")
@@ -47,27 +47,17 @@ end
 ---@param force boolean
 function M.remove(session, _, force)
   if not force then
-    ask.confirm(("Remove %s, and end all that it runs?"):format(session.name), "Remove")
+    ask.confirm(("Remove %s (%s), and end all that it runs?"):format(session.name, session.summary.text), "Remove")
   end
   remove(session, force)
 end
 
+--- Asks about a session whose work has landed.
 ---@async
 ---@param session tyba.Session
-function M.merge(session)
-  local choice = ask.choose(("Merge %s into the branch that it came from?"):format(session.name), {
-    { label = "Cancel" },
-    { label = "Merge", squash = false },
-    { label = "Squash into one commit", squash = true },
-  })
-  if choice.squash == nil then
-    return
-  end
-  local merged = client.call("merge", sessions.target(session, { squash = choice.squash }))
-  vim.cmd.checktime()
-  say.notices(session.name, merged.notices)
-  local question = ("Merged into %s as %s. Remove %s?"):format(merged.into, merged.commit:sub(1, 7), session.name)
-  if ask.whether(question, "Remove", "Keep it") then
+---@param news string
+function M.offer_removal(session, news)
+  if ask.whether(("%s Remove %s?"):format(news, session.name), "Remove", "Keep it") then
     remove(session, false)
   end
 end
@@ -100,6 +90,7 @@ end
 ---@param repo string
 ---@param force boolean
 function M.prune(repo, _, force)
+  local listed ---@type string[]? only the sessions that the user agreed to may go
   if not force then
     local plan = client.call("prune", { repo = repo, dryRun = true })
     if #plan.removed + #plan.kept > 0 then
@@ -109,8 +100,11 @@ function M.prune(repo, _, force)
       return say.info("there is nothing to prune")
     end
     ask.confirm(("Prune %d of them?"):format(#plan.removed), "Prune")
+    listed = vim.tbl_map(function(verdict)
+      return verdict.id
+    end, plan.removed)
   end
-  show_verdicts(repo, client.call("prune", { repo = repo }), "removed")
+  show_verdicts(repo, client.call("prune", { repo = repo, sessions = listed }), "removed")
 end
 
 return M

@@ -18,16 +18,28 @@ end
 
 ---@param session tyba.Session
 function M.info(session)
+  local status, pull_request = session.status or {}, session.pullRequest or {}
+  local facts = {
+    { "State", unpack(describe.summary(session)) },
+    { "Why", session.summary.detail },
+    { "Task", session.task },
+    { "Agent", session.agent.name },
+    { "Branch", session.branch .. (status.target and " → " .. status.target or "") },
+    { "Changes", status.text },
+    { "Conflicts", table.concat(status.conflicts or {}, ", "), "TybaWarn" },
+    { "Pull", pull_request.url },
+    { "Worktree", session.path },
+    { "Port", tostring(session.port) },
+    { "Id", session.id },
+  }
+  for _, server in ipairs(session.servers or {}) do
+    table.insert(facts, { "Serves", ("%d at %s"):format(server.port, server.url) })
+  end
   local rows = {}
-  for index, fact in ipairs({
-    { "Setup", describe.setup(session) },
-    { "Agent", describe.agent(session) },
-    { "Branch", { session.branch } },
-    { "Worktree", { session.path } },
-    { "Port", { tostring(session.port) } },
-    { "Id", { session.id } },
-  }) do
-    rows[index] = { { (" %-10s"):format(fact[1]), "TybaMuted" }, fact[2] }
+  for _, fact in ipairs(facts) do
+    for index, line in ipairs(vim.split(fact[2] or "", "\n", { trimempty = true })) do
+      table.insert(rows, { { (" %-11s"):format(index == 1 and fact[1] or ""), "TybaMuted" }, { line, fact[3] } })
+    end
   end
   view.report(sessions.target(session), session.name, with_notices(rows, session.notices))
 end

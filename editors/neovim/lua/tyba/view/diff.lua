@@ -1,131 +1,210 @@
---- A session's changes in Neovim's diff mode. Both sides are copies, so nothing that an
---- agent wrote reaches a modeline, a file type plugin or a language server.
+--- A session's changes in Neovim's diff mode, with the user's comments. Both sides are copies,
+--- so nothing that an agent wrote reaches a modeline, a file type plugin or a language server.
+local ask = require("tyba.ask")
 local client = require("tyba.client")
+local comments = require("tyba.comments")
+local describe = require("tyba.describe")
 local say = require("tyba.say")
 local sessions = require("tyba.sessions")
+local task = require("tyba.task")
 local view = require("tyba.view")
 
 local M = {}
 
-local max_bytes = 4 * 1024 * 1024
-local unshown = "(binary, or too large to show)"
+local namespace = vim.api.nvim_create_namespace("tyba.comments")
 local colours = { added = "Added", deleted = "Removed", modified = "Changed", renamed = "Changed" }
 
----@async
----@param session tyba.Session
----@param file tyba.DiffFile
----@return string
-local function before(session, file)
-  if file.status == "added" then
-    return ""
-  end
-  local base = client.call("readBase", sessions.target(session, { path = file.oldPath or file.path }))
-  return base.binary and unshown or base.content
-end
+---@class tyba.DiffView
+---@field session tyba.Session
+---@field turn integer?
+---@field diff tyba.Diff
+---@field index integer of the file on screen
+---@field old integer
+---@field new integer
+---@field panel integer
+local Diff = {}
+Diff.__index = Diff
 
---- A link is shown as git stores it, and never followed.
----@param path string
----@return string
-local function after(path)
-  local stat = vim.uv.fs_lstat(path)
-  if not stat then
-    return ""
-  elseif stat.type == "link" then
-    return vim.uv.fs_readlink(path) or ""
-  elseif stat.type ~= "file" then
-    return ("(%s)"):format(stat.type)
-  elseif stat.size > max_bytes then
-    return unshown
-  end
-  local handle = assert(io.open(path, "rb"))
-  local text = handle:read("*a")
-  handle:close()
-  return text:find("\0", 1, true) and unshown or text
+--- The views of all changes, by session id.
+---@type table<string, tyba.DiffView>
+local open = {}
+
+--- What the session's diff shows, if it is open.
+---@param session tyba.Session
+---@return tyba.Diff?
+function M.shown(session)
+  local self = open[session.id]
+  return self and vim.api.nvim_buf_is_valid(self.panel) and self.diff or nil
 end
 
 ---@async
----@param session tyba.Session
-function M.open(session)
-  local target = sessions.target(session)
-  local diff = client.call("diff", target)
-  local files = diff.files ---@type tyba.DiffFile[]
-  if #files == 0 then
-    return say.info("%s has changed nothing yet", session.name)
+---@param file tyba.DiffFile?
+---@param after boolean
+---@return string
+function Diff:read(file, after)
+  if not file or file.status == (after and "deleted" or "added") then
+    return ""
+  elseif file.opaque then
+    return after and ("(%s)"):format(file.note) or ""
   end
+  local path = not after and file.oldPath or file.path
+  return client.call("readBase", sessions.target(self.session, { path = path, turn = self.turn, after = after })).content
+end
 
-  local sides = { number = true }
-  local old = view.open("base", target, view.tab, sides)
-  local new = view.open("worktree", target, "rightbelow vsplit", sides)
-  local place = ("botright %dsplit"):format(math.min(#files, 8) + 1)
-  local panel = view.open("changes", target, place, { wrap = false, cursorline = true })
-  local index = 1
-  local keys ---@type tyba.Key[]
-
-  ---@async
-  ---@param wanted integer
-  local function show(wanted)
-    index = math.max(1, math.min(#files, wanted))
-    local file = files[index]
-    local texts = { [old] = before(session, file), [new] = after(vim.fs.joinpath(diff.path, file.path)) }
-    for buf, text in pairs(texts) do
-      view.set_lines(buf, 0, view.lines(text))
-      vim.bo[buf].syntax = vim.filetype.match({ filename = vim.fs.basename(file.path) }) or ""
-      vim.api.nvim_buf_call(buf, function()
-        vim.cmd("diffthis | diffupdate | normal! gg")
-      end)
+function Diff:draw_comments()
+  local all = comments.of(self.session)
+  for _, buf in ipairs({ self.old, self.new }) do
+    view.alive(buf)
+    vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+    local side = vim.b[buf].tyba_file or {}
+    for _, comment in ipairs(all) do
+      if comment.path == side.path and comment.old == side.old then
+        local rows = vim.tbl_map(function(line)
+          return { { "┃ " .. say.plain(line), "TybaWarn" } }
+        end, view.lines(comment.text))
+        local last = math.min(comment.endLine or comment.line, vim.api.nvim_buf_line_count(buf))
+        vim.api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { virt_lines = rows })
+      end
     end
-    view.title(old, { { diff.base:sub(1, 7), "TybaMuted" }, { file.oldPath or file.path } })
-    view.title(new, { { session.name, "TybaMuted" }, { file.path } })
-    view.title(panel, { { "Changes", "TybaTitle" }, { ("%d/%d"):format(index, #files) } }, keys)
-    vim.fn.win_execute(vim.fn.bufwinid(panel), tostring(index))
   end
+  view.title(self.panel, {
+    { self.turn and "Turn " .. self.turn or "Changes", "TybaTitle" },
+    { ("%d/%d"):format(math.min(self.index, #self.diff.files), #self.diff.files) },
+    { #all > 0 and describe.count(#all, "comment") or "", "TybaWarn" },
+  }, self:keys())
+end
 
-  local function close()
-    vim.tbl_map(view.close, { panel, new, old })
+--- Shows one file. The cursors stay where they are if it is the file that was there.
+---@async
+---@param wanted integer
+function Diff:show(wanted)
+  local index = math.max(1, math.min(#self.diff.files, wanted))
+  local file = self.diff.files[index]
+  local texts = { [self.old] = self:read(file, false), [self.new] = self:read(file, true) }
+  file = file or { path = "" }
+  self.index = index
+  for buf, text in pairs(texts) do
+    view.alive(buf)
+    local side = buf == self.old and { path = file.oldPath or file.path, old = true } or { path = file.path }
+    local same = vim.deep_equal(side, vim.b[buf].tyba_file)
+    vim.b[buf].tyba_file = side
+    vim.api.nvim_buf_call(buf, function()
+      local place = same and vim.fn.winsaveview() or { lnum = 1, col = 0, topline = 1 }
+      view.set_lines(buf, 0, view.lines(text))
+      vim.bo.syntax = vim.filetype.match({ filename = vim.fs.basename(file.path) }) or ""
+      vim.cmd("diffthis | diffupdate")
+      vim.fn.winrestview(place)
+    end)
   end
+  view.title(self.old, { { self.diff.base:sub(1, 7), "TybaMuted" }, { file.oldPath or file.path } })
+  view.title(self.new, { { self.session.name, "TybaMuted" }, { file.path }, { file.note or "", "TybaWarn" } })
+  vim.fn.win_execute(vim.fn.bufwinid(self.panel), tostring(index))
+  self:draw_comments()
+end
 
-  keys = {
-    {
-      key = "<CR>",
-      label = "show",
-      run = function()
-        show(vim.api.nvim_get_current_buf() == panel and vim.fn.line(".") or index)
-      end,
-    },
-    {
-      key = "]f",
-      label = "next",
-      run = function()
-        show(index + 1)
-      end,
-    },
-    {
-      key = "[f",
-      label = "previous",
-      run = function()
-        show(index - 1)
-      end,
-    },
-    {
-      key = "e",
-      label = "edit",
-      run = function()
-        vim.cmd("tabedit " .. vim.fn.fnameescape(vim.fs.joinpath(diff.path, files[index].path)))
-      end,
-    },
-    view.command_key("m", "merge"),
-    { key = "q", label = "close", run = close },
+---@param file tyba.DiffFile
+---@return tyba.Row
+local function row(file)
+  return {
+    { (" %-9s"):format(file.status), colours[file.status] },
+    { file.oldPath and file.oldPath .. " → " or "", "TybaMuted" },
+    { file.path },
+    { file.added and "  +" .. file.added or "", "Added" },
+    { file.deleted and "  -" .. file.deleted or "", "Removed" },
+    { file.note and "  " .. file.note or "", "TybaMuted" },
   }
-  view.write(
-    panel,
-    vim.tbl_map(function(file)
-      local from = file.oldPath and file.oldPath .. " → " or ""
-      return { { (" %-9s"):format(file.status), colours[file.status] }, { from, "TybaMuted" }, { file.path } }
-    end, files)
-  )
-  view.map(old, keys)
-  view.map(new, keys)
-  show(1)
+end
+
+--- Lists the files of a diff, and stays on the one that was on screen.
+---@async
+---@param diff tyba.Diff
+function Diff:draw(diff)
+  local current, wanted = self.diff.files[self.index], self.index
+  for index, file in ipairs(diff.files) do
+    wanted = current and file.path == current.path and index or wanted
+  end
+  self.diff = diff
+  view.write(self.panel, #diff.files > 0 and vim.tbl_map(row, diff.files) or { { { " No changes.", "TybaMuted" } } })
+  self:show(wanted)
+end
+
+---@async
+function Diff:reload()
+  local diff = client.call("diff", sessions.target(self.session, { turn = self.turn }))
+  if not vim.deep_equal(diff, self.diff) then
+    self:draw(diff)
+  end
+end
+
+---@async
+---@param step integer
+function Diff:move(step)
+  self:show(self.index + step)
+end
+
+---@async
+function Diff:pick()
+  local in_panel = vim.api.nvim_get_current_buf() == self.panel
+  self:show(in_panel and vim.fn.line(".") or self.index)
+  vim.fn.win_gotoid(vim.fn.bufwinid(self.new))
+end
+
+function Diff:edit()
+  local file = self.diff.files[self.index] or task.cancel()
+  vim.cmd("tabedit " .. vim.fn.fnameescape(vim.fs.joinpath(self.diff.path, file.path)))
+end
+
+function Diff:close()
+  vim.tbl_map(view.close, { self.panel, self.new, self.old })
+end
+
+--- Comments on the selected lines, or on the cursor's.
+local function comment()
+  local first, last = vim.fn.line("v"), vim.fn.line(".")
+  vim.cmd("normal! \27")
+  vim.cmd.Tyba({ args = { "comment" }, range = { math.min(first, last), math.max(first, last) } })
+end
+
+---@return tyba.Key[]
+function Diff:keys()
+  return {
+    { key = "]f", label = "next file", run = task.bind(self.move, self, 1) },
+    { key = "c", label = "comment", run = comment, modes = { "n", "x" } },
+    view.command_key("s", "comments", "send comments"),
+    self.turn and view.command_key("u", ("undo %s %d"):format(self.session.id, self.turn), "undo")
+      or view.command_key("m", "merge"),
+    { key = "q", label = "close", run = task.bind(self.close, self) },
+    { key = "[f", label = "previous file", run = task.bind(self.move, self, -1), unlisted = true },
+    { key = "<CR>", label = "show this file", run = task.bind(self.pick, self), unlisted = true },
+    { key = "e", label = "edit the real file", run = task.bind(self.edit, self), unlisted = true },
+    view.unlisted_key("T", "turns"),
+  }
+end
+
+---@async
+---@param session tyba.Session
+---@param number string? of the one turn to show
+function M.open(session, number)
+  local target = sessions.target(session)
+  local turn = number and ask.number(number, "a turn's number")
+  local diff = client.call("diff", sessions.target(session, { turn = turn })) ---@type tyba.Diff
+  if #diff.files == 0 then
+    return say.info(turn and "that turn of %s changed nothing" or "%s has changed nothing yet", session.name)
+  end
+  local sides = { number = true }
+  local self = setmetatable({ session = session, turn = turn, diff = diff, index = 1 }, Diff)
+  self.old = view.open("base", target, view.tab, sides)
+  self.new = view.open("worktree", target, "rightbelow vsplit", sides)
+  local place = ("botright %dsplit"):format(math.min(#diff.files, 8) + 1)
+  self.panel = view.open("changes", target, place, { wrap = false, cursorline = true })
+  open[session.id] = not turn and self or nil
+  local keys = view.with_help(self:keys())
+  view.map(self.old, keys)
+  view.map(self.new, keys)
+  view.on_session(self.panel, session, task.bind(self.reload, self))
+  view.on(self.panel, "TybaCommentsChanged", task.bind(self.draw_comments, self))
+  vim.fn.win_gotoid(vim.fn.bufwinid(self.new))
+  self:draw(diff)
 end
 
 return M

@@ -1,13 +1,15 @@
 --- Read-only buffers and their windows. What is written to them stays text: they obey
 --- no modeline, conceal nothing, and their titles are never evaluated.
+local ask = require("tyba.ask")
 local say = require("tyba.say")
+local sessions = require("tyba.sessions")
 local task = require("tyba.task")
 
 local M = {}
 
 ---@alias tyba.Chunk { [1]: string, [2]: string? } text and its highlight group
 ---@alias tyba.Row tyba.Chunk[]
----@alias tyba.Key { key: string, label: string, run: async fun() }
+---@alias tyba.Key { key: string, label: string, run: (async fun()), modes: string[]?, unlisted: boolean? }
 
 local namespace = vim.api.nvim_create_namespace("tyba")
 
@@ -61,22 +63,20 @@ function M.show(buf, place, options)
   end
 end
 
---- Names buf after its subject, closing an older view of the same.
+--- Names buf after its subject, closing an older view of the same. The name is short, since tabs show it.
 ---@param buf integer
 ---@param target tyba.Target
 function M.name(buf, target)
-  local subject = target.session and target.session .. ":" or ""
-  local name = ("tyba://%s/%s%s"):format(
-    vim.fn.fnamemodify(target.repo, ":~"):gsub("/$", ""),
-    subject,
-    vim.b[buf].tyba_kind
-  )
+  local session = sessions.known[target.session]
+  local kind = vim.b[buf].tyba_kind
+  local name = ("tyba://%s:%s"):format(session and session.name or vim.fs.basename(target.repo), kind)
+  vim.b[buf].tyba_subject = (target.session or target.repo) .. ":" .. kind
   for _, other in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.api.nvim_buf_get_name(other) == name then
+    if other ~= buf and vim.b[other].tyba_subject == vim.b[buf].tyba_subject then
       M.close(other)
     end
   end
-  vim.api.nvim_buf_set_name(buf, name)
+  vim.api.nvim_buf_set_name(buf, vim.fn.bufexists(name) == 1 and ("%s (%d)"):format(name, buf) or name)
 end
 
 --- Opens an empty view, in which :Tyba acts on target.
@@ -156,7 +156,7 @@ function M.write(buf, rows)
   end
 end
 
---- Lines up rows of one chunk per column, under their headings.
+--- Lines up rows of one chunk per column, under their headings. A column with nothing in it is left out.
 ---@param headings string[]
 ---@param rows tyba.Row[]
 ---@return tyba.Row[]
@@ -164,21 +164,24 @@ function M.columns(headings, rows)
   local head = vim.tbl_map(function(heading)
     return { heading, "TybaMuted" }
   end, headings)
-  rows = vim.list_extend({ head }, rows)
   local widths = {}
   for _, row in ipairs(rows) do
     for column, cell in ipairs(row) do
-      widths[column] = math.max(widths[column] or 0, vim.api.nvim_strwidth(cell[1]))
+      if cell[1] ~= "" then
+        widths[column] = math.max(widths[column] or #headings[column], vim.api.nvim_strwidth(cell[1]))
+      end
     end
   end
   return vim.tbl_map(function(row)
     local padded = { { " " } }
     for column, cell in ipairs(row) do
-      local gap = column < #row and widths[column] - vim.api.nvim_strwidth(cell[1]) + 2 or 0
-      vim.list_extend(padded, { cell, { (" "):rep(gap) } })
+      if widths[column] then
+        local gap = column < #row and widths[column] - vim.api.nvim_strwidth(cell[1]) + 2 or 0
+        vim.list_extend(padded, { cell, { (" "):rep(gap) } })
+      end
     end
     return padded
-  end, rows)
+  end, vim.list_extend({ head }, rows))
 end
 
 ---@param chunk tyba.Chunk
@@ -193,14 +196,36 @@ end
 ---@param keys tyba.Key[]
 function M.map(buf, keys)
   for _, key in ipairs(vim.b[buf].tyba_keys or {}) do
-    vim.keymap.del("n", key, { buffer = buf })
+    vim.keymap.del(key.modes, key.key, { buffer = buf })
   end
   vim.b[buf].tyba_keys = vim.tbl_map(function(key)
-    vim.keymap.set("n", key.key, function()
+    local modes = key.modes or { "n" }
+    vim.keymap.set(modes, key.key, function()
       task.run(key.run)
     end, { buffer = buf, nowait = true, desc = key.label })
-    return key.key
+    return { key = key.key, modes = modes }
   end, keys)
+end
+
+--- Adds a key that offers the others, if the bar leaves some out.
+---@param keys tyba.Key[]
+---@return tyba.Key[]
+function M.with_help(keys)
+  ---@async
+  local function choose()
+    ask
+      .select("Keys", keys, function(key)
+        return ("%-6s %s"):format(key.key, key.label)
+      end)
+      .run()
+  end
+  local some_unlisted = vim.iter(keys):any(function(key)
+    return key.unlisted
+  end)
+  return vim.list_extend(
+    vim.list_slice(keys),
+    { some_unlisted and { key = "g?", label = "more", run = choose } or nil }
+  )
 end
 
 --- Sets the window bar. Keys are mapped, and listed after the title.
@@ -210,12 +235,16 @@ end
 function M.title(buf, title, keys)
   M.alive(buf)
   if keys then
+    keys = M.with_help(keys)
     M.map(buf, keys)
   end
+  local listed = vim.tbl_filter(function(key)
+    return not key.unlisted
+  end, keys or {})
   local heading = table.concat(vim.tbl_map(bar_item, title), "  ")
   local hints = vim.tbl_map(function(key)
     return bar_item({ key.key, "TybaKey" }) .. bar_item({ " " .. key.label, "TybaMuted" })
-  end, keys or {})
+  end, listed)
   vim.b[buf].tyba_title = (" %s  %%=%%<%s "):format(heading, table.concat(hints, "  "))
   vim.cmd.redrawstatus({ bang = true })
 end
@@ -233,6 +262,15 @@ function M.command_key(key, command, label)
       vim.cmd.Tyba(command)
     end,
   }
+end
+
+--- The same, for one that the bar leaves to g?.
+---@param key string
+---@param command string
+---@param label? string
+---@return tyba.Key
+function M.unlisted_key(key, command, label)
+  return vim.tbl_extend("error", M.command_key(key, command, label), { unlisted = true })
 end
 
 ---@type tyba.Key
@@ -258,6 +296,44 @@ function M.on(buf, event, fn)
       task.run(fn, fired.data)
     end,
   })
+end
+
+--- Runs fn after changes to one session, and never twice at once.
+---@param buf integer
+---@param session tyba.Session
+---@param fn async fun()
+function M.on_session(buf, session, fn)
+  local run = task.coalesce(fn)
+  M.on(buf, "TybaSessionChanged", function(changed)
+    if changed.id == session.id and not changed.removed then
+      run()
+    end
+  end)
+end
+
+--- The entry of a table that the cursor is on. The first line holds the headings.
+---@generic T
+---@param entries T[]
+---@return T
+function M.selected(entries)
+  return entries[vim.fn.line(".") - 1] or task.fail("move the cursor to a row first")
+end
+
+---@param kind string
+---@param target tyba.Target
+---@return integer buf
+function M.open_table(kind, target)
+  return M.open(kind, target, "botright 10split", { wrap = false, cursorline = true, winfixheight = true })
+end
+
+--- Writes a table, or what to say when it has no rows.
+---@param buf integer
+---@param headings string[]
+---@param rows tyba.Row[]
+---@param none string
+function M.write_table(buf, headings, rows, none)
+  M.write(buf, #rows > 0 and M.columns(headings, rows) or { { { " " .. none, "TybaMuted" } } })
+  vim.fn.win_execute(vim.fn.bufwinid(buf), "if line('.') == 1 && line('$') > 1 | 2 | endif")
 end
 
 --- Shows rows that do not change.

@@ -1,4 +1,4 @@
---- The live table of sessions.
+--- The inbox: the live table of sessions, with those that need the user first.
 local client = require("tyba.client")
 local describe = require("tyba.describe")
 local sessions = require("tyba.sessions")
@@ -7,28 +7,16 @@ local view = require("tyba.view")
 
 local M = {}
 
+local name_width, summary_width = 24, 44
+local minute_ms = 60 * 1000
+
 ---@class tyba.ListView
 ---@field buf integer
----@field repo string
+---@field repo string any folder of the repository
 ---@field all boolean
----@field sessions tyba.Session[]
----@field counts table<string, tyba.Status> by session id
+---@field sessions tyba.Session[] as they are on screen
 local List = {}
 List.__index = List
-
----@param status tyba.Status?
----@return tyba.Chunk
-local function changes(status)
-  local parts = {}
-  for _, count in
-    ipairs(status and { { "~", status.changed }, { "↑", status.ahead }, { "↓", status.behind } } or {})
-  do
-    if count[2] > 0 then
-      table.insert(parts, table.concat(count))
-    end
-  end
-  return { table.concat(parts, " ") }
-end
 
 --- The session on the cursor's line. The first line holds the headings.
 ---@return tyba.Session?
@@ -37,83 +25,120 @@ function List:selected()
   return win and self.sessions[vim.api.nvim_win_get_cursor(win)[1] - 1]
 end
 
+--- Names each session's repository by its folder, or by its path where two have one folder name.
+---@param listed tyba.Session[]
+---@return table<string, string>
+local function repository_names(listed)
+  local names, owners = {}, {}
+  for _, session in ipairs(listed) do
+    local folder = vim.fs.basename(session.repo)
+    local owner = owners[folder] or session.repo
+    owners[folder], names[session.repo] = owner, names[session.repo] or folder
+    if owner ~= session.repo then
+      names[owner], names[session.repo] = vim.fn.fnamemodify(owner, ":~"), vim.fn.fnamemodify(session.repo, ":~")
+    end
+  end
+  return names
+end
+
+---@param session tyba.Session
+---@param repository string?
+---@return tyba.Row
+local function row(session, repository)
+  local summary, offer = describe.summary(session), (session.summary.next or {})[1]
+  local ports = vim.tbl_map(function(server)
+    return ":" .. server.port
+  end, session.servers or {})
+  return {
+    { (repository and repository .. "/" or "") .. describe.cut(session.name, name_width) },
+    { describe.cut(summary[1], summary_width), summary[2] },
+    { session.summary.since and describe.age(session.summary.since) or "", "TybaMuted" },
+    { offer and offer.label or "", "TybaKey" },
+    { session.status and session.status.text or "" },
+    { table.concat(ports, " ") },
+    { (session.task or ""):match("[^\n]*"), "TybaMuted" },
+  }
+end
+
 ---@param listed tyba.Session[]
 function List:draw(listed)
   view.alive(self.buf)
   local selected = self:selected() or listed[1]
   self.sessions = listed
   if #listed == 0 then
-    return view.write(self.buf, { { { " No sessions yet. Press n to start one.", "TybaMuted" } } })
+    return view.write(self.buf, {
+      { { " No sessions yet. Press n to give an agent a task.", "TybaMuted" } },
+      { { " If the repository has no setup script, press I to have one proposed.", "TybaMuted" } },
+    })
   end
+  local repositories = self.all and repository_names(listed) or {}
   local rows, line = {}, nil
   for index, session in ipairs(listed) do
     line = session.id == selected.id and index + 1 or line
-    rows[index] = {
-      { self.all and ("%s/%s"):format(vim.fs.basename(session.repo), session.name) or session.name },
-      describe.setup(session),
-      describe.agent(session),
-      changes(self.counts[session.id]),
-      { describe.age(session.createdAt), "TybaMuted" },
-      { tostring(session.port), "TybaMuted" },
-    }
+    rows[index] = row(session, repositories[session.repo])
   end
-  view.write(self.buf, view.columns({ "NAME", "SETUP", "AGENT", "CHANGES", "AGE", "PORT" }, rows))
-  -- The cursor stays with its session when rows come and go, so that a key hits what was aimed at.
+  view.write(self.buf, view.columns({ "NAME", "STATE", "FOR", "NEXT", "CHANGES", "SERVES", "TASK" }, rows))
+  -- The cursor stays with its session when rows move, so that a key hits what was aimed at.
   for _, win in ipairs(line and vim.fn.win_findbuf(self.buf) or {}) do
     vim.api.nvim_win_set_cursor(win, { line, vim.api.nvim_win_get_cursor(win)[2] })
   end
 end
 
---- Keeps the table current. Counting changes runs git in every worktree, so
---- rows never wait for it, and an agent's mere activity does not repeat it.
+--- Keeps the table current from the sidecar's events.
 function List:watch()
-  local reload = task.coalesce(function()
-    self:draw(client.call("listSessions", { repo = self.repo, all = self.all }))
-    for _, session in ipairs(self.sessions) do
-      sessions.follow(session.repo)
-    end
+  local redraw = task.coalesce(function()
+    task.sleep(0) -- a burst of events is drawn once
+    self:draw(self.all and sessions.inbox() or sessions.of(self.repo))
   end)
-  local recount = task.coalesce(function()
-    for _, session in ipairs(client.call("listSessions", { repo = self.repo, all = self.all, status = true })) do
-      self.counts[session.id] = session.status
-    end
-    self:draw(self.sessions)
-  end)
-  local function refresh()
-    reload()
-    recount()
-  end
-  view.on(self.buf, "TybaSessionChanged", function(session)
-    reload()
-    if session.agent.state ~= "running" then
-      recount()
-    end
-  end)
-  view.on(self.buf, "TybaStarted", refresh)
-  vim.api.nvim_create_autocmd({ "BufEnter", "FocusGained" }, { buffer = self.buf, callback = refresh })
-  refresh()
+  view.on(self.buf, "TybaSessionChanged", redraw)
+  view.on(self.buf, "TybaSessionsListed", redraw)
+  vim.api.nvim_create_autocmd({ "BufEnter", "FocusGained" }, {
+    buffer = self.buf,
+    callback = function()
+      sessions.recount(self.repo)
+    end,
+  })
+  -- Only the waiting times change by themselves.
+  local clock = assert(vim.uv.new_timer())
+  clock:start(minute_ms, minute_ms, vim.schedule_wrap(redraw))
+  vim.api.nvim_create_autocmd("BufWipeout", {
+    buffer = self.buf,
+    callback = function()
+      clock:close()
+    end,
+  })
+  redraw()
 end
 
 ---@async
 ---@param repo string
 ---@param all boolean the sessions of every repository
 function M.open(repo, _, all)
-  local listed = client.call("listSessions", { repo = repo, all = all })
-  local buf = view.open("sessions", { repo = repo }, "botright 10split", { wrap = false, cursorline = true })
-  local self = setmetatable({ buf = buf, repo = repo, all = all, sessions = {}, counts = {} }, List)
+  local listed = all and client.call("listSessions", { repo = repo, all = true }) or sessions.of(repo)
+  for _, session in ipairs(all and listed or {}) do
+    sessions.follow(session.repo)
+  end
+  local buf = view.open_table("sessions", { repo = repo })
+  local self = setmetatable({ buf = buf, repo = repo, all = all, sessions = {} }, List)
   vim.b[buf].tyba_target = function()
     local session = self:selected()
     return session and sessions.target(session) or { repo = repo }
   end
   view.title(buf, { { all and "All sessions" or "Sessions", "TybaTitle" } }, {
-    view.command_key("<CR>", "menu", "actions"),
+    view.command_key("n", "new"),
+    view.command_key(".", "step", "next step"),
+    view.command_key("<CR>", "menu"),
     view.command_key("a", "resume", "agent"),
     view.command_key("d", "diff"),
-    view.command_key("n", "new"),
-    view.command_key("x", "remove"),
-    view.quit,
+    view.unlisted_key("s", "send", "send a prompt"),
+    view.unlisted_key("p", "peek", "peek at the agent's screen"),
+    view.unlisted_key("i", "info", "details"),
+    view.unlisted_key("m", "merge"),
+    view.unlisted_key("M", "queue", "merge several"),
+    view.unlisted_key("I", "init", "propose the .tyba/ files"),
+    view.unlisted_key("x", "remove"),
+    vim.tbl_extend("error", view.quit, { unlisted = true }),
   })
-  self:draw(listed)
   self:watch()
 end
 

@@ -1,7 +1,8 @@
---- The live log of a session's setup, or of its last headless run.
+--- The live log of a session's setup, its last headless run, its app or its merge check.
 local client = require("tyba.client")
 local describe = require("tyba.describe")
 local sessions = require("tyba.sessions")
+local sight = require("tyba.sight")
 local task = require("tyba.task")
 local view = require("tyba.view")
 
@@ -18,12 +19,25 @@ local pause_ms, bytes_per_ms = 50, 5000
 local kinds = {
   setup = {
     title = "Setup",
-    keys = { runSetup = view.command_key("r", "setup", "run again"), cancelSetup = view.command_key("c", "cancel") },
+    keys = {
+      runSetup = view.command_key("r", "setup", "run again"),
+      cancelSetup = view.command_key("c", "cancel"),
+      review = view.command_key("e", "script", "edit the script"),
+    },
   },
   agent = {
     title = "Output",
     keys = { diff = view.command_key("d", "diff"), stop = view.command_key("c", "stop") },
   },
+  run = {
+    title = "App",
+    keys = {
+      run = view.command_key("r", "run", "run again"),
+      stopRun = view.command_key("c", "stop-run", "stop"),
+      openServer = view.command_key("b", "browse"),
+    },
+  },
+  check = { title = "Check", keys = { diff = view.command_key("d", "diff") } },
 }
 
 --- Shows text in place of old. A window whose cursor was on the last line follows.
@@ -49,40 +63,39 @@ end
 
 ---@param buf integer
 ---@param session tyba.Session
----@param which "setup"|"agent"
+---@param which "setup"|"agent"|"run"|"check"
 local function retitle(buf, session, which)
   local kind = kinds[which]
   local keys = vim.iter(session.actions):map(function(action)
     return kind.keys[action]
   end)
-  local title = { { kind.title, "TybaTitle" }, { session.name }, describe[which](session) }
+  local title = { { kind.title, "TybaTitle" }, { session.name }, describe.summary(session) }
   view.title(buf, title, vim.list_extend(keys:totable(), { view.quit }))
 end
 
 ---@param session tyba.Session
----@param which "setup"|"agent"
+---@param which "setup"|"agent"|"run"|"check"
 function M.open(session, which)
   local target = sessions.target(session)
   local buf = view.open("log", target, "botright 12split", { wrap = true })
   local shown = ""
+  if which == "agent" then
+    sight.mark(buf, session)
+  end
   retitle(buf, session, which)
 
   -- An output event does not say where in the log it belongs, so it only prompts a read.
   local refresh = task.coalesce(function()
-    local now, fault = client.try("getSession", target)
-    if fault and fault.code == "not-found" then
-      return -- it was removed, and what is on screen stays
-    end
-    local text = client.call("readLog", sessions.target(session, { agent = which == "agent" })).text
+    local text = client.call("readLog", sessions.target(session, { [which] = true })).text
     update(buf, shown, text)
-    retitle(buf, now or session, which)
+    retitle(buf, sessions.known[session.id] or session, which)
     shown = text
     task.sleep(pause_ms + math.floor(#text / bytes_per_ms))
   end)
 
   ---@param change tyba.Session|tyba.Output
   local function changed(change)
-    if change.repo == session.repo and (change.name or change.session) == session.name then
+    if change.id == session.id and not change.removed then
       refresh()
     end
   end

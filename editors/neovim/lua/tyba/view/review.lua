@@ -78,6 +78,11 @@ local function highlight(buf, file, first)
   end)
 end
 
+---@param file tyba.ReviewFile
+function M.edit(file)
+  vim.cmd("tabedit " .. vim.fn.fnameescape(file.file or task.fail("this %s is only in a commit", file.path)))
+end
+
 ---@return tyba.Key[]
 function Review:keys()
   local file = self.queue[self.index]
@@ -95,6 +100,9 @@ function Review:keys()
   offer(not file.problem and not approved, "a", "approve", self.approve, false)
   offer(not file.problem and file.script and not file.fullAccess, "F", "full access", self.approve, true)
   offer(approved, "r", "revoke", self.revoke)
+  if file.file and not file.problem then
+    table.insert(keys, { key = "e", label = "edit", run = task.bind(M.edit, file) })
+  end
   offer(true, "s", approved and "next" or "go on without it", self.advance)
   return vim.list_extend(keys, { view.quit })
 end

@@ -1,5 +1,4 @@
 --- The table of a repository's schedules.
-local ask = require("tyba.ask")
 local client = require("tyba.client")
 local describe = require("tyba.describe")
 local say = require("tyba.say")
@@ -9,7 +8,6 @@ local view = require("tyba.view")
 
 local M = {}
 
-local poll_ms = 1000
 local colours = {
   running = "TybaBusy",
   succeeded = "TybaOk",
@@ -17,12 +15,6 @@ local colours = {
   interrupted = "TybaError",
   skipped = "TybaWarn",
 }
-
----@param entry tyba.Schedule
----@return boolean
-local function is_running(entry)
-  return entry.last ~= nil and entry.last.result == "running"
-end
 
 ---@param entry tyba.Schedule
 ---@return tyba.Row
@@ -42,63 +34,37 @@ end
 ---@param repo string
 function M.open(repo)
   local entries = client.call("listSchedules", { repo = repo }) ---@type tyba.Schedule[]
-  local buf = view.open("schedules", { repo = repo }, "botright 10split", { wrap = false, cursorline = true })
+  local buf = view.open_table("schedules", { repo = repo })
 
   local function draw()
-    if #entries == 0 then
-      return view.write(buf, { { { " No schedules yet. Press n to add one.", "TybaMuted" } } })
-    end
-    view.write(buf, view.columns({ "NAME", "WHEN", "NEXT", "LAST", "PROMPT" }, vim.tbl_map(row, entries)))
-    vim.fn.win_execute(vim.fn.bufwinid(buf), "if line('.') == 1 | 2 | endif")
+    local headings = { "NAME", "WHEN", "NEXT", "LAST", "PROMPT" }
+    view.write_table(buf, headings, vim.tbl_map(row, entries), "No schedules yet. Press n to add one.")
   end
 
-  local refresh
-  refresh = task.coalesce(function()
+  local refresh = task.coalesce(function()
     entries = client.call("listSchedules", { repo = repo })
     draw()
-    -- A result is stored after the last event of the run's session, and has none of its own.
-    if vim.iter(entries):any(is_running) then
-      task.sleep(poll_ms)
-      refresh()
-    end
   end)
-
-  ---@return { repo: string, name: string }
-  local function selected()
-    local entry = entries[vim.fn.line(".") - 1] or task.fail("move the cursor to a schedule first")
-    return { repo = repo, name = entry.name }
-  end
-
-  ---@async
-  local function add()
-    schedule.add(repo)
-    refresh()
-  end
 
   ---@async
   local function run()
-    say.info("started %s", client.call("runSchedule", selected()).name)
-    refresh()
+    say.info("started %s", client.call("runSchedule", { repo = repo, name = view.selected(entries).name }).name)
   end
 
   ---@async
   local function remove()
-    local params = selected()
-    ask.confirm(("Remove the schedule %s?"):format(params.name), "Remove")
-    client.call("removeSchedule", params)
-    refresh()
+    schedule.remove(repo, view.selected(entries).name)
   end
 
   view.title(buf, { { "Schedules", "TybaTitle" } }, {
-    { key = "n", label = "new", run = add },
+    { key = "n", label = "new", run = task.bind(schedule.add, repo) },
     { key = "r", label = "run now", run = run },
     { key = "x", label = "remove", run = remove },
     view.command_key("t", "timer"),
     view.quit,
   })
-  view.on(buf, "TybaSessionChanged", refresh)
+  view.on(buf, "TybaSchedulesChanged", refresh)
   draw()
-  refresh()
 end
 
 return M

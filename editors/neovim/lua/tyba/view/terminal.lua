@@ -2,6 +2,7 @@
 local client = require("tyba.client")
 local describe = require("tyba.describe")
 local sessions = require("tyba.sessions")
+local sight = require("tyba.sight")
 local view = require("tyba.view")
 
 local M = {}
@@ -31,11 +32,25 @@ local function open(session, kind, arguments)
       if vim.api.nvim_buf_is_valid(buf) then
         vim.b[buf].tyba_agent = nil
       end
+      -- In Terminal mode the next key would close the buffer, and its last screen with it.
+      if vim.api.nvim_get_current_buf() == buf then
+        vim.cmd.stopinsert()
+      end
     end,
   })
   vim.cmd.startinsert()
   return buf
 end
+
+--- These work in Terminal mode too, where CTRL-\ already belongs to Neovim.
+---@type tyba.Key[]
+local agent_keys = vim.tbl_map(function(key)
+  return vim.tbl_extend("error", key, { modes = { "n", "t" } })
+end, {
+  view.command_key("<C-\\>g", "next"),
+  view.command_key("<C-\\>d", "diff"),
+  view.command_key("<C-\\>l", "list"),
+})
 
 --- Shows the session's agent, in the buffer that is attached already if there is one.
 ---@param session tyba.Session
@@ -49,25 +64,36 @@ function M.attach(session)
     end
     return vim.cmd.startinsert()
   end
-  local buf = open(session, "agent", { "attach", "--", session.name })
+  local buf = open(session, "agent", { "attach", session.id })
   vim.b[buf].tyba_agent = session.id
+  sight.mark(buf, session)
   view.name(buf, sessions.target(session))
   ---@param now tyba.Session
   local function retitle(now)
     if now.id == session.id then
-      view.title(buf, { { now.name, "TybaTitle" }, describe.agent(now) })
+      view.title(buf, { { now.name, "TybaTitle" }, describe.summary(now) }, agent_keys)
     end
   end
   view.on(buf, "TybaSessionChanged", retitle)
   retitle(sessions.known[session.id] or session)
 end
 
+--- Opens a shell beside the agent, which sees its processes and servers.
+---@param session tyba.Session
+function M.shell(session)
+  local buf = open(session, "shell", { "shell", session.id })
+  view.title(buf, { { session.name, "TybaTitle" }, { "shell" } })
+end
+
 --- Runs a command line, or else a shell, with the agent's environment and sandbox.
 ---@param session tyba.Session
 ---@param line string?
 function M.exec(session, line)
-  local buf = open(session, "exec", { "exec", session.name, "--", "sh", "-c", line or 'exec "$SHELL"' })
-  view.title(buf, { { session.name, "TybaTitle" }, { line or "shell" } })
+  if not line then
+    return M.shell(session)
+  end
+  local buf = open(session, "exec", { "exec", session.id, "--", "sh", "-c", line })
+  view.title(buf, { { session.name, "TybaTitle" }, { line } })
 end
 
 return M

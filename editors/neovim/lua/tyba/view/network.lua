@@ -1,0 +1,63 @@
+--- The table of what sessions have tried to reach.
+local client = require("tyba.client")
+local network = require("tyba.flow.network")
+local sessions = require("tyba.sessions")
+local task = require("tyba.task")
+local view = require("tyba.view")
+
+local M = {}
+
+---@type table<tyba.NetworkVerdict, string>
+local colours = { allowed = "TybaOk", waiting = "TybaWarn", refused = "TybaError" }
+
+---@param request tyba.NetworkRequest
+---@return tyba.Row
+local function row(request)
+  return {
+    { request.session },
+    { request.verdict, colours[request.verdict] },
+    { ("%s:%d"):format(request.host, request.port) },
+    { request.reason, "TybaMuted" },
+  }
+end
+
+---@async
+---@param target tyba.Target
+local function open(target)
+  local requests = client.call("listNetwork", target) ---@type tyba.NetworkRequest[]
+  local buf = view.open_table("network", target)
+  local function draw()
+    local headings = { "SESSION", "VERDICT", "HOST", "WHY" }
+    view.write_table(buf, headings, vim.tbl_map(row, requests), "No host has been asked for yet.")
+  end
+  local refresh = task.coalesce(function()
+    requests = client.call("listNetwork", target)
+    draw()
+  end)
+  ---@async
+  local function answer()
+    network.answer(target.repo, view.selected(requests))
+    refresh()
+  end
+  view.title(buf, { { "Network", "TybaTitle" } }, {
+    { key = "<CR>", label = "answer", run = answer },
+    { key = "r", label = "refresh", run = refresh },
+    view.quit,
+  })
+  view.on(buf, "TybaSessionChanged", refresh)
+  draw()
+end
+
+---@async
+---@param session tyba.Session
+function M.of_session(session)
+  open(sessions.target(session))
+end
+
+---@async
+---@param repo string
+function M.of_repo(repo)
+  open({ repo = repo })
+end
+
+return M

@@ -1,0 +1,71 @@
+--- A session's turns, each of which can be shown or undone.
+local ask = require("tyba.ask")
+local client = require("tyba.client")
+local describe = require("tyba.describe")
+local say = require("tyba.say")
+local sessions = require("tyba.sessions")
+local task = require("tyba.task")
+local view = require("tyba.view")
+
+local M = {}
+
+---@async
+---@param session tyba.Session
+---@param number string? of the turn; by default the last
+---@param force boolean? the command's bang
+function M.undo(session, number, force)
+  local turn = number and ask.number(number, "a turn's number")
+  if not force then
+    local which = turn and "turn " .. turn or "its last turn"
+    ask.confirm(("Take %s back to before %s?"):format(session.name, which), "Undo (which can be undone too)")
+  end
+  local undone = client.call("undo", sessions.target(session, { turn = turn })) ---@type tyba.Undone
+  vim.cmd.checktime()
+  say.notices(session.name, undone.notices)
+  say.aside(vim.log.levels.INFO, undone.text, (" (:Tyba undo %s %d redoes)"):format(session.name, undone.redo))
+end
+
+---@param turn tyba.Turn
+---@return tyba.Row
+local function row(turn)
+  return {
+    { tostring(turn.number) },
+    { describe.time(turn.beganAt), "TybaMuted" },
+    turn.undoes and { "undo, to before turn " .. turn.undoes, "TybaWarn" } or { turn.prompt or "" },
+  }
+end
+
+---@async
+---@param session tyba.Session
+function M.open(session)
+  local target = sessions.target(session)
+  local turns = client.call("turns", target) ---@type tyba.Turn[]
+  if #turns == 0 then
+    return say.info("%s has had no turn yet", session.name)
+  end
+  local buf = view.open_table("turns", target)
+
+  local function draw()
+    view.write(buf, view.columns({ "TURN", "BEGAN", "PROMPT" }, vim.tbl_map(row, turns)))
+  end
+
+  ---@param command string
+  local function on_turn(command)
+    local turn = view.selected(turns)
+    vim.cmd.Tyba(command, session.id, tostring(turn.number))
+  end
+
+  view.title(buf, { { "Turns", "TybaTitle" }, { session.name } }, {
+    { key = "<CR>", label = "show its changes", run = task.bind(on_turn, "diff") },
+    { key = "u", label = "go back to before it", run = task.bind(on_turn, "undo") },
+    view.quit,
+  })
+  view.on_session(buf, session, function()
+    turns = client.call("turns", target)
+    draw()
+  end)
+  draw()
+  vim.cmd("normal! G")
+end
+
+return M
