@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"os"
 	"runtime"
 	"slices"
 	"syscall"
@@ -63,13 +62,11 @@ func untilNextStart(ctx context.Context, r *workspace.Repo) (context.Context, co
 	return ctx, cancel
 }
 
-// lowerPriority is for a host, whose process group and session are its own. Where
+// lowerPriority is for a host, whose process group is its own. Where
 // it fails, the chores only run at the usual priority.
 func lowerPriority() {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	// It names the group, since Linux would otherwise lower it for the calling thread alone.
 	_ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 19)
-	// Linux may share the processors equally between sessions first, whatever their processes' priorities.
-	_ = os.WriteFile("/proc/self/autogroup", []byte("19"), 0)
 }

@@ -32,7 +32,11 @@ func Create(ctx context.Context, r *workspace.Repo, p api.CreateParams) (api.Ses
 	if err != nil {
 		return api.Session{}, err
 	}
-	return s.PresentNew(), nil
+	created := s.PresentNew()
+	if notice := skippedHook(s); notice != "" {
+		created.Notices = append(created.Notices, notice) // It is not stored, so no later listing repeats it.
+	}
+	return created, nil
 }
 
 // CreateSession is Create for a caller that goes on to work in the session.
