@@ -30,7 +30,9 @@ func renew(accessToken string) http.HandlerFunc {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, encode(obj{"access_token": accessToken, "refresh_token": "second", "expires_in": 3600, "scope": "user:inference"}))
+		_, _ = io.WriteString(w, encode(obj{
+			"access_token": accessToken, "refresh_token": "second", "expires_in": 3600, "scope": "user:inference", "account": obj{"uuid": "me"},
+		}))
 	}
 }
 
@@ -59,6 +61,7 @@ func TestClaudeRefreshesTheUsersLogin(t *testing.T) {
 	u := newUser(t)
 	installClaude(u)
 	u.write(".claude/.credentials.json", claudeLogin("1"))
+	u.write(".claude.json", `{"hasCompletedOnboarding":true,"oauthAccount":{"accountUuid":"me"}}`)
 	u.export("HTTPS_PROXY="+u.proxy("platform.claude.com", renew("fresh-token")), "NO_PROXY=127.0.0.1")
 	u.ask("start", "work", "claude", "hello")
 	u.expect("the request", u.provider.lastTurn().header, "fresh-token")
@@ -77,7 +80,7 @@ func (u *user) proxy(name string, handler http.Handler) string {
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	testenv.Must(u.T, err)
 	u.write("certs/proxy.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
-	u.export("NODE_EXTRA_CA_CERTS=$HOME/certs/proxy.pem")
+	u.export("NODE_EXTRA_CA_CERTS=$HOME/certs/proxy.pem", "SSL_CERT_FILE=$HOME/certs/proxy.pem")
 
 	site := httptest.NewUnstartedServer(handler)
 	site.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}}

@@ -97,6 +97,12 @@ func (u *user) expect(what, text string, parts ...string) {
 // watch runs the binary in a terminal until it shows want, then stops the session.
 func (u *user) watch(want string, args ...string) {
 	u.T.Helper()
+	u.answer("", nil, want, args...)
+}
+
+// answer is watch that presses keys once the terminal shows a question.
+func (u *user) answer(question string, keys []string, want string, args ...string) {
+	u.T.Helper()
 	var screen string
 	tmux := "tmux -f /dev/null -S ~/tmux" + rand.Text()
 	u.Sh(tmux+` new -d -x 160 -y 50 sh -c 'tyba-sidecar "$@"; read _' sh "$@"`, args...)
@@ -107,6 +113,10 @@ func (u *user) watch(want string, args ...string) {
 	}()
 	testenv.Eventually(u.T, "the terminal shows "+want, func() bool {
 		screen = u.Sh(tmux + " capture-pane -p")
+		if len(keys) > 0 && strings.Contains(screen, question) {
+			u.Sh("sleep 1; "+tmux+` send-keys "$1"`, keys[0])
+			keys = keys[1:]
+		}
 		return strings.Contains(screen, want)
 	})
 }

@@ -1,6 +1,6 @@
 // Package agent turns a kind of launch into an agent's command line and its
 // private state. It never starts an agent, and nothing that a sandboxed one
-// wrote reaches the user's own folders except the tokens of a refreshed login.
+// wrote reaches the user's own folders.
 package agent
 
 import (

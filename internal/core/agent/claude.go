@@ -29,8 +29,8 @@ var claude = builtin{
 	},
 	folders: func(r Request) []folder { return []folder{claudeFolder(r)} },
 	settings: func(r Request) []string {
-		f := claudeFolder(r)
-		return append(r.ownFiles(claudeLocalSettings), f.edits[0].source, f.edits[1].source)
+		user := filepath.Join(r.userFolder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
+		return append(r.ownFiles(claudeLocalSettings), user, claudeStateFile(r))
 	},
 	prepare: prepareClaude,
 	last:    lastClaude,
@@ -53,12 +53,15 @@ var claudeAnswers = []string{
 // claudeStorage moves the login alone. Even when empty, it outranks CLAUDE_CONFIG_DIR.
 const claudeStorage = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
 
+func claudeStateFile(r Request) string {
+	if legacy := filepath.Join(r.userFolder("CLAUDE_CONFIG_DIR", ".claude"), ".config.json"); store.Exists(legacy) {
+		return legacy
+	}
+	return filepath.Join(r.userFolder("CLAUDE_CONFIG_DIR", ""), claudeState)
+}
+
 func claudeFolder(r Request) folder {
 	user := r.userFolder("CLAUDE_CONFIG_DIR", ".claude")
-	state := filepath.Join(r.userFolder("CLAUDE_CONFIG_DIR", ""), claudeState)
-	if legacy := filepath.Join(user, ".config.json"); store.Exists(legacy) {
-		state = legacy
-	}
 	storage := claudeStorage
 	if _, set := r.Login[storage]; !set {
 		storage = "CLAUDE_CONFIG_DIR"
@@ -68,7 +71,7 @@ func claudeFolder(r Request) folder {
 		user:   user,
 		copies: []string{"settings*.json", "keybindings.json", "*.md", "*.sh", "*.py", "*.js", "plugins/*.json"},
 		edits: []edit{
-			{name: claudeState, source: state, apply: keepOneProject, answers: claudeAnswers},
+			{name: claudeState, source: claudeStateFile(r), apply: keepOneProject, answers: claudeAnswers},
 			{
 				name: "settings.json", source: filepath.Join(user, "settings.json"), local: []string{claudeLocalSettings},
 				apply:   func(_ Request, user, _ object) object { return user },
@@ -81,9 +84,10 @@ func claudeFolder(r Request) folder {
 			"agents", "commands", "hooks", "output-styles", "plugins/cache", "plugins/marketplaces",
 			"rules", "scripts", "skills", "themes",
 		},
-		login:  ".credentials.json", // on macOS, what claude falls back on without the Keychain
-		logins: r.userFolder(storage, ".claude"),
-		item:   claudeItem(r.Login[storage]),
+		login:   ".credentials.json", // on macOS, what claude falls back on without the Keychain
+		renewal: &claudeRenewal,
+		logins:  r.userFolder(storage, ".claude"),
+		item:    claudeItem(r.Login[storage]),
 	}
 }
 

@@ -24,9 +24,10 @@ var codex = builtin{
 				},
 				instructions(user, "AGENTS.md", "AGENTS.md", "AGENTS.override.md"),
 			},
-			copies: []string{"*.config.toml", "*.md", ".env", "hooks.json", "version.json", ".credentials.json", "rules/*.rules"},
-			shares: []string{"agents", "hooks", "plugins/cache", "prompts", "skills"},
-			login:  "auth.json",
+			copies:  []string{"*.config.toml", "*.md", ".env", "hooks.json", "version.json", ".credentials.json", "rules/*.rules"},
+			shares:  []string{"agents", "hooks", "plugins/cache", "prompts", "skills"},
+			login:   "auth.json",
+			renewal: &codexRenewal,
 		}}
 	},
 	settings: func(r Request) []string {

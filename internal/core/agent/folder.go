@@ -15,15 +15,16 @@ import (
 // in its place, furnished from the user's with only the names listed here, so
 // that neither other projects' history comes in nor anything new goes out.
 type folder struct {
-	home   string        // its usual place, relative to HOME
-	user   string        // where the user's own is
-	copies []string      // patterns of files that the agent may change for itself
-	edits  []edit        // copies that differ from the original
-	moved  []edit        // folders whose files are copied under another name
-	shares []string      // folders that it can only read
-	login  string        // the JSON file whose tokens are kept valid on both sides
-	logins string        // where the user's is, if not in their folder
-	item   *keychainItem // outranks the user's login file
+	home    string        // its usual place, relative to HOME
+	user    string        // where the user's own is
+	copies  []string      // patterns of files that the agent may change for itself
+	edits   []edit        // copies that differ from the original
+	moved   []edit        // folders whose files are copied under another name
+	shares  []string      // folders that it can only read
+	login   string        // the JSON file whose tokens are kept valid on both sides
+	renewal *renewal      // how a refresh in the session reaches the user; nil if the provider keeps its refresh token
+	logins  string        // where the user's is, if not in their folder
+	item    *keychainItem // outranks the user's login file
 }
 
 // userFolder is the value of an agent's folder variable, or else its default.

@@ -33,7 +33,7 @@ func useKeychain(t *testing.T) (string, Request) {
 	hasKeychain, security = true, dir+"/security"
 	write(t, security, fakeSecurity)
 	t.Setenv("USER", "me")
-	r := session(t, t.TempDir())
+	r := session(t, loggedIn(t))
 	testenv.Must(t, os.Mkdir(r.Home+"/.claude", 0o700))
 	return dir, r
 }
@@ -50,7 +50,7 @@ func TestARefreshReachesTheKeychainInNoArgv(t *testing.T) {
 
 	defer named("claude").KeepLogin(r)()
 	write(t, own, strings.Replace(claudeLogin(2), "user", "planted", 1))
-	eventually(t, keychain+usualItem, `"r2"`)
+	eventually(t, keychain+usualItem, `"r2+"`)
 	expect(t, "the item", read(keychain+usualItem), rest, "!planted")
 	expect(t, "the arguments", read(keychain+"/argv"), "-i", "!r2")
 	expect(t, "the user's file", read(r.Home+"/.claude"+credentials), `"r0"`)
@@ -63,7 +63,7 @@ func TestTheKeychainKeepsItsItem(t *testing.T) {
 	}{
 		"both refreshed": {claudeLogin(3), claudeLogin(2), "r3", "", false},
 		"no token":       {claudeLogin(1), strings.Replace(claudeLogin(2), "r2", `'\nhelp`, 1), "help", "", false},
-		"too long":       {claudeLogin(1), strings.Replace(claudeLogin(2), "a2", strings.Repeat("a", 4000), 1), "r2", "too long", false},
+		"too long":       {claudeLogin(1), strings.Replace(claudeLogin(2), "r2", "r2"+strings.Repeat("a", 4000), 1), "r2", "too long", false},
 		"locked":         {claudeLogin(1), claudeLogin(2), "r2", "unlock-keychain", true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,6 +2,9 @@ package agent
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -120,8 +123,8 @@ func (f folder) syncLogin(r Request, launch bool) error {
 	}
 	shared, _ := readObject(os.OpenFile, f.record(r, "login")) // without it, the user's wins
 
-	if takeRefresh(user, shared, own) {
-		if err := save(user); err != nil {
+	if f.renewal != nil {
+		if err := f.takeRefresh(r, root, user, shared, own, save); err != nil {
 			return err
 		}
 	}
@@ -132,6 +135,30 @@ func (f folder) syncLogin(r Request, launch bool) error {
 		return err
 	}
 	return store.WriteFile(f.record(r, "login"), user.encode())
+}
+
+// takeRefresh renews the user's login with the refresh token that the session
+// has been given, if there is one. If that is another account's, the provider's
+// answer goes to the session alone.
+func (f folder) takeRefresh(r Request, root *os.Root, user, shared, own object, save func(object) error) error {
+	token := f.renewal.pending(user, shared, own)
+	hash := func(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
+	var foreign string // a token that is known not to be the user's
+	if token == "" || store.Read(f.record(r, "foreign"), &foreign) == nil && foreign == hash(token) {
+		return nil
+	}
+	answer, err := f.renewal.redeem(r, token)
+	if errors.Is(err, errRefused) {
+		return store.Write(f.record(r, "foreign"), hash(token))
+	} else if err != nil {
+		return err
+	}
+	if f.renewal.sameAccount(r, user.child(f.renewal.table), answer) {
+		f.renewal.apply(user, answer)
+		return save(user)
+	}
+	f.renewal.apply(own, answer)
+	return errors.Join(store.Write(f.record(r, "foreign"), hash(answer.RefreshToken)), writeLogin(root, f.login, nil, own))
 }
 
 func writeLogin(root *os.Root, name string, old, login object) error {
@@ -156,4 +183,25 @@ func lockFolder(path string) (*os.File, error) {
 		return nil, err
 	}
 	return dir, nil
+}
+
+// tokenNames are what the agents call an access token.
+var tokenNames = []string{"accessToken", "access_token", "access"}
+
+// withOwnLogins is the user's login, and those that were first made in the session.
+func withOwnLogins(user, shared, own object) object {
+	merged := object{}
+	for name, value := range own {
+		if _, wasShared := shared[name]; !wasShared {
+			merged[name] = value
+		}
+	}
+	for name, value := range user {
+		// A member without tokens of its own is a list of logins, such as for MCP servers.
+		if list := user.child(name); list != nil && !slices.ContainsFunc(tokenNames, func(name string) bool { return list[name] != nil }) {
+			value = map[string]any(withOwnLogins(list, shared.child(name), own.child(name)))
+		}
+		merged[name] = value
+	}
+	return merged
 }

@@ -1,13 +1,14 @@
 package agent
 
 import (
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
-	"reflect"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/testenv"
@@ -17,10 +18,41 @@ func claudeLogin(version int) string {
 	return fmt.Sprintf(`{"claudeAiOauth":{"accessToken":"a%d","refreshToken":"r%[1]d","expiresAt":%[1]d,"scopes":["user"]}}`, version)
 }
 
+func jwt(account string) string {
+	claims := `{"sub":"user","https://api.openai.com/auth":{"chatgpt_account_id":"` + account + `"}}`
+	return "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".x"
+}
+
+// loggedIn returns the home of a user whose account is "me", and serves a token
+// endpoint. That answers the user's refresh token rN with rN+, another account's
+// xN with xN+, is unwell for "busy", and refuses all else.
+func loggedIn(t *testing.T) (home string) {
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request map[string]string
+		_ = json.NewDecoder(r.Body).Decode(&request)
+		token := request["refresh_token"]
+		account, known := map[byte]string{'r': "me", 'x': "you"}[token[0]]
+		switch {
+		case token == "busy":
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case !known:
+			w.WriteHeader(http.StatusBadRequest)
+		default:
+			_, _ = w.Write(object{
+				"access_token": jwt(account), "refresh_token": token + "+", "expires_in": 60, "account": object{"uuid": account},
+			}.encode())
+		}
+	}))
+	t.Cleanup(provider.Close)
+	claudeEndpoint, openAIEndpoint, home = provider.URL, provider.URL, t.TempDir()
+	write(t, home+"/.claude.json", `{"oauthAccount":{"accountUuid":"me"}}`)
+	return home
+}
+
 const credentials = "/.credentials.json"
 
 func TestARefreshReachesTheUserAndEverySession(t *testing.T) {
-	home := t.TempDir()
+	home := loggedIn(t)
 	files := []string{home + "/.claude" + credentials}
 	write(t, files[0], claudeLogin(1))
 	for range 20 {
@@ -32,41 +64,43 @@ func TestARefreshReachesTheUserAndEverySession(t *testing.T) {
 	for i, refresher := range []int{7, 0, 20, 7} {
 		write(t, files[refresher], claudeLogin(i+2))
 		for _, file := range files {
-			eventually(t, file, fmt.Sprintf(`"r%d"`, i+2))
+			eventually(t, file, fmt.Sprintf(`"r%d`, i+2))
 		}
 	}
 }
 
 func TestStopCarriesTheLastRefreshThroughTheUsersLink(t *testing.T) {
-	r := session(t, t.TempDir())
+	r := session(t, loggedIn(t))
 	write(t, r.Home+"/vault/login", claudeLogin(1))
 	link(t, r.Home+"/.claude"+credentials, "../vault/login")
 	plan(t, named("claude"), r)
 	stop := named("claude").KeepLogin(r)
 	write(t, private("claude", r)+credentials, claudeLogin(2))
 	stop()
-	expect(t, "the link's target", read(r.Home+"/vault/login"), `"r2"`)
+	expect(t, "the link's target", read(r.Home+"/vault/login"), `"r2+"`)
 }
 
 // Each case edits the two sides while no host runs, then launches again.
 func TestTheNextLaunchMergesBothSides(t *testing.T) {
-	const codexLogin = `{"OPENAI_API_KEY":null,"tokens":{"access_token":"a1","refresh_token":"r1","account_id":"me"},"last_refresh":"t1"}`
-	const providers = `{"p":{"type":"oauth","access":"a1","refresh":"r1","expires":5},"q":{"type":"oauth","access":"b1"}}`
+	codexLogin := `{"OPENAI_API_KEY":null,"tokens":{"access_token":"` + jwt("me") + `","refresh_token":"r1"},"last_refresh":"t1"}`
+	providers := `{"openai":{"type":"oauth","access":"` + jwt("me") + `","refresh":"r1"},"q":{"type":"oauth","access":"b1"}}`
 	type edits []string
 	for name, c := range map[string]struct {
 		agent, login      string
 		user, own         edits
 		wantUser, wantOwn []string
 	}{
-		"a refresh":             {"codex", codexLogin, nil, edits{"1", "2"}, []string{"a2", "r2", "t2"}, []string{"r2"}},
-		"gemini's":              {"gemini", `{"access_token":"a1","expiry_date":1}`, nil, edits{"1", "2"}, []string{"a2"}, nil},
-		"both refreshed":        {"codex", codexLogin, edits{"1", "3"}, edits{"1", "2"}, []string{"r3"}, []string{"r3"}},
-		"each another provider": {"opencode", providers, edits{"b1", "b3"}, edits{"r1", "r2"}, []string{"r2", "b3"}, []string{"r2", "b3"}},
-		"another account":       {"codex", codexLogin, nil, edits{"1", "2", `"me"`, `"you"`}, []string{"!2"}, []string{"you"}},
-		"a key":                 {"codex", codexLogin, nil, edits{"null", `"sk"`}, []string{"!sk"}, []string{"sk"}},
-		"an earlier expiry":     {"opencode", providers, nil, edits{"r1", "r0", "5", "4"}, []string{"r1"}, nil},
-		"no token":              {"opencode", providers, nil, edits{"a1", "{file:~/x}"}, []string{"a1"}, nil},
-		"an emptied token":      {"opencode", providers, nil, edits{"r1", ""}, []string{"r1"}, nil},
+		"a refresh":              {"codex", codexLogin, nil, edits{"r1", "r2", "t1", "t2"}, []string{"r2+", "!t1", "!t2"}, []string{"r2+"}},
+		"both refreshed":         {"codex", codexLogin, edits{"r1", "r3"}, edits{"r1", "r2"}, []string{`"r3"`}, []string{`"r3"`}},
+		"each another provider":  {"opencode", providers, edits{"b1", "b3"}, edits{"r1", "r2"}, []string{"r2+", "b3"}, []string{"r2+", "b3"}},
+		"another account":        {"codex", codexLogin, nil, edits{"r1", "x2"}, []string{codexLogin}, []string{"x2+"}},
+		"another claude account": {"claude", claudeLogin(1), nil, edits{"r1", "x2"}, []string{claudeLogin(1)}, []string{"x2+"}},
+		"made-up tokens":         {"claude", claudeLogin(1), nil, edits{"r1", "junk"}, []string{claudeLogin(1)}, nil},
+		"a made-up access token": {"claude", claudeLogin(1), nil, edits{"r1", "r2", "a1", "junk"}, []string{"r2+", "!junk"}, nil},
+		"no answer":              {"claude", claudeLogin(1), nil, edits{"r1", "busy"}, []string{claudeLogin(1)}, []string{"busy"}},
+		"gemini's":               {"gemini", `{"access_token":"a1"}`, nil, edits{"1", "2"}, []string{"a1"}, []string{"a2"}},
+		"a key":                  {"codex", codexLogin, nil, edits{"null", `"sk"`}, []string{codexLogin}, []string{"sk"}},
+		"an emptied token":       {"opencode", providers, nil, edits{"r1", ""}, []string{providers}, nil},
 		"a login that fetches": {
 			"opencode", providers, nil, edits{"r1", "r2", `"q":`, `"http://x":{"type":"wellknown"},"q":`},
 			[]string{"r2", "!wellknown"}, []string{"wellknown"},
@@ -79,7 +113,7 @@ func TestTheNextLaunchMergesBothSides(t *testing.T) {
 		"the user logged out": {"opencode", providers, edits{providers, "{}"}, edits{"r1", "r2"}, []string{"!r"}, []string{"!r"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := session(t, t.TempDir())
+			r := session(t, loggedIn(t))
 			f := named(c.agent).folders(r)[0]
 			userFile, ownFile := f.userLogin(), f.private(r)+"/"+f.login
 			write(t, userFile, c.login)
@@ -104,37 +138,4 @@ func TestAFirstLoginStaysInItsSession(t *testing.T) {
 	if store.Exists(r.Home + "/.claude" + credentials) {
 		t.Error("it reached the user's folder")
 	}
-}
-
-func TestNothingButTokensEverLeavesASession(t *testing.T) {
-	names := rapid.SampledFrom([]string{"access", "expires", "tokens", "command"})
-	var values func(depth int) *rapid.Generator[map[string]any]
-	values = func(depth int) *rapid.Generator[map[string]any] {
-		kinds := []*rapid.Generator[any]{rapid.SampledFrom([]any{"a", "b", "$(x)", 1, 2, nil, true}).AsAny()}
-		if depth > 0 {
-			kinds = append(kinds, values(depth-1).AsAny())
-		}
-		return rapid.MapOf(names, rapid.OneOf(kinds...))
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		decoded := func(o object) object { parsed, _ := parseObject(o.encode()); return parsed }
-		shared := decoded(values(2).Draw(t, "shared"))
-		user := decoded(shared)
-		takeRefresh(user, shared, decoded(values(2).Draw(t, "own")))
-		var compare func(before, after object)
-		compare = func(before, after object) {
-			for name, value := range after {
-				old, existed := before[name]
-				switch {
-				case !existed || len(before) != len(after) || reflect.TypeOf(old) != reflect.TypeOf(value):
-					t.Fatalf("the shape changed: %v became %v", before, after)
-				case after.child(name) != nil:
-					compare(before.child(name), after.child(name))
-				case value != old && (name == "command" || name == "tokens" || value == "$(x)"):
-					t.Fatalf("%s became %v", name, value)
-				}
-			}
-		}
-		compare(shared, user)
-	})
 }

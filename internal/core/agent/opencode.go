@@ -22,10 +22,11 @@ var opencode = builtin{
 	},
 	folders: func(r Request) []folder {
 		return []folder{{
-			home:   ".local/share/opencode",
-			user:   filepath.Join(r.userFolder("XDG_DATA_HOME", ".local/share"), "opencode"),
-			copies: []string{"mcp-auth.json"},
-			login:  "auth.json",
+			home:    ".local/share/opencode",
+			user:    filepath.Join(r.userFolder("XDG_DATA_HOME", ".local/share"), "opencode"),
+			copies:  []string{"mcp-auth.json"},
+			login:   "auth.json",
+			renewal: &opencodeRenewal,
 		}, {
 			home:   ".local/state/opencode",
 			user:   filepath.Join(r.userFolder("XDG_STATE_HOME", ".local/state"), "opencode"),
