@@ -29,10 +29,19 @@ type Command struct {
 
 // Enclosure is the sandbox around a stage. The zero value is none.
 type Enclosure struct {
-	Argv  []string // runs this binary inside; StageArg is appended
-	Input *os.File // the standard input of Argv
+	Argv  []string   // runs this binary inside; StageArg is appended
+	Input *os.File   // the standard input of Argv
+	Extra []*os.File // further descriptors for Argv, from FirstExtraFD on
 	Links []Link
 	Files []File
+
+	// Enter, on Linux, is called once the sandbox stands. The command starts when
+	// it has returned, with the variables that it gives in place of its own.
+	Enter func(*Inside) (env []string, err error)
+	Calls []uint32 // the system calls to report on Inside.Calls
+	// Hospitable is for a stage whose process namespace other sandboxes may
+	// join. It leaves their processes alone, and outlasts them.
+	Hospitable bool
 }
 
 // EnclosureError is what the enclosing program said when no stage started.
@@ -43,6 +52,7 @@ func (e *EnclosureError) Error() string { return e.Output }
 // Process is a running command with all that it started.
 type Process struct {
 	control   *os.File
+	inside    *Inside // nil without Enclosure.Enter
 	suspended chan struct{}
 	exited    chan struct{} // closed once code and err are set
 	gone      chan struct{}
@@ -56,14 +66,34 @@ func Start(c Command, within Enclosure) (*Process, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("there is no command to run")
 	}
-	control, finish, err := spawn(c, within)
+	var link, farLink *os.File
+	if within.Enter != nil {
+		var err error
+		if link, farLink, err = socketPair(syscall.SOCK_SEQPACKET); err != nil {
+			return nil, err
+		}
+	}
+	control, finish, err := spawn(c, within, farLink)
+	farLink.Close()
 	if err != nil {
+		link.Close()
 		return nil, err
 	}
 	// If this fails the stage has died, which the read below reports.
 	_, _ = control.Write(newSpec(c, within).encode())
 
+	var inside *Inside
+	if within.Enter != nil {
+		// If the stage has failed instead, its report says why.
+		if inside, err = admit(link, within.Enter); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+			finish()
+			return nil, err
+		}
+	}
 	first, err := readReport(control)
+	if err != nil || first.kind == refused {
+		inside.close()
+	}
 	if err != nil {
 		return nil, &EnclosureError{finish()}
 	}
@@ -72,6 +102,7 @@ func Start(c Command, within Enclosure) (*Process, error) {
 	}
 	p := &Process{
 		control:   control,
+		inside:    inside,
 		suspended: make(chan struct{}, 1),
 		exited:    make(chan struct{}),
 		gone:      make(chan struct{}),
@@ -82,18 +113,18 @@ func Start(c Command, within Enclosure) (*Process, error) {
 
 // spawn starts a stage. finish waits for it to end, releases it, and returns
 // its last words.
-func spawn(c Command, within Enclosure) (control *os.File, finish func() string, err error) {
+func spawn(c Command, within Enclosure, link *os.File) (control *os.File, finish func() string, err error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer null.Close()
-	control, far, err := socketPair()
+	control, far, err := socketPair(syscall.SOCK_STREAM)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer far.Close()
-	complaints, stderr, err := socketPair()
+	complaints, stderr, err := socketPair(syscall.SOCK_STREAM)
 	if err != nil {
 		control.Close()
 		return nil, nil, err
@@ -105,10 +136,10 @@ func spawn(c Command, within Enclosure) (control *os.File, finish func() string,
 		argv = []string{Self()}
 	}
 	var fds []uintptr
-	for _, file := range []*os.File{
+	for _, file := range append([]*os.File{
 		0: within.Input, terminalFD: c.Terminal, 2: stderr,
-		controlFD: far, stdinFD: c.Stdin, stdoutFD: c.Stdout, stderrFD: c.Stderr,
-	} {
+		controlFD: far, stdinFD: c.Stdin, stdoutFD: c.Stdout, stderrFD: c.Stderr, linkFD: link,
+	}, within.Extra...) {
 		fds = append(fds, cmp.Or(file, null).Fd())
 	}
 	// os.StartProcess would first fork a second child, to probe for pidfds.
@@ -132,6 +163,7 @@ func spawn(c Command, within Enclosure) (control *os.File, finish func() string,
 // follow turns the stage's reports into events. It does not wait for the stage
 // itself before either, because taking a namespace down is slow.
 func (p *Process) follow(finish func() string) {
+	defer p.inside.close()
 	running := true
 	for {
 		r, err := readReport(p.control)
@@ -183,6 +215,9 @@ func (p *Process) Stop(grace time.Duration) {
 	case <-p.gone:
 	case <-time.After(grace):
 		p.order(killAll)
+		if p.inside != nil {
+			defer time.AfterFunc(leftoverGrace, p.inside.kill).Stop()
+		}
 		<-p.gone
 	}
 }

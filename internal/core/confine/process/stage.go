@@ -56,6 +56,9 @@ func Stage() int {
 		s.reap(pid)
 	}
 	s.report(gone, 0)
+	if s.hospitable {
+		awaitGuests()
+	}
 	return 0
 }
 
@@ -78,7 +81,11 @@ func (s *stage) prepare(orders *bufio.Reader) (err error) {
 	}
 	// What confine sets up holds for one thread, so that one must fork.
 	runtime.LockOSThread()
-	return errors.Join(confine(s.enclosed), SealDescriptors(), furnish(s.links, s.files), os.Chdir(cmp.Or(s.dir, "/")))
+	err = errors.Join(confine(s.enclosed), SealDescriptors(), furnish(s.links, s.files), os.Chdir(cmp.Or(s.dir, "/")))
+	if err == nil && s.introduces {
+		err = s.introduce()
+	}
+	return err
 }
 
 // catchSignals keeps the command from ending the stage. It also makes signals
@@ -95,7 +102,7 @@ func (s *stage) obey(orders io.ByteReader) {
 		order, err := orders.ReadByte()
 		switch {
 		case err != nil, order == killAll:
-			exterminate()
+			s.exterminate()
 		case order == terminateAll:
 			s.terminate()
 		default:
@@ -125,7 +132,7 @@ func (s *stage) reap(command int) {
 		s.report(exited, exitCode(status))
 		if !s.linger {
 			s.terminate()
-			time.AfterFunc(leftoverGrace, exterminate)
+			time.AfterFunc(leftoverGrace, s.exterminate)
 		}
 	}
 	awaitOrphans()
@@ -134,23 +141,23 @@ func (s *stage) reap(command int) {
 func (s *stage) terminate() {
 	if s.terminal {
 		// An interactive shell ignores SIGTERM.
-		signalAll(syscall.SIGTERM, syscall.SIGHUP, syscall.SIGCONT)
+		s.signalAll(syscall.SIGTERM, syscall.SIGHUP, syscall.SIGCONT)
 	} else {
-		signalAll(syscall.SIGTERM, syscall.SIGCONT)
+		s.signalAll(syscall.SIGTERM, syscall.SIGCONT)
 	}
 }
 
 // exterminate kills until the stage exits, since one pass can miss a fork.
-func exterminate() {
+func (s *stage) exterminate() {
 	for {
-		signalAll(syscall.SIGKILL)
+		s.signalAll(syscall.SIGKILL)
 		time.Sleep(sweepInterval)
 	}
 }
 
-func signalAll(signals ...syscall.Signal) {
+func (s *stage) signalAll(signals ...syscall.Signal) {
 	pids := []int{-1} // to pid 1, this is the rest of its own namespace
-	if os.Getpid() != 1 {
+	if os.Getpid() != 1 || s.hospitable {
 		pids = descendants()
 	}
 	for _, sig := range signals {

@@ -26,6 +26,13 @@ func inSession(pid int) bool {
 	return err == nil && session == os.Getpid()
 }
 
+// Seatbelt has no namespaces, so there is no Inside, and nothing is received.
+const receiveFlags = 0
+
+func awaitGuests() {}
+
+func (*Inside) kill() {}
+
 // Self returns a path by which to run this same binary again.
 func Self() string {
 	path, _ := os.Executable() // the kernel passes it to every process

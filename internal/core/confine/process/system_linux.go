@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +20,33 @@ const Unlinked = "/proc/self/exe"
 // awaitOrphans has none to wait for: as pid 1 or a subreaper, a stage with no
 // child has no descendant.
 func awaitOrphans() {}
+
+const receiveFlags = unix.MSG_CMSG_CLOEXEC
+
+// awaitGuests keeps the process namespace, which would end with this stage,
+// until the other sandboxes in it are empty. What a killed guest leaves behind
+// falls to this stage, which by now kills every descendant.
+func awaitGuests() {
+	const pace = 250 * time.Millisecond
+	for {
+		if pid, _, _ := waitFor(-1, unix.WNOHANG); pid > 0 {
+			continue
+		}
+		if processes, _ := filepath.Glob("/proc/[0-9]*"); len(processes) <= 1 {
+			return
+		}
+		time.Sleep(pace)
+	}
+}
+
+// kill ends a stage that does not obey. Only a guest can be made not to: the
+// kernel protects process 1 from the signals of its own namespace.
+func (in *Inside) kill() {
+	// Each step fails only if the stage has ended meanwhile.
+	if stage, err := in.stage.SyscallConn(); err == nil {
+		_ = stage.Control(func(fd uintptr) { _ = unix.PidfdSendSignal(int(fd), unix.SIGKILL, nil, 0) })
+	}
+}
 
 // Self returns a path by which to run this same binary again.
 func Self() string {
@@ -35,8 +64,8 @@ func confine(enclosed bool) error {
 	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil); err != nil {
 		return err
 	}
-	if !enclosed {
-		return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil || !enclosed {
+		return os.NewSyscallError("prctl", err)
 	}
 	// Otherwise the command could trace the stage and take its descriptors.
 	return errors.Join(os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)), closeAbstractSockets())

@@ -2,8 +2,11 @@ package process
 
 import (
 	"errors"
+	"io"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -24,17 +27,62 @@ func SealDescriptors() error {
 	return err
 }
 
-func socketPair() (near, far *os.File, err error) {
+func socketPair(kind int) (near, far *os.File, err error) {
 	// macOS has no SOCK_CLOEXEC, so keep forks away until the flag is set.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, kind, 0)
 	if err != nil {
 		return nil, nil, os.NewSyscallError("socketpair", err)
 	}
 	syscall.CloseOnExec(fds[0])
 	syscall.CloseOnExec(fds[1])
 	return os.NewFile(uintptr(fds[0]), "stage"), os.NewFile(uintptr(fds[1]), "stage"), nil
+}
+
+// send writes one message, with copies of some descriptors.
+func send(socket *os.File, message []byte, fds ...int) (err error) {
+	var rights []byte
+	if len(fds) > 0 {
+		rights = syscall.UnixRights(fds...)
+	}
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		err = syscall.Sendmsg(int(socket.Fd()), message, rights, nil, 0)
+	}
+	return os.NewSyscallError("sendmsg", err)
+}
+
+// receive reads one short message, and the descriptors that came with it.
+func receive(socket *os.File) (message []byte, files []*os.File, err error) {
+	const longest, mostFiles = 256, 8
+	message, rights := make([]byte, longest), make([]byte, syscall.CmsgSpace(4*mostFiles))
+	var n, rightsLength int
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		n, rightsLength, _, _, err = syscall.Recvmsg(int(socket.Fd()), message, rights, receiveFlags)
+	}
+	if err != nil {
+		return nil, nil, os.NewSyscallError("recvmsg", err)
+	}
+	if n == 0 {
+		return nil, nil, io.EOF
+	}
+	controls, err := syscall.ParseSocketControlMessage(rights[:rightsLength])
+	for _, control := range controls {
+		fds, _ := syscall.ParseUnixRights(&control) // Nothing else is ever sent.
+		for _, fd := range fds {
+			files = append(files, os.NewFile(uintptr(fd), "received"))
+		}
+	}
+	return message[:n], files, err
+}
+
+// Override returns env with the given NAME=value entries in place of its own.
+func Override(env, entries []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(env), func(old string) bool {
+		name, _, _ := strings.Cut(old, "=")
+		return slices.ContainsFunc(entries, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	})
+	return append(kept, entries...)
 }
 
 func waitFor(which, options int) (pid int, status syscall.WaitStatus, err error) {

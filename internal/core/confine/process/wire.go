@@ -16,7 +16,11 @@ const (
 	stdinFD    = 4
 	stdoutFD   = 5
 	stderrFD   = 6
+	linkFD     = 7 // see Inside
 )
+
+// FirstExtraFD is the descriptor as which an enclosing program gets Enclosure.Extra[0].
+const FirstExtraFD = 8
 
 // After the spec, the stage receives one-byte orders: one of these, or a signal
 // for the command's group.
@@ -48,6 +52,8 @@ type spec struct {
 	argv, env                  []string
 	dir                        string
 	terminal, linger, enclosed bool
+	introduces, hospitable     bool
+	calls                      []uint32
 	links                      []Link
 	files                      []File
 }
@@ -56,13 +62,17 @@ func newSpec(c Command, within Enclosure) spec {
 	return spec{
 		argv: c.Argv, env: c.Env, dir: c.Dir,
 		terminal: c.Terminal != nil, linger: c.Linger, enclosed: within.Argv != nil,
+		introduces: within.Enter != nil, hospitable: within.Hospitable, calls: within.Calls,
 		links: within.Links, files: within.Files,
 	}
 }
 
 func (s spec) encode() []byte {
 	flag := strconv.FormatBool
-	var links, files []string
+	var calls, links, files []string
+	for _, number := range s.calls {
+		calls = append(calls, strconv.Itoa(int(number)))
+	}
 	for _, link := range s.links {
 		links = append(links, link.Path, link.Target, flag(link.Folder))
 	}
@@ -70,7 +80,8 @@ func (s spec) encode() []byte {
 		files = append(files, file.Path, string(file.Content))
 	}
 	var out []byte
-	for _, list := range [][]string{{s.dir, flag(s.terminal), flag(s.linger), flag(s.enclosed)}, s.argv, s.env, links, files} {
+	head := []string{s.dir, flag(s.terminal), flag(s.linger), flag(s.enclosed), flag(s.introduces), flag(s.hospitable)}
+	for _, list := range [][]string{head, s.argv, s.env, calls, links, files} {
 		out = binary.AppendUvarint(out, uint64(len(list)))
 		for _, item := range list {
 			out = append(binary.AppendUvarint(out, uint64(len(item))), item...)
@@ -80,13 +91,18 @@ func (s spec) encode() []byte {
 }
 
 func readSpec(r *bufio.Reader) (s spec, err error) {
-	var head, links, files []string
-	for _, list := range []*[]string{&head, &s.argv, &s.env, &links, &files} {
+	var head, calls, links, files []string
+	for _, list := range []*[]string{&head, &s.argv, &s.env, &calls, &links, &files} {
 		if *list, err = readList(r); err != nil {
 			return s, err
 		}
 	}
 	s.dir, s.terminal, s.linger, s.enclosed = head[0], head[1] == "true", head[2] == "true", head[3] == "true"
+	s.introduces, s.hospitable = head[4] == "true", head[5] == "true"
+	for _, call := range calls {
+		number, _ := strconv.Atoi(call)
+		s.calls = append(s.calls, uint32(number))
+	}
 	for link := range slices.Chunk(links, 3) {
 		s.links = append(s.links, Link{link[0], link[1], link[2] == "true"})
 	}

@@ -70,20 +70,27 @@ func noSandbox(cause, fix string) error {
 	return fault.New(fault.NoSandbox, "%s", cause).WithHint("%s; or, %s", fix, goWithout)
 }
 
-// findBwrap searches PATH, but not the folders where a command or a repository
-// could have left a program of that name.
 func findBwrap(untrusted ...string) (string, error) {
+	if path := findProgram("bwrap", untrusted); path != "" {
+		return path, nil
+	}
+	release, _ := os.ReadFile("/etc/os-release")
+	return "", noSandbox("the sandbox needs bubblewrap (bwrap), which is not on PATH", "install it with `"+installCommand(string(release))+"`")
+}
+
+// findProgram searches PATH, but not the folders where a command or a repository
+// could have left a program of that name.
+func findProgram(name string, untrusted []string) string {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		path, err := exec.LookPath(dir + "/bwrap")
+		path, err := exec.LookPath(dir + "/" + name)
 		if err != nil || !filepath.IsAbs(dir) {
 			continue
 		}
 		if dir := store.Real(dir); !slices.ContainsFunc(untrusted, func(root string) bool { return store.Within(root, dir) }) {
-			return filepath.Join(dir, filepath.Base(path)), nil
+			return filepath.Join(dir, filepath.Base(path))
 		}
 	}
-	release, _ := os.ReadFile("/etc/os-release")
-	return "", noSandbox("the sandbox needs bubblewrap (bwrap), which is not on PATH", "install it with `"+installCommand(string(release))+"`")
+	return ""
 }
 
 // installCommand picks the package manager that an os-release file implies.

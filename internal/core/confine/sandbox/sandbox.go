@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 
 	"tyba-sidecar/internal/core/confine/process"
@@ -23,34 +22,40 @@ const PrivateGitDir = !seatbelt
 // BinDir holds this binary inside a Linux sandbox.
 const BinDir = "/run/tyba-sidecar/bin"
 
-// Start runs a command under a policy, or unconfined if that is nil. It fails
-// with fault.NoSandbox where no sandbox can be made.
-func Start(p *Policy, c process.Command) (*process.Process, error) {
+// Start is StartWith for a command that needs no network.
+func Start(p *Policy, c process.Command) (*process.Process, error) { return StartWith(p, c, Options{}) }
+
+// StartWith runs a command under a policy, or unconfined if that is nil. It
+// fails with fault.NoSandbox where no sandbox can be made.
+func StartWith(p *Policy, c process.Command, o Options) (*process.Process, error) {
 	if p == nil {
 		return process.Start(c, process.Enclosure{})
 	}
 	if err := selfTest(); err != nil {
 		return nil, err
 	}
-	return p.start(c)
+	return p.start(c, o)
 }
 
-func (p *Policy) start(c process.Command) (*process.Process, error) {
+func (p *Policy) start(c process.Command, o Options) (*process.Process, error) {
 	if err := p.prepare(); err != nil {
 		return nil, err
 	}
-	enclose := p.bwrapEnclosure
+	enclose, connect := p.bwrapEnclosure, p.bwrapConnect
 	if seatbelt {
-		enclose = p.seatbeltEnclosure
+		enclose, connect = p.seatbeltEnclosure, seatbeltConnect
 	}
 	within, env, err := enclose()
 	if err != nil {
 		return nil, err
 	}
-	if within.Input != nil {
-		defer within.Input.Close()
+	defer within.Input.Close()
+	release, err := connect(&within, o)
+	if err != nil {
+		return nil, err
 	}
-	c.Env = override(c.Env, env)
+	defer release()
+	c.Env = process.Override(c.Env, env)
 	started, err := process.Start(c, within)
 	if failure, ok := errors.AsType[*process.EnclosureError](err); ok {
 		return nil, cannotStart(failure.Output)
@@ -88,13 +93,4 @@ func SelfInside() string {
 		return store.Real(process.Self())
 	}
 	return BinDir + "/tyba-sidecar"
-}
-
-// override returns env with the given NAME=value entries in place of its own.
-func override(env, entries []string) []string {
-	kept := slices.DeleteFunc(slices.Clone(env), func(old string) bool {
-		name, _, _ := strings.Cut(old, "=")
-		return slices.ContainsFunc(entries, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-	})
-	return append(kept, entries...)
 }

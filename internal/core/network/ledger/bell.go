@@ -43,7 +43,9 @@ type bell struct {
 	path string
 }
 
-func (b bell) Close() error { return errors.Join(store.IgnoreMissing(os.Remove(b.path)), b.pipe.Close()) }
+func (b bell) Close() error {
+	return errors.Join(store.IgnoreMissing(os.Remove(b.path)), b.pipe.Close())
+}
 
 // Ring tells every listener to read the books again.
 func (b Book) Ring() error {

@@ -74,6 +74,7 @@ type Launch struct {
 	Processes int  `json:"processes"`
 	Users     int  `json:"users"`
 	Agent     bool `json:"agent,omitzero"`
+	Open      bool `json:"open,omitzero"` // its network is the machine's
 	// Identity tells the network from whatever a reused number might lead to.
 	Identity uint64 `json:"identity"`
 }
@@ -81,7 +82,7 @@ type Launch struct {
 // Enter adds a launch to the session's.
 func (b Book) Enter(launch Launch) (Presence, error) { return announce(b.launches(), launch) }
 
-// Launches lists the session's running launches that have a closed network.
+// Launches lists the session's running launches that have a sandbox.
 func (b Book) Launches() []Launch { return present[Launch](b.launches()) }
 
 // LockLaunches keeps two first launches from making a network each.

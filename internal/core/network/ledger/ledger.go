@@ -191,3 +191,14 @@ func Ruling(answers []Answer, d pattern.Destination) (Answer, bool) {
 	}
 	return answers[i], true
 }
+
+// SetServers replaces the servers of one launch.
+func (r *Record) SetServers(launch string, servers []Server) {
+	r.Servers = append(slices.DeleteFunc(r.Servers, func(s Server) bool { return s.Launch == launch }), servers...)
+}
+
+// Remember stores where a port is published. The place that was used longest ago comes first.
+func (r *Record) Remember(place Place) {
+	r.Places = slices.DeleteFunc(r.Places, func(old Place) bool { return old.Port == place.Port || old.Published == place.Published })
+	r.Places = append(r.Places, place)
+}

@@ -1,0 +1,173 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/data/store"
+)
+
+// Options say what a sandbox shares with the machine and with its session's
+// other sandboxes. With the zero value it has a loopback of its own, and no way out.
+type Options struct {
+	Open bool // it is on the machine's network
+
+	// The rest is for Linux. The files are namespaces of a running sandbox.
+	Network    *os.File   // the network to join
+	Beside     *Neighbour // whose processes it sees and can signal
+	Nameserver netip.Addr // what /etc/resolv.conf names
+
+	// These are as in process.Enclosure.
+	Hospitable bool
+	Calls      []uint32
+	Enter      func(*process.Inside) (env []string, err error)
+}
+
+// Neighbour is a hospitable sandbox on the same network.
+type Neighbour struct{ Processes, Users *os.File }
+
+// nameCache looks up users, but also hosts, and would do that outside the gate.
+const nameCache = "/run/nscd"
+
+// openProfile lifts the limits of seatbelt/network.sb.
+const openProfile = `(allow network-outbound (remote ip "*:*"))
+(allow network-outbound (remote unix-socket (literal "/private/var/run/mDNSResponder")))
+(allow mach-lookup (global-name "com.apple.dnssd.service"))
+`
+
+func seatbeltConnect(within *process.Enclosure, o Options) (release func(), err error) {
+	if o.Open {
+		within.Argv[slices.Index(within.Argv, "-p")+1] += openProfile
+	}
+	return func() {}, nil
+}
+
+// bwrapConnect adds the options to an enclosure. Call release once it has started.
+func (p *Policy) bwrapConnect(within *process.Enclosure, o Options) (release func(), err error) {
+	within.Hospitable, within.Calls, within.Enter = o.Hospitable, o.Calls, o.Enter
+	b := &bwrapCall{Enclosure: within}
+	switch {
+	case o.Open:
+		if store.Exists(nameCache) {
+			b.mount("--ro-bind-try", nameCache, nameCache)
+		}
+	case o.Network == nil:
+		b.option("--unshare-net")
+	}
+	if o.Nameserver.IsValid() {
+		err = b.useNameserver(o.Nameserver)
+	}
+	if err == nil && (o.Network != nil || o.Beside != nil) {
+		err = b.join(o, []string{p.layout.Data, p.checkout()})
+	}
+	if err != nil {
+		b.release()
+	}
+	return b.release, err
+}
+
+// bwrapCall edits the command line of bubblewrap.
+type bwrapCall struct {
+	*process.Enclosure
+	opened []*os.File
+}
+
+func (b *bwrapCall) release() {
+	for _, file := range b.opened {
+		file.Close()
+	}
+}
+
+func (b *bwrapCall) option(words ...string) { b.Argv = slices.Insert(b.Argv, 1, words...) }
+
+// mount comes after the mounts that it may lie in, and before /dev and /proc, which make every later one slower.
+func (b *bwrapCall) mount(words ...string) {
+	b.Argv = slices.Insert(b.Argv, slices.Index(b.Argv, "--dev"), words...)
+}
+
+// pass returns the number under which bubblewrap gets a file.
+func (b *bwrapCall) pass(file *os.File) string {
+	b.Extra = append(b.Extra, file)
+	return strconv.Itoa(process.FirstExtraFD + len(b.Extra) - 1)
+}
+
+func (b *bwrapCall) useNameserver(address netip.Addr) error {
+	path, err := filepath.EvalSymlinks("/etc/resolv.conf")
+	if err != nil {
+		return nil // Resolvers then ask 127.0.0.1, and the gate redirects those that connect first.
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	b.opened = append(b.opened, reader)
+	b.mount("--ro-bind-data", b.pass(reader), path)
+	_, err = fmt.Fprintf(writer, "nameserver %s\n", address)
+	return errors.Join(err, writer.Close())
+}
+
+// join has nsenter start bubblewrap in the namespaces of another sandbox, which
+// a program with threads cannot enter itself.
+func (b *bwrapCall) join(o Options, untrusted []string) error {
+	joined := o.Network
+	if o.Beside != nil {
+		b.Argv = slices.DeleteFunc(b.Argv, func(word string) bool { return word == "--unshare-pid" || word == "--as-pid-1" })
+		b.option("--pidns", b.pass(o.Beside.Processes))
+		joined = cmp.Or(joined, o.Beside.Processes)
+	}
+	var entries []string
+	if o.Network != nil {
+		entries = append(entries, "--net="+descriptorPath(o.Network))
+	}
+	owner, err := foreignOwner(joined)
+	if err != nil {
+		return err
+	}
+	if owner != nil {
+		// There the user is root, so the sandbox needs a further namespace in which they are themselves.
+		b.opened = append(b.opened, owner)
+		entries = append(entries, "--preserve-credentials", "--user="+descriptorPath(owner))
+		if o.Beside != nil {
+			b.option("--userns2", b.pass(o.Beside.Users))
+		} else {
+			b.option("--unshare-user", "--uid", strconv.Itoa(os.Getuid()), "--gid", strconv.Itoa(os.Getgid()))
+		}
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	nsenter := findProgram("nsenter", untrusted)
+	if nsenter == "" {
+		return noSandbox("a session's commands need nsenter to share their network, and it is not on PATH", "install util-linux")
+	}
+	b.Argv = slices.Concat([]string{nsenter}, entries, []string{"--"}, b.Argv)
+	return nil
+}
+
+func descriptorPath(file *os.File) string {
+	return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd())
+}
+
+// foreignOwner returns the user namespace that owns a namespace, unless this process is in it.
+func foreignOwner(namespace *os.File) (*os.File, error) {
+	const getOwner = 0xb701 // NS_GET_USERNS
+	fd, err := unix.IoctlRetInt(int(namespace.Fd()), getOwner)
+	if err != nil {
+		return nil, fmt.Errorf("cannot join the session's other commands: %w", err)
+	}
+	owner := os.NewFile(uintptr(fd), "user namespace")
+	theirs, _ := owner.Stat()
+	if ours, _ := os.Stat("/proc/self/ns/user"); os.SameFile(theirs, ours) {
+		return nil, owner.Close()
+	}
+	return owner, nil
+}

@@ -1,0 +1,233 @@
+// Package gate is the only way out of a session's network. It runs in the host
+// of each launch, so it lives exactly as long as the launch does. The boundary is
+// the sandbox's own: without a gate, nothing passes.
+package gate
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/url"
+	"sync"
+	"time"
+
+	"tyba-sidecar/internal/core/network/ledger"
+	"tyba-sidecar/internal/core/network/pattern"
+	"tyba-sidecar/internal/core/network/policy"
+)
+
+// lastWords is how long a gate goes on sending what its launch wrote just before it ended.
+const lastWords = time.Second
+
+// Config is what a gate needs to know of its launch.
+type Config struct {
+	Judge     *policy.Judge
+	Machine   ledger.Book // which has the focus and the bells
+	SessionID string
+	FirstPort int // of the session's ten
+	Proxies   func() Proxies
+	Report    func(error) // takes nil too
+}
+
+// Gate lets one launch's connections out, and its servers' visitors in.
+type Gate struct {
+	Config
+	system // what depends on the operating system
+
+	ctx     context.Context // ends with the launch
+	cancel  context.CancelFunc
+	sending sync.WaitGroup // connections that may have more of the launch's bytes to send
+	// listen makes the gate hear of answers. It is put off until there is something for them to change.
+	listen func()
+
+	mu      sync.Mutex
+	owned   []io.Closer
+	clients map[*client]pattern.Destination
+}
+
+// New returns a gate that does nothing until it is given a way in.
+func New(config Config) *Gate {
+	g := &Gate{Config: config, clients: map[*client]pattern.Destination{}}
+	g.ctx, g.cancel = context.WithCancel(context.Background())
+	g.Proxies = sync.OnceValue(config.Proxies)
+	g.listen = sync.OnceFunc(func() {
+		bell, err := g.Machine.Listen(g.reconsider)
+		if g.Report(err); err == nil {
+			g.own(bell)
+		}
+	})
+	return g
+}
+
+// own has something closed with the gate.
+func (g *Gate) own(resource io.Closer) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.ctx.Err() != nil {
+		resource.Close()
+	} else {
+		g.owned = append(g.owned, resource)
+	}
+}
+
+// Close ends the gate, once its launch has ended.
+func (g *Gate) Close() {
+	g.mu.Lock()
+	g.cancel()
+	g.mu.Unlock()
+	g.withdrawServers()
+	sent := make(chan struct{})
+	go func() {
+		g.sending.Wait()
+		close(sent)
+	}()
+	select {
+	case <-sent:
+	case <-time.After(lastWords):
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, resource := range g.owned {
+		resource.Close()
+	}
+	for c := range g.clients {
+		c.Close()
+	}
+}
+
+// reconsider applies what the user has just changed to what is running.
+func (g *Gate) reconsider() {
+	g.Judge.Forget()
+	g.mu.Lock()
+	open := maps.Clone(g.clients)
+	g.mu.Unlock()
+	for c, d := range open {
+		if decision := g.Judge.Known(d); !decision.Allowed {
+			g.Judge.Record(d, decision)
+			reset(c.TCPConn)
+		}
+	}
+	g.refreshServers()
+}
+
+// client is a connection from the launch.
+type client struct {
+	*net.TCPConn
+	reader *bufio.Reader // it holds what has been looked at, and not yet sent on
+	via    *url.URL      // the user's proxy, if the client took the gate for that
+}
+
+func newClient(conn *net.TCPConn) *client {
+	return &client{TCPConn: conn, reader: bufio.NewReader(conn)}
+}
+
+// accept serves a listener until it is closed.
+func accept(listener net.Listener, serve func(*net.TCPConn)) {
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case err == nil:
+			go serve(conn.(*net.TCPConn))
+		case errors.Is(err, net.ErrClosed):
+			return
+		default:
+			time.Sleep(50 * time.Millisecond) // It is out of descriptors, until a connection ends.
+		}
+	}
+}
+
+// refusal is a connection that the policy does not let out.
+type refusal struct {
+	to       pattern.Destination
+	decision policy.Decision
+}
+
+func (r refusal) Error() string {
+	return fmt.Sprintf("this session may not reach %s: %s", r.to, r.decision.Reason)
+}
+
+// admit decides on a destination, which can take as long as the user does.
+func (g *Gate) admit(d pattern.Destination) error {
+	g.listen()
+	if decision := g.Judge.Decide(g.ctx, d); !decision.Allowed {
+		return refusal{d, decision}
+	}
+	return nil
+}
+
+// track has a client cut off if its destination is denied later. Call the result when it has ended.
+func (g *Gate) track(c *client, d pattern.Destination) (untrack func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.clients[c] = d
+	return func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		delete(g.clients, c)
+	}
+}
+
+// pass carries a client's connection to where it meant it to go, if it may.
+func (g *Gate) pass(c *client, d pattern.Destination) {
+	if !d.Web() {
+		g.tunnel(c, d, nil)
+		return
+	}
+	// A refusal is decided at once, since some clients never send anything.
+	err := g.admit(d)
+	first, peekErr := c.reader.Peek(1)
+	switch {
+	case peekErr != nil:
+	case first[0] == handshakeRecord:
+		g.passTLS(c, d, err)
+	case speaksSSH(c.reader):
+		g.tunnel(c, d, nil) // Forges offer it on 443. It has no name by which to reach a neighbour.
+	default:
+		g.passHTTP(c, &d)
+	}
+}
+
+func speaksSSH(r *bufio.Reader) bool {
+	start, _ := r.Peek(len("SSH-")) // Every request is longer.
+	return string(start) == "SSH-"
+}
+
+// tunnel carries a connection without looking into it. It first sends what has been read of it.
+func (g *Gate) tunnel(c *client, d pattern.Destination, read []byte) {
+	server, err := g.reach(c, d)
+	if err != nil {
+		reset(c.TCPConn)
+		return
+	}
+	defer g.track(c, d)()
+	g.relay(c, server, read)
+}
+
+// reach admits a destination, and connects to it.
+func (g *Gate) reach(c *client, d pattern.Destination) (*net.TCPConn, error) {
+	if err := g.admit(d); err != nil {
+		return nil, err
+	}
+	return g.dial(d, c.via)
+}
+
+// admitName checks the name that a request on a web port carries. Many sites
+// share one address, and it is this name that chooses among them.
+func (g *Gate) admitName(d pattern.Destination, name string) error {
+	host, valid := pattern.Host(name)
+	switch {
+	case valid && host == d.Host:
+		return nil
+	case valid:
+		return g.admit(pattern.Destination{Host: host, Port: d.Port})
+	case name == "" && isAddress(d.Host):
+		return nil
+	}
+	decision := policy.Decision{Reason: "its request did not name the host", Settled: true}
+	g.Judge.Record(d, decision)
+	return refusal{d, decision}
+}

@@ -1,0 +1,211 @@
+package gate
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+
+	"tyba-sidecar/internal/core/network/pattern"
+	"tyba-sidecar/internal/core/text"
+)
+
+// ConnectArg is the argument that makes this binary ssh's ProxyCommand.
+const ConnectArg = "__connect"
+
+const proxyUser = "tyba"
+
+// ServeProxy is for where connections cannot be redirected. It serves HTTP and
+// SOCKS on a listener, and returns the variables that lead programs there. Self
+// is this binary's path in the sandbox.
+func (g *Gate) ServeProxy(listener net.Listener, self string) (env []string) {
+	password := rand.Text() // Other launches share the loopback, and have other rights.
+	g.own(listener)
+	go accept(listener, func(conn *net.TCPConn) {
+		defer conn.Close()
+		if g.begin() {
+			defer g.sending.Done()
+			g.serveProxy(newClient(conn), password)
+		}
+	})
+	address := fmt.Sprintf("%s:%s@%s", proxyUser, password, listener.Addr())
+	for name, value := range map[string]string{
+		"http_proxy": "http://" + address, "https_proxy": "http://" + address, "all_proxy": "socks5h://" + address,
+		"no_proxy": "localhost,127.0.0.1,::1,.localhost",
+	} {
+		env = append(env, name+"="+value, strings.ToUpper(name)+"="+value)
+	}
+	return append(env,
+		"npm_config_proxy=http://"+address, "npm_config_https_proxy=http://"+address,
+		"YARN_HTTP_PROXY=http://"+address, "YARN_HTTPS_PROXY=http://"+address,
+		"NODE_USE_ENV_PROXY=1",
+		"GIT_SSH_COMMAND=ssh -o "+text.Quote("ProxyCommand="+text.Quote(self)+" "+ConnectArg+" %h %p"))
+}
+
+// begin counts a connection among those that Close waits for, unless it is too late for that.
+func (g *Gate) begin() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.ctx.Err() == nil {
+		g.sending.Add(1)
+		return true
+	}
+	return false
+}
+
+// serveProxy serves one client, which must know the password unless that is empty.
+func (g *Gate) serveProxy(c *client, password string) {
+	if first, err := c.reader.Peek(1); err != nil {
+		return
+	} else if first[0] == socksVersion {
+		g.serveSOCKS(c, password)
+		return
+	}
+	req, err := readRequest(c.reader)
+	if err == nil && password != "" && !same(req.value("Proxy-Authorization"), basic(proxyUser, password)) {
+		fmt.Fprint(c, "HTTP/1.1 407 Proxy Authentication Required\r\n",
+			"Proxy-Authenticate: Basic realm=\"tyba-sidecar\"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+		return
+	}
+	if err != nil || req.method != "CONNECT" {
+		g.serveHTTP(c, nil, req, err)
+		return
+	}
+	d, err := parseDestination(req.target, pattern.HTTPS)
+	if err == nil {
+		err = g.open(c, d, "HTTP/1.1 200 OK\r\n\r\n")
+	}
+	if err != nil {
+		explain(c, err)
+	}
+}
+
+func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+// open carries the tunnel that a client has asked for, once it has told it so. An error comes instead of that.
+func (g *Gate) open(c *client, d pattern.Destination, success string) error {
+	if d.Web() { // It is dialled only once the name in the request is known.
+		err := g.admit(d)
+		if err == nil {
+			fmt.Fprint(c, success)
+			g.pass(c, d)
+		}
+		return err
+	}
+	server, err := g.reach(c, d)
+	if err == nil {
+		fmt.Fprint(c, success)
+		defer g.track(c, d)()
+		g.relay(c, server, nil)
+	}
+	return err
+}
+
+// The numbers are those of RFC 1928 and RFC 1929.
+const (
+	socksVersion    = 5
+	socksNoLogin    = 0
+	socksPassword   = 2
+	socksConnect    = 1
+	socksSucceeded  = 0
+	socksNotAllowed = 2
+	socksRefused    = 5
+)
+
+var errBadSOCKS = errors.New("it is not a SOCKS5 request to connect")
+
+func (g *Gate) serveSOCKS(c *client, password string) {
+	reply := func(code byte) string { return string([]byte{socksVersion, code, 0, 1, 0, 0, 0, 0, 0, 0}) }
+	d, err := readSOCKS(c.reader, c, password)
+	if err == nil {
+		err = g.open(c, d, reply(socksSucceeded))
+	}
+	if _, refused := errors.AsType[refusal](err); refused {
+		fmt.Fprint(c, reply(socksNotAllowed))
+	} else if err != nil {
+		fmt.Fprint(c, reply(socksRefused))
+	}
+}
+
+// readSOCKS leads a client through its login, and returns where it wants to go.
+func readSOCKS(r *bufio.Reader, w io.Writer, password string) (d pattern.Destination, err error) {
+	take := func(n int) []byte {
+		field := make([]byte, n)
+		if err == nil {
+			_, err = io.ReadFull(r, field)
+		}
+		return field
+	}
+	counted := func() []byte { return take(int(take(1)[0])) }
+
+	take(1)
+	if methods := counted(); password == "" && bytes.IndexByte(methods, socksNoLogin) >= 0 {
+		_, _ = w.Write([]byte{socksVersion, socksNoLogin}) // A client that has gone fails the next read.
+	} else {
+		_, _ = w.Write([]byte{socksVersion, socksPassword})
+		take(1)
+		if _, given := counted(), counted(); password != "" && !same(string(given), password) {
+			return d, errBadSOCKS
+		}
+		_, _ = w.Write([]byte{1, socksSucceeded})
+	}
+	const ipv4, name, ipv6 = 1, 3, 4
+	var host string
+	head := take(4)
+	switch head[3] {
+	case name:
+		host = string(counted())
+	case ipv4, ipv6:
+		address, _ := netip.AddrFromSlice(take(4 * int(head[3])))
+		host = address.String()
+	}
+	d.Port = int(binary.BigEndian.Uint16(take(2)))
+	var valid bool
+	if d.Host, valid = pattern.Host(host); err != nil || !valid || head[1] != socksConnect || d.Port == 0 {
+		return pattern.Destination{}, errBadSOCKS
+	}
+	return d, nil
+}
+
+// Connect is the main function of a ProxyCommand. It joins its streams to HOST PORT, through the gate's proxy.
+func Connect(args []string) int {
+	if err := connect(args); err != nil {
+		fmt.Fprintln(os.Stderr, "tyba-sidecar:", text.Line(err.Error()))
+		return 1
+	}
+	return 0
+}
+
+func connect(args []string) error {
+	proxy, err := url.Parse(os.Getenv("https_proxy"))
+	if err != nil || len(args) != 2 {
+		return fmt.Errorf("%s is for tyba-sidecar's own use", ConnectArg)
+	}
+	d, err := parseDestination(net.JoinHostPort(args[0], args[1]), 0)
+	if err != nil {
+		return fmt.Errorf("%q is not a host", args[0])
+	}
+	conn, err := dialTCP(&net.Dialer{}, proxyAddress(proxy))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := Tunnel(conn, proxy, d); err != nil {
+		return fmt.Errorf("cannot connect to %s: %w", d, err)
+	}
+	go func() {
+		_, _ = io.Copy(conn, os.Stdin) // The other direction reports a failure.
+		_ = conn.CloseWrite()
+	}()
+	_, err = io.Copy(os.Stdout, conn)
+	return err
+}

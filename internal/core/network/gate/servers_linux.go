@@ -1,0 +1,297 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"tyba-sidecar/internal/core/network/ledger"
+)
+
+const (
+	leasedPorts = 10
+	// From this port on, the kernel has chosen it. Most such servers are a test's, and gone at once.
+	firstChosenPort = 32768
+	chosenPortDelay = time.Second
+	// maxServers bounds the record of a program that listens on port after port.
+	maxServers = 50
+	// handover is how long a port may still be held by a gate that is about to let it go.
+	handover = 500 * time.Millisecond
+)
+
+// servers are those of the launch, by their ports.
+type servers struct {
+	watch sync.Once
+	due   atomic.Bool // a refresh is planned
+
+	mu        sync.Mutex
+	inodes    map[uint32]time.Time // the launch's listening sockets, and from when each counts
+	published map[int]*server
+	stored    []ledger.Server
+}
+
+// server is a port of the session, with the machine's ports that lead to it.
+type server struct {
+	ledger.Server
+	target         atomic.Pointer[netip.AddrPort]
+	door, ownPlace door
+}
+
+// door is a port of the machine's loopback, in both families, since NAME.localhost means either.
+type door []net.Listener
+
+func (d door) close() {
+	for _, listener := range d {
+		listener.Close()
+	}
+}
+
+func (g *Gate) addServer(inode uint32, port int) {
+	g.servers.watch.Do(func() {
+		g.listen()
+		g.Report(g.watchClosings(g.refreshSoon))
+	})
+	from := time.Now()
+	if port >= firstChosenPort {
+		from = from.Add(chosenPortDelay)
+	}
+	g.servers.mu.Lock()
+	if g.servers.inodes == nil {
+		g.servers.inodes = map[uint32]time.Time{}
+	}
+	g.servers.inodes[inode] = from
+	g.servers.mu.Unlock()
+	if port >= firstChosenPort {
+		time.AfterFunc(chosenPortDelay, g.refreshSoon)
+	} else {
+		g.refreshServers()
+	}
+}
+
+// refreshSoon gathers a burst of events into one refresh.
+func (g *Gate) refreshSoon() {
+	if g.servers.due.CompareAndSwap(false, true) {
+		time.AfterFunc(20*time.Millisecond, func() {
+			g.servers.due.Store(false)
+			g.refreshServers()
+		})
+	}
+}
+
+// pollServers is for a gate that hears of no calls. It takes on whichever server no other launch has.
+func (g *Gate) pollServers() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-g.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		found, _ := g.findListeners(0)   // It fails once the launch has ended.
+		record, _ := g.Judge.Book.Read() // Publishing reports a damaged one.
+		for _, l := range found {
+			port := int(l.address.Port())
+			taken := slices.ContainsFunc(record.Servers, func(s ledger.Server) bool { return s.Port == port })
+			if port < firstChosenPort && !taken {
+				g.addServer(l.inode, port)
+			}
+		}
+	}
+}
+
+// refreshServers makes the machine's ports, and the record, agree with what listens.
+func (g *Gate) refreshServers() {
+	all := &g.servers
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if len(all.inodes)+len(all.published) == 0 || g.ctx.Err() != nil {
+		return
+	}
+	found, err := g.findListeners(0)
+	if err != nil {
+		g.Report(err)
+		return
+	}
+	g.publish(all.targets(found))
+}
+
+func (g *Gate) withdrawServers() {
+	g.servers.mu.Lock()
+	defer g.servers.mu.Unlock()
+	if len(g.servers.published) > 0 {
+		g.publish(nil)
+	}
+}
+
+// targets picks the launch's own from the session's listeners, and says where to dial each port.
+func (all *servers) targets(found []listener) map[int]netip.AddrPort {
+	targets, alive := map[int]netip.AddrPort{}, map[uint32]time.Time{}
+	for _, l := range found {
+		from, own := all.inodes[l.inode]
+		if !own {
+			continue
+		}
+		alive[l.inode] = from
+		address := l.address.Addr()
+		if address == netip.IPv4Unspecified() {
+			address = loopback
+		} else if address.IsUnspecified() {
+			address = netip.IPv6Loopback()
+		}
+		if !time.Now().Before(from) && len(targets) < maxServers {
+			targets[int(l.address.Port())] = netip.AddrPortFrom(address, l.address.Port())
+		}
+	}
+	all.inodes = alive
+	return targets
+}
+
+func (g *Gate) publish(targets map[int]netip.AddrPort) {
+	all := &g.servers
+	if all.published == nil {
+		all.published = map[int]*server{}
+	}
+	maps.DeleteFunc(all.published, func(port int, s *server) bool {
+		_, stays := targets[port]
+		if !stays {
+			s.door.close()
+			s.ownPlace.close()
+		}
+		return !stays
+	})
+	machine, err := g.Machine.Read()
+	g.Report(err)
+	var now []ledger.Server
+	for _, port := range slices.Sorted(maps.Keys(targets)) {
+		s, target := all.published[port], targets[port]
+		if s == nil {
+			s = &server{Server: ledger.Server{Port: port, Launch: g.Judge.Launch}}
+			all.published[port] = s
+		}
+		s.target.Store(&target)
+		if s.Published == 0 {
+			g.place(s)
+		}
+		g.focus(s, machine.Focus == g.SessionID)
+		now = append(now, s.Server)
+	}
+	if !slices.Equal(now, all.stored) {
+		all.stored = now
+		g.Report(g.Judge.Book.Update(func(r *ledger.Record) { r.SetServers(g.Judge.Launch, now) }))
+	}
+}
+
+// place opens one of the session's leased ports for a server, if one is free.
+func (g *Gate) place(s *server) {
+	record, err := g.Judge.Book.Read()
+	g.Report(err)
+	for i, port := range candidates(s.Port, g.FirstPort, record.Places) {
+		var patience time.Duration
+		if i == 0 && slices.Contains(record.Places, ledger.Place{Port: s.Port, Published: port}) {
+			patience = handover
+		}
+		if s.door, err = g.openDoor(port, s, patience); err == nil {
+			s.Published = port
+			break
+		}
+	}
+	if s.Published != 0 && s.Port < firstChosenPort {
+		g.Report(g.Judge.Book.Update(func(r *ledger.Record) { r.Remember(ledger.Place{Port: s.Port, Published: s.Published}) }))
+	}
+}
+
+// candidates lists the leased ports that a server may get, the best first. One that
+// listens on a leased port, such as $TYBA_PORT, keeps its number. The others fill
+// the lease from its end, to keep out of the way of those.
+func candidates(port, first int, places []ledger.Place) (ports []int) {
+	if first <= port && port < first+leasedPorts {
+		ports = append(ports, port)
+	}
+	var free, others []int
+	for leased := first + leasedPorts - 1; leased > first; leased-- {
+		if !slices.ContainsFunc(places, func(p ledger.Place) bool { return p.Published == leased }) {
+			free = append(free, leased)
+		}
+	}
+	for _, p := range places {
+		if p.Port == port {
+			ports = append(ports, p.Published)
+		} else if p.Published != first {
+			others = append(others, p.Published)
+		}
+	}
+	if port >= firstChosenPort {
+		return free[:len(free)/2] // It leaves room for the servers that the user came for.
+	}
+	return slices.Concat(ports, free, others)
+}
+
+// focus opens or closes the machine's own port of a server's number.
+func (g *Gate) focus(s *server, focused bool) {
+	switch {
+	case !focused:
+		s.ownPlace.close()
+		s.ownPlace, s.Focused, s.Problem = nil, false, ""
+	case s.Published == s.Port:
+		s.Focused = true
+	case !s.Focused:
+		patience := handover
+		if s.Problem != "" {
+			patience = 0
+		}
+		var err error
+		s.ownPlace, err = g.openDoor(s.Port, s, patience)
+		s.Focused, s.Problem = err == nil, ""
+		if errors.Is(err, unix.EADDRINUSE) {
+			s.Problem = fmt.Sprintf("another program is using port %d of this machine", s.Port)
+		} else if err != nil {
+			s.Problem = err.Error()
+		}
+	}
+}
+
+func (g *Gate) openDoor(port int, s *server, patience time.Duration) (door, error) {
+	opened, err := listenOnLoopback(port)
+	for end := time.Now().Add(patience); errors.Is(err, unix.EADDRINUSE) && time.Now().Before(end); {
+		time.Sleep(20 * time.Millisecond)
+		opened, err = listenOnLoopback(port)
+	}
+	for _, listener := range opened {
+		go accept(listener, func(visitor *net.TCPConn) { g.visit(visitor, *s.target.Load()) })
+	}
+	return opened, err
+}
+
+func listenOnLoopback(port int) (door, error) {
+	four, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
+	if err != nil {
+		return nil, err
+	}
+	six, err := net.Listen("tcp", fmt.Sprintf("[::1]:%d", port))
+	if errors.Is(err, unix.EADDRINUSE) { // A browser would show that program's pages.
+		return nil, errors.Join(err, four.Close())
+	} else if err != nil { // The machine has no IPv6.
+		return door{four}, nil
+	}
+	return door{four, six}, nil
+}
+
+func (g *Gate) visit(visitor *net.TCPConn, target netip.AddrPort) {
+	inside, err := g.dialInside(target)
+	if err != nil || !g.begin() {
+		reset(visitor)
+		return
+	}
+	defer g.sending.Done()
+	defer inside.Close()
+	g.relay(newClient(inside), visitor, nil)
+}

@@ -1,0 +1,31 @@
+package gate
+
+import (
+	"errors"
+	"net/netip"
+
+	"tyba-sidecar/internal/core/confine/intercept"
+	"tyba-sidecar/internal/core/confine/process"
+)
+
+// On macOS a launch is on the machine's own loopback, so the gate is only a
+// proxy, and has no server to publish.
+type system struct{}
+
+const bytesWaiting = 0x4004667f // FIONREAD
+
+// Nameserver is not valid: no name is looked up inside.
+func (*Gate) Nameserver() netip.Addr { return netip.Addr{} }
+
+// Handlers is empty.
+func (*Gate) Handlers() intercept.Handlers { return intercept.Handlers{} }
+
+// Enter is never called: Seatbelt has no namespaces.
+func (*Gate) Enter(*process.Inside, string) ([]string, error) { return nil, errors.ErrUnsupported }
+
+// Handicap is nil: a proxy is all that macOS can have.
+func (*Gate) Handicap() error { return nil }
+
+func (*Gate) refreshServers() {}
+
+func (*Gate) withdrawServers() {}

@@ -1,0 +1,150 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"tyba-sidecar/internal/core/confine/intercept"
+	"tyba-sidecar/internal/core/confine/process"
+)
+
+const bytesWaiting = unix.SIOCINQ
+
+// system is the gate's part in the session's network namespace. The stage makes
+// its sockets there. As the owner of that namespace, this process can do to them
+// what nothing inside can, such as bind port 53.
+type system struct {
+	inside     *process.Inside
+	nameserver netip.Addr
+	cookie     uint64 // tells the session's network from one that a command has made
+	handicap   error
+
+	names     names
+	entrance  entrance
+	servers   servers
+	listeners func() (*listeners, error) // of the session
+}
+
+// Nameserver is where the launch is to send its questions. Each launch has its own.
+func (g *Gate) Nameserver() netip.Addr {
+	if !g.nameserver.IsValid() {
+		g.nameserver = netip.AddrFrom4([4]byte{127, byte(64 + rand.N(128)), byte(rand.N(256)), byte(1 + rand.N(254))})
+	}
+	return g.nameserver
+}
+
+// Enter takes up the gate's place in a sandbox whose command has yet to start,
+// and returns the variables that the command needs. Self is this binary's path in there.
+func (g *Gate) Enter(inside *process.Inside, self string) (env []string, err error) {
+	g.inside = inside
+	g.listeners = sync.OnceValues(func() (*listeners, error) {
+		socket, err := inside.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM, unix.NETLINK_SOCK_DIAG)
+		if err == nil {
+			g.own(socket)
+		}
+		return &listeners{socket: socket}, err
+	})
+	g.entrance.open = sync.OnceValues(g.openEntrance)
+	if g.handicap = cmp.Or(inside.Unwatched, intercept.Usable()); g.handicap == nil {
+		if g.handicap = g.serveNames(); g.handicap == nil {
+			return nil, nil
+		}
+	}
+	listener, err := g.listenInside(netip.AddrPortFrom(loopback, 0))
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the session's network: %w", err)
+	}
+	go g.pollServers()
+	return g.ServeProxy(listener, self), nil
+}
+
+// Handicap says why the gate is only a proxy, if it is.
+func (g *Gate) Handicap() error { return g.handicap }
+
+var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+
+func (g *Gate) serveNames() error {
+	socket, err := g.inside.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	fd := int(socket.Fd())
+	g.cookie, _ = unix.GetsockoptUint64(fd, unix.SOL_SOCKET, unix.SO_NETNS_COOKIE) // Before Linux 5.14 all are 0.
+	if err := errors.Join(addAddress(fd), unix.Bind(fd, sockaddr(netip.AddrPortFrom(g.Nameserver(), dnsPort)))); err != nil {
+		return fmt.Errorf("it may not set up the sandbox's network: %w", err)
+	}
+	conn, err := net.FilePacketConn(socket)
+	if err == nil {
+		g.own(conn)
+		go g.answerNames(conn)
+	}
+	return err
+}
+
+// addAddress gives the network an address besides 127.0.0.1. Without one, glibc
+// finds no name for a program that asks only for addresses that it could use.
+func addAddress(socket int) error {
+	request, err := unix.NewIfreq("lo:0")
+	if err == nil {
+		err = request.SetInet4Addr(ownAddress.AsSlice())
+	}
+	if err == nil {
+		err = unix.IoctlIfreq(socket, unix.SIOCSIFADDR, request)
+	}
+	return err
+}
+
+// socketInside returns a TCP socket in the session's network, of the family of an address.
+func (g *Gate) socketInside(address netip.Addr) (*os.File, error) {
+	if address.Is4() {
+		return g.inside.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+	}
+	return g.inside.Socket(unix.AF_INET6, unix.SOCK_STREAM, 0)
+}
+
+func (g *Gate) listenInside(address netip.AddrPort) (net.Listener, error) {
+	socket, err := g.socketInside(address.Addr())
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	if err := errors.Join(unix.Bind(int(socket.Fd()), sockaddr(address)), unix.Listen(int(socket.Fd()), 1<<16)); err != nil {
+		return nil, err
+	}
+	return net.FileListener(socket)
+}
+
+func (g *Gate) dialInside(address netip.AddrPort) (*net.TCPConn, error) {
+	socket, err := g.socketInside(address.Addr())
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		err = unix.Connect(int(socket.Fd()), sockaddr(address))
+	}
+	if err != nil {
+		return nil, err
+	}
+	conn, err := net.FileConn(socket)
+	if err != nil {
+		return nil, err
+	}
+	return conn.(*net.TCPConn), nil
+}
+
+func sockaddr(address netip.AddrPort) unix.Sockaddr {
+	if address.Addr().Is4() {
+		return &unix.SockaddrInet4{Addr: address.Addr().As4(), Port: int(address.Port())}
+	}
+	return &unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
+}

@@ -1,0 +1,249 @@
+// Package policy decides which destinations a launch may reach, and asks the
+// user where it does not know. It never looks a name up, and never dials.
+package policy
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/network/ledger"
+	"tyba-sidecar/internal/core/network/pattern"
+)
+
+// Hold is how long a connection waits for the user's answer. Tests shorten it.
+var Hold = 30 * time.Second
+
+const (
+	// maxQuestions keeps a program that tries host after host from burying the user.
+	maxQuestions = 5
+	// maxRemembered bounds the memory that such a program can take.
+	maxRemembered = 4096
+)
+
+const notNeeded = "the agent works without it"
+
+// Source is one reason for which hosts are allowed.
+type Source struct {
+	Reason string
+	// Hosts is called only once a destination needs it, so a launch that stays
+	// off the network pays nothing. It is called again for each that is not allowed.
+	Hosts func() []pattern.Pattern
+}
+
+// Decision is the verdict on one destination.
+type Decision struct {
+	Allowed bool
+	// Wildcard is set if only a wildcard allows it. Whoever controls the domain
+	// then chooses the address, so it must not be one of this machine's.
+	Wildcard bool
+	Reason   string
+	Settled  bool // it is refused, and the user is not to be asked
+}
+
+// Judge decides for one launch.
+type Judge struct {
+	Book    ledger.Book    // the session's
+	Answers ledger.Answers // they outrank Sources
+	Sources []Source       // the cheapest first
+	// Optional are hosts without which the launch works, such as an agent's telemetry. Nobody is asked about them.
+	Optional func() []pattern.Pattern
+	Narrow   bool // only an answer for the session counts
+	Attended func() bool
+	Launch   string // its name in Book
+	Report   func(error)
+
+	asking    singleflight.Group
+	mu        sync.Mutex
+	allowed   map[pattern.Destination]Decision
+	noted     map[pattern.Destination]ledger.Request
+	changed   chan struct{} // closed when the user has answered something
+	questions int
+}
+
+// Forget has the answers read again, by those who wait for one too.
+func (j *Judge) Forget() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.changed != nil {
+		close(j.changed)
+	}
+	j.allowed, j.changed = nil, nil
+}
+
+func (j *Judge) changes() chan struct{} {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.changed == nil {
+		j.changed = make(chan struct{})
+	}
+	return j.changed
+}
+
+// Known decides without asking, and leaves no record.
+func (j *Judge) Known(d pattern.Destination) Decision {
+	j.mu.Lock()
+	decision, cached := j.allowed[d]
+	j.mu.Unlock()
+	if cached {
+		return decision
+	}
+	changed := j.changes()
+	decision = j.consult(d)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if decision.Allowed && j.changed == changed {
+		if j.allowed == nil || len(j.allowed) >= maxRemembered {
+			j.allowed = map[pattern.Destination]Decision{}
+		}
+		j.allowed[d] = decision
+	}
+	return decision
+}
+
+func (j *Judge) consult(d pattern.Destination) Decision {
+	answers, err := j.Answers.Read()
+	if err != nil {
+		// The record may hold a denial of this very host.
+		j.Report(err)
+		return Decision{Reason: "your answers cannot be read: " + err.Error(), Settled: true}
+	}
+	decision := Decision{Reason: "it is not allowed"}
+	if answer, found := ledger.Ruling(answers, d); found && !answer.Allow {
+		return Decision{Reason: ledger.DeniedByUser, Settled: true}
+	} else if found {
+		decision = Decision{Allowed: true, Wildcard: answer.Hosts.Wildcard, Reason: ledger.AllowedByUser}
+	}
+	for _, source := range j.Sources {
+		if decision.Allowed && !decision.Wildcard {
+			break
+		}
+		for _, hosts := range source.Hosts() {
+			if hosts.Matches(d) && (!decision.Allowed || !hosts.Wildcard) {
+				decision = Decision{Allowed: true, Wildcard: hosts.Wildcard, Reason: source.Reason}
+			}
+		}
+	}
+	matches := func(hosts pattern.Pattern) bool { return hosts.Matches(d) }
+	if !decision.Allowed && j.Optional != nil && slices.ContainsFunc(j.Optional(), matches) {
+		return Decision{Reason: notNeeded, Settled: true}
+	}
+	return decision
+}
+
+// Names reports whether a host is allowed on some port, and so may be looked up.
+func (j *Judge) Names(host string) bool {
+	answers, _ := j.Answers.Read() // Known refuses everything if they cannot be read.
+	var candidates []pattern.Pattern
+	for _, answer := range answers {
+		candidates = append(candidates, answer.Hosts)
+	}
+	for _, source := range j.Sources {
+		candidates = append(candidates, source.Hosts()...)
+	}
+	return slices.ContainsFunc(candidates, func(hosts pattern.Pattern) bool {
+		d := pattern.Destination{Host: host, Port: hosts.Port}
+		if d.Port == 0 {
+			d.Port = pattern.HTTPS
+		}
+		return hosts.Names(host) && j.Known(d).Allowed
+	})
+}
+
+// Asks reports whether Decide would turn to the user about a destination.
+func (j *Judge) Asks(d pattern.Destination) bool {
+	// A command that waits for its own server tries the loopback again and again,
+	// and would take a connection that is held for success.
+	if known := j.Known(d); known.Allowed || known.Settled || d.Host == pattern.Localhost || !j.Attended() {
+		return false
+	}
+	record, _ := j.Book.Read() // Known has refused if it cannot be read.
+	earlier, _ := record.Find(d)
+	return !earlier.Asked || earlier.Verdict == api.NetworkWaiting
+}
+
+// Decide records its decision. Where somebody can answer, it first holds a new
+// destination for them, until ctx ends at the latest.
+func (j *Judge) Decide(ctx context.Context, d pattern.Destination) Decision {
+	decision := j.Known(d)
+	if !decision.Allowed && j.Asks(d) {
+		asked, _, _ := j.asking.Do(d.String(), func() (any, error) { return j.ask(ctx, d), nil })
+		decision = asked.(Decision)
+	}
+	j.Record(d, decision)
+	return decision
+}
+
+func (j *Judge) ask(ctx context.Context, d pattern.Destination) Decision {
+	defer j.countQuestion(-1)
+	if j.countQuestion(1) > maxQuestions {
+		return Decision{Reason: "too many questions were open"}
+	}
+	j.note(ledger.Request{
+		Host: d.Host, Port: d.Port, Verdict: api.NetworkWaiting, Reason: "it is new", Open: true, Asked: true, Launch: j.Launch,
+	})
+	ctx, cancel := context.WithTimeout(ctx, Hold)
+	defer cancel()
+	for {
+		changed := j.changes()
+		if decision := j.Known(d); decision.Allowed || decision.Settled {
+			return decision
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return Decision{Reason: ledger.Unanswered}
+		}
+	}
+}
+
+func (j *Judge) countQuestion(change int) int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.questions += change
+	return j.questions
+}
+
+// Record stores a decision in the session's book.
+func (j *Judge) Record(d pattern.Destination, decision Decision) {
+	request := ledger.Request{Host: d.Host, Port: d.Port, Verdict: api.NetworkAllowed, Reason: decision.Reason}
+	if !decision.Allowed {
+		request.Verdict, request.Open = api.NetworkRefused, !decision.Settled
+	}
+	j.note(request)
+}
+
+// note writes only what is news, since a program may connect a thousand times a second.
+func (j *Judge) note(request ledger.Request) {
+	j.mu.Lock()
+	last := j.noted[request.Destination()]
+	if j.noted == nil || len(j.noted) >= maxRemembered {
+		j.noted = map[pattern.Destination]ledger.Request{}
+	}
+	news := last.Verdict != request.Verdict || last.Open != request.Open
+	if news {
+		request.At, request.Narrow = time.Now().UTC().Truncate(time.Millisecond), j.Narrow
+		j.noted[request.Destination()] = request
+	}
+	j.mu.Unlock()
+	if news {
+		j.Report(j.Book.Update(func(r *ledger.Record) { r.Note(request) }))
+	}
+}
+
+// Refused lists what this launch was refused, in order, less what it works without.
+func (j *Judge) Refused() (refused []ledger.Request) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, request := range j.noted {
+		if request.Verdict == api.NetworkRefused && request.Reason != notNeeded {
+			refused = append(refused, request)
+		}
+	}
+	slices.SortFunc(refused, func(a, b ledger.Request) int { return a.At.Compare(b.At) })
+	return refused
+}
