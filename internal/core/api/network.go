@@ -33,8 +33,9 @@ type NetworkRequest struct {
 	At        time.Time      `json:"at"`
 	// Pattern is what to allow or deny in order to answer. It is empty where no answer would help.
 	Pattern string `json:"pattern,omitzero"`
+	Cure    *Offer `json:"cure,omitzero"` // what would let it through, if it is not allowed
 	// Question and Choices are the one wording with which to ask the user. They are
-	// set unless the host is allowed. The refusing choice comes first.
+	// set until they have answered. The refusing choice comes first.
 	Question string          `json:"question,omitzero"`
 	Choices  []NetworkChoice `json:"choices,omitzero"`
 }

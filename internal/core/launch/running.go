@@ -3,10 +3,11 @@ package launch
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os"
 	"sync"
 
 	"tyba-sidecar/internal/core/confine/process"
-	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/host"
 )
 
@@ -16,6 +17,10 @@ type Running struct {
 	// Finish waits until all that the command started has ended, and its
 	// commits are published.
 	Finish func()
+	// Refusals lists the hosts that it has been refused so far, each with its cure.
+	Refusals func() []error
+
+	explain func()
 }
 
 // Start runs a command in the worktree. While it runs, git is kept the same on both sides.
@@ -26,15 +31,44 @@ func (l *Launch) Start(ctx context.Context, command process.Command) (Running, e
 		l.Close()
 	}
 	command.Dir, command.Env = cmp.Or(command.Dir, l.Session.Record.Path), l.Env.Environ
-	started, err := sandbox.Start(l.Policy, command)
+	started, network, err := l.startConnected(ctx, command)
 	if err != nil {
 		release()
 		return Running{}, err
 	}
-	return Running{started, sync.OnceFunc(func() {
+	session := *l.Session // The caller goes on updating the record.
+	disconnect := sync.OnceFunc(func() {
 		<-started.Gone()
+		session.Report("leaving its network", network.close())
+	})
+	go disconnect() // A setup's caller finishes its steps only when the last of them has ended.
+	r := Running{Process: started, Refusals: func() []error { return network.refusals(session.Record.Ref()) }}
+	r.explain = sync.OnceFunc(func() { explainRefusals(command.Stderr, r.Refusals()) })
+	r.Finish = sync.OnceFunc(func() {
+		disconnect()
 		release()
-	})}, nil
+	})
+	return r, nil
+}
+
+// Wait returns the command's exit status. If it has failed, the end of its
+// output names the hosts that it was refused, as few programs' own messages do.
+func (r Running) Wait() (int, error) {
+	code, err := r.Process.Wait()
+	if code != 0 {
+		r.explain()
+	}
+	return code, err
+}
+
+func explainRefusals(stderr *os.File, refusals []error) {
+	const named = 5
+	for _, refusal := range refusals[:min(len(refusals), named)] {
+		tell(stderr, refusal)
+	}
+	if len(refusals) > named {
+		tell(stderr, fmt.Errorf("the network refused %d more", len(refusals)-named))
+	}
 }
 
 // Await returns the command's exit status. If ctx ends first, it ends the

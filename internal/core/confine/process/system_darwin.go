@@ -31,6 +31,9 @@ const receiveFlags = 0
 
 func awaitGuests() {}
 
+// IsolatesGuests is false: there are no guests.
+func IsolatesGuests() bool { return false }
+
 func (*Inside) kill() {}
 
 // Self returns a path by which to run this same binary again.

@@ -86,6 +86,14 @@ func closeAbstractSockets() error {
 	return nil
 }
 
+// IsolatesGuests reports whether sandboxes that share their processes still cannot
+// read each other's files and memory. That comes with the rule of closeAbstractSockets.
+func IsolatesGuests() bool {
+	const withScopes = 6
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return errno == 0 && version >= withScopes
+}
+
 func commandAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
 
 func descendants() []int {

@@ -227,7 +227,7 @@ func (g *Gate) admitName(d pattern.Destination, name string) error {
 	case name == "" && isAddress(d.Host):
 		return nil
 	}
-	decision := policy.Decision{Reason: "its request did not name the host", Settled: true}
+	decision := policy.Decision{Reason: ledger.Nameless, Settled: true}
 	g.Judge.Record(d, decision)
 	return refusal{d, decision}
 }

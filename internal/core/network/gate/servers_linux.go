@@ -184,7 +184,8 @@ func (g *Gate) publish(targets map[int]netip.AddrPort) {
 		g.focus(s, machine.Focus == g.SessionID)
 		now = append(now, s.Server)
 	}
-	if !slices.Equal(now, all.stored) {
+	// A problem is stored again each time, since whoever focuses clears it and waits for the outcome.
+	if !slices.Equal(now, all.stored) || slices.ContainsFunc(now, func(s ledger.Server) bool { return s.Problem != "" }) {
 		all.stored = now
 		g.Report(g.Judge.Book.Update(func(r *ledger.Record) { r.SetServers(g.Judge.Launch, now) }))
 	}

@@ -126,10 +126,11 @@ func (b Book) dropDead(r *Record) {
 	}
 }
 
-// The reasons that both a gate and an answer give.
+// The reasons that more than a gate needs to know.
 const (
 	Unanswered    = "nobody answered"
 	AllowedByUser = "you allowed it"
+	Nameless      = "its request did not name the host"
 	DeniedByUser  = "you denied it"
 )
 
@@ -201,4 +202,27 @@ func (r *Record) SetServers(launch string, servers []Server) {
 func (r *Record) Remember(place Place) {
 	r.Places = slices.DeleteFunc(r.Places, func(old Place) bool { return old.Port == place.Port || old.Published == place.Published })
 	r.Places = append(r.Places, place)
+}
+
+// Withdraw takes back the answer on exactly these hosts, if there is one.
+func (b Book) Withdraw(hosts pattern.Pattern) error {
+	same := func(answer Answer) bool { return answer.Hosts == hosts }
+	if record, err := b.Read(); err != nil || !slices.ContainsFunc(record.Answers, same) {
+		return err
+	}
+	return b.update(store.WriteDurable, func(r *Record) { r.Answers = slices.DeleteFunc(r.Answers, same) })
+}
+
+// Apply gives each request the verdict that answers now have for it.
+func (r *Record) Apply(answers []Answer) {
+	for i := range r.Requests {
+		request := &r.Requests[i]
+		switch answer, found := Ruling(answers, request.Destination()); {
+		case !found:
+		case !answer.Allow:
+			request.Verdict, request.Reason, request.Open, request.Launch = api.NetworkRefused, DeniedByUser, false, ""
+		case request.Open || request.Reason == DeniedByUser:
+			request.Verdict, request.Reason, request.Open, request.Launch = api.NetworkAllowed, AllowedByUser, false, ""
+		}
+	}
 }

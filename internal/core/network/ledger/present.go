@@ -23,6 +23,11 @@ func (b Book) Shown(session api.Ref) (servers []api.Server, open []api.NetworkRe
 		}
 	}
 	slices.SortStableFunc(open, func(a, b api.NetworkRequest) int { return cmp.Compare(b.Verdict, a.Verdict) })
+	seen := map[string]bool{} // Ports 80 and 443 of a host are one question.
+	open = slices.DeleteFunc(open, func(request api.NetworkRequest) (again bool) {
+		again, seen[request.Pattern] = seen[request.Pattern], true
+		return again
+	})
 	return record.PresentServers(session), open[:min(len(open), maxShown)]
 }
 
@@ -51,12 +56,25 @@ func label(name string) string {
 	return cmp.Or(strings.Trim(name[:min(len(name), longest)], "-"), "session")
 }
 
+// Cure returns what would let a request through, if it needs that and anything would.
+func (r Request) Cure(session api.Ref) *api.Offer {
+	offer := api.ActionAllowHost.With(session, r.Destination().Pattern().String())
+	switch {
+	case r.Verdict == api.NetworkAllowed || r.Reason == Nameless:
+		return nil
+	case r.Narrow:
+		offer = api.ActionTrust.On(session)
+	}
+	return &offer
+}
+
 // Present words a request for the user.
 func (r Request) Present(session api.Ref) api.NetworkRequest {
 	shown := api.NetworkRequest{
 		Session: session.Name, SessionID: session.ID,
 		Host: r.Host, Port: r.Port, Verdict: r.Verdict, Reason: r.Reason, At: r.At,
 	}
+	shown.Cure = r.Cure(session)
 	if !r.Open {
 		return shown
 	}

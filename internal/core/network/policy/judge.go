@@ -186,6 +186,7 @@ func (j *Judge) ask(ctx context.Context, d pattern.Destination) Decision {
 	j.note(ledger.Request{
 		Host: d.Host, Port: d.Port, Verdict: api.NetworkWaiting, Reason: "it is new", Open: true, Asked: true, Launch: j.Launch,
 	})
+	j.Report(j.Book.Ring()) // A terminal that attends the session listens for this.
 	ctx, cancel := context.WithTimeout(ctx, Hold)
 	defer cancel()
 	for {

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/traffic"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+func init() { register(groupWork, (*app).network, (*app).focus) }
+
+func (a *app) network() *cobra.Command {
+	return parent("network", "See and decide which hosts sessions reach",
+		a.networkList(),
+		a.networkAnswer("allow", "Let this repository's sessions reach a host", traffic.Allow),
+		a.networkAnswer("deny", "Refuse a host without asking", traffic.Deny))
+}
+
+func (a *app) networkList() *cobra.Command {
+	return a.reporting(&cobra.Command{
+		Use:               "list [NAME]",
+		Short:             "List the hosts that sessions have tried to reach",
+		Args:              nameIfAny,
+		ValidArgsFunction: a.completeSession,
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, args []string) error {
+			requests, err := traffic.List(ctx, r, api.NetworkListParams{Session: append(args, r.Here)[0]})
+			return show(a, requests, err, printRequests)
+		}),
+	})
+}
+
+func printRequests(requests []api.NetworkRequest) {
+	if len(requests) == 0 {
+		notify("no session has tried to reach a host")
+		return
+	}
+	rows := [][]string{{"SESSION", "HOST", "PORT", "VERDICT", "WHY"}}
+	for _, r := range requests {
+		why := r.Reason
+		if r.Cure != nil {
+			why += "; " + r.Cure.String()
+		}
+		rows = append(rows, []string{r.Session, r.Host, strconv.Itoa(r.Port), string(r.Verdict), why})
+	}
+	table(rows)
+}
+
+type answerer func(context.Context, *workspace.Repo, api.NetworkAnswerParams) (api.NetworkRule, error)
+
+func (a *app) networkAnswer(verb, short string, answer answerer) *cobra.Command {
+	var params api.NetworkAnswerParams
+	var all bool
+	cmd := &cobra.Command{
+		Use:   verb + " HOST[:PORT]",
+		Short: short,
+		Long:  short + ". HOST may be *.DOMAIN. Without a port, it means 80 and 443.",
+		Args:  cobra.ExactArgs(1),
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, args []string) error {
+			if params.Host = args[0]; all {
+				params.Scope = api.ScopeAll
+			}
+			rule, err := answer(ctx, r, params)
+			return show(a, rule, err, printRule)
+		}),
+	}
+	cmd.Flags().StringVar(&params.Session, "session", "", "only for the session `NAME`")
+	cmd.Flags().BoolVar(&all, "all", false, "for the sessions of every repository")
+	cmd.MarkFlagsMutuallyExclusive("session", "all")
+	return a.reporting(cmd)
+}
+
+func printRule(rule api.NetworkRule) {
+	who := map[api.NetworkScope]string{
+		api.ScopeSession: strconv.Quote(rule.Session), api.ScopeRepo: "This repository's sessions", api.ScopeAll: "All sessions",
+	}[rule.Scope]
+	if rule.Allow {
+		say("%s may reach %s.", who, rule.Host)
+	} else {
+		say("%s may not reach %s.", who, rule.Host)
+	}
+}
+
+func (a *app) focus() *cobra.Command {
+	var off bool
+	cmd := &cobra.Command{
+		Use:               "focus [NAME]",
+		Short:             "Put a session's servers on this machine's own ports of the same numbers",
+		Args:              nameIfAny,
+		ValidArgsFunction: a.completeSession,
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, args []string) error {
+			focus, err := traffic.Focus(ctx, r, api.FocusParams{Session: append(args, "")[0], Off: off})
+			return show(a, focus, err, printFocus)
+		}),
+	}
+	cmd.Flags().BoolVar(&off, "off", false, "give the ports back, whichever session has them")
+	return a.reporting(cmd)
+}
+
+func printFocus(focus api.Focus) {
+	switch {
+	case focus.Session == "":
+		say("No session has the focus.")
+	case len(focus.Servers) == 0:
+		say("%q has the focus. It has no server yet.", focus.Session)
+	}
+	for _, server := range focus.Servers {
+		if server.Focused {
+			say("http://localhost:%d leads to %q.", server.Port, focus.Session)
+		}
+	}
+	notify(focus.Notices...)
+}

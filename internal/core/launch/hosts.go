@@ -1,0 +1,217 @@
+package launch
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"tyba-sidecar/internal/core/agent"
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/toolchain"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/input/config"
+	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/network/gate"
+	"tyba-sidecar/internal/core/network/pattern"
+	"tyba-sidecar/internal/core/network/policy"
+	"tyba-sidecar/internal/core/review"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// localDatabases are PostgreSQL, MySQL, Redis and MongoDB, whose sockets a sandbox has too.
+var localDatabases = []string{"localhost:5432", "localhost:3306", "localhost:6379", "localhost:27017"}
+
+// developmentEnvFiles are the names of the files whose servers a session may use. Production's are not among them.
+var developmentEnvFiles = []string{".env", ".env.local", ".env.development", ".env.development.local", ".env.test", ".env.test.local"}
+
+// gitHubFiles are where GitHub sends a client for an archive, a release or a large file.
+var gitHubFiles = []string{
+	"codeload.github.com", "lfs.github.com", "objects.githubusercontent.com",
+	"release-assets.githubusercontent.com", "github-cloud.githubusercontent.com",
+}
+
+// startingUp is how long an agent's requests count as part of its start.
+const startingUp = 20 * time.Second
+
+// allowance finds the hosts that a launch may reach unasked. Its methods run while
+// the command does, so it has its own copy of the session.
+type allowance struct {
+	ctx         context.Context
+	session     workspace.Session
+	credentials bool
+	registries  func() toolchain.Registries
+}
+
+// newGate makes the gate of a launch. It works out nothing before the first connection.
+func (l *Launch) newGate(ctx context.Context) *gate.Gate {
+	a := &allowance{ctx: ctx, session: *l.Session, credentials: l.grants.Credentials}
+	s := &a.session
+	a.registries = sync.OnceValue(func() toolchain.Registries {
+		m, user := s.Machine, s.Machine.User()
+		return toolchain.Registries{
+			Home: m.Home, Path: user.Path(), Picked: user.Pick(ctx, toolchain.Variables()...), Cache: m.File("registries"),
+		}
+	})
+	agentHosts, began := l.agentHosts(ctx), time.Now()
+	report := func(err error) { s.Report("running its network", err) }
+	judge := &policy.Judge{
+		Book:    s.Ledger(),
+		Answers: s.Answers(),
+		Sources: []policy.Source{{Reason: "the agent's provider", Hosts: func() []pattern.Pattern { return agentHosts().Provider }}},
+		Optional: func() []pattern.Pattern {
+			if time.Since(began) < startingUp {
+				return slices.Concat(agentHosts().Optional, agentHosts().OptionalAtStart)
+			}
+			return agentHosts().Optional
+		},
+		Narrow:   !s.Record.Rights().Network,
+		Attended: func() bool { return s.Record.Phase.Live() && (s.Ledger().Attended() || s.Repo.Ledger().Attended()) },
+		Report:   report,
+	}
+	if !judge.Narrow {
+		judge.Sources = append(judge.Sources,
+			policy.Source{Reason: "one of your MCP servers", Hosts: func() []pattern.Pattern { return agentHosts().MCP }})
+		judge.Sources = append(judge.Sources, a.sources()...)
+	}
+	return gate.New(gate.Config{
+		Judge: judge, Machine: s.Machine.Ledger(), SessionID: s.Record.ID, FirstPort: s.Record.Port,
+		Proxies: a.proxies, Report: report,
+	})
+}
+
+func (l *Launch) agentHosts(ctx context.Context) func() agent.Hosts {
+	profile, m, checkout := l.purpose.Agent, l.Session.Machine, l.Session.Repo.Checkout()
+	return sync.OnceValue(func() agent.Hosts {
+		if profile == nil {
+			return agent.Hosts{}
+		}
+		return profile.Hosts(agent.Request{Home: m.Home, Checkout: checkout, Login: m.User().Pick(ctx, profile.Login...)})
+	})
+}
+
+// sources are read again only where the user would edit them to let a running command through.
+func (a *allowance) sources() []policy.Source {
+	const registry = "a package registry"
+	envFiles := sync.OnceValue(a.envFiles)
+	return []policy.Source{
+		{Reason: "a local database", Hosts: sync.OnceValue(a.databases)},
+		{Reason: "your settings allow it", Hosts: a.fromSettings},
+		{Reason: api.ConfigPath + " allows it", Hosts: a.fromRepoConfig},
+		{Reason: registry, Hosts: sync.OnceValue(func() []pattern.Pattern { return a.registries().Named() })},
+		{Reason: "a remote of the repository", Hosts: sync.OnceValue(a.remotes)},
+		{Reason: "the checkout's .env names it", Hosts: func() []pattern.Pattern { return hostsIn(envFiles()) }},
+		{Reason: registry, Hosts: sync.OnceValue(a.askedRegistries)},
+	}
+}
+
+func (a *allowance) databases() []pattern.Pattern {
+	hosts := pattern.Must(localDatabases...)
+	if port, err := strconv.Atoi(a.registries().Picked["PGPORT"]); err == nil {
+		hosts = append(hosts, pattern.Pattern{Host: pattern.Localhost, Port: port})
+	}
+	return hosts
+}
+
+func (a *allowance) fromSettings() []pattern.Pattern {
+	m := a.session.Machine
+	settings, err := config.LoadUser(m.SettingsFile, m.Home)
+	if err != nil { // They are being edited.
+		settings = a.session.Settings()
+	}
+	return settings.Network.Allow
+}
+
+func (a *allowance) fromRepoConfig() []pattern.Pattern {
+	approved, _ := review.Config(a.session.Repo, a.session.Record) // The launch has given its notices.
+	return approved.Network.Allow
+}
+
+func (a *allowance) askedRegistries() []pattern.Pattern {
+	hosts, err := a.registries().Asked(a.ctx)
+	a.session.Report("asking for the package registries", err)
+	return hosts
+}
+
+func (a *allowance) envFiles() []string {
+	checkout := a.session.Repo.Git.Git()
+	// A tracked file is the repository's word, and not the user's. A bare repository has neither.
+	names, _ := checkout.Fields(a.ctx, "ls-files", "-z", "--others", "--directory")
+	var paths []string
+	for _, name := range names {
+		if slices.Contains(developmentEnvFiles, filepath.Base(name)) {
+			paths = append(paths, filepath.Join(checkout.Dir, name))
+		}
+	}
+	return paths
+}
+
+func hostsIn(envFiles []string) (hosts []pattern.Pattern) {
+	for _, path := range envFiles {
+		file, _ := env.Load(path, nil) // One that cannot be read names none.
+		hosts = append(hosts, file.Hosts()...)
+	}
+	return hosts
+}
+
+func (a *allowance) remotes() (hosts []pattern.Pattern) {
+	for _, remote := range a.session.Tree.Config.Endpoints() {
+		hosts = append(hosts, pattern.InText(remote.Scheme+"://"+endpointAddress(remote))...)
+		if remote.Scheme == "ssh" {
+			hosts = append(hosts, a.sshRoute(remote)...)
+		}
+	}
+	if slices.ContainsFunc(hosts, func(p pattern.Pattern) bool { return p.Host == "github.com" || p.Host == "ssh.github.com" }) {
+		hosts = slices.Concat(hosts, pattern.Must("github.com"), pattern.Must(gitHubFiles...))
+		if a.credentials {
+			hosts = append(hosts, pattern.Must("api.github.com")...)
+		}
+	}
+	return hosts
+}
+
+// sshRoute asks the user's ssh where an alias leads, and by which jump host.
+func (a *allowance) sshRoute(remote git.Endpoint) []pattern.Pattern {
+	server := a.askSSH("ssh://" + endpointAddress(remote))
+	if jump, _, _ := strings.Cut(server["proxyjump"], ","); jump != "" {
+		server = a.askSSH("ssh://" + jump)
+	}
+	host, valid := pattern.Host(server["hostname"])
+	port, err := strconv.Atoi(server["port"])
+	if !valid || err != nil {
+		return nil
+	}
+	return []pattern.Pattern{{Host: host, Port: port}}
+}
+
+func (a *allowance) askSSH(destination string) map[string]string {
+	ctx, cancel := context.WithTimeout(a.ctx, 5*time.Second)
+	defer cancel()
+	program, _ := env.LookPath("ssh", a.session.Machine.SearchPath())
+	arguments := []string{"-G", destination}
+	if own := filepath.Join(a.session.Machine.Home, ".ssh/config"); store.Exists(own) {
+		arguments = append([]string{"-F", own}, arguments...) // It is what a sandbox gets, wherever the account's home is.
+	}
+	output, _ := exec.CommandContext(ctx, program, arguments...).Output() // Without ssh, there is no route to allow.
+	settings := map[string]string{}
+	for line := range strings.Lines(string(output)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		settings[name] = value
+	}
+	return settings
+}
+
+func (a *allowance) proxies() gate.Proxies {
+	named := a.registries().Proxies()
+	if a.session.Tree.Config.Get("http.proxy") != "" {
+		full, err := a.session.Repo.Git.Git().ReadConfig(a.ctx) // The cached configuration lacks the password.
+		a.session.Report("reading git's proxy", err)
+		named = append(named, full.Get("http.proxy"))
+	}
+	return gate.NewProxies(a.registries().Picked, named)
+}

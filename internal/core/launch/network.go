@@ -1,0 +1,196 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"runtime"
+	"syscall"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/intercept"
+	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/network/gate"
+	"tyba-sidecar/internal/core/network/ledger"
+	"tyba-sidecar/internal/core/text"
+)
+
+// connection is a launch's part in its session's network.
+type connection struct {
+	gate     *gate.Gate       // nil if the network is open
+	presence *ledger.Presence // by which later launches find this one
+}
+
+// startConnected starts a command on its session's network.
+func (l *Launch) startConnected(ctx context.Context, command process.Command) (*process.Process, *connection, error) {
+	c := &connection{}
+	if l.Policy == nil {
+		started, err := sandbox.Start(nil, command)
+		return started, c, err
+	}
+	if !l.Session.NetworkOpen(l.grants) {
+		c.gate = l.newGate(context.WithoutCancel(ctx))
+	}
+	start := l.startInNamespace
+	if runtime.GOOS == "darwin" {
+		start = l.startBehindProxy
+	}
+	started, err := start(ctx, command, c)
+	if err != nil {
+		return nil, nil, errors.Join(err, c.close())
+	}
+	return started, c, nil
+}
+
+func (l *Launch) startBehindProxy(_ context.Context, command process.Command, c *connection) (*process.Process, error) {
+	if c.gate != nil {
+		if err := c.enter(l.Session.Ledger(), ledger.Launch{}); err != nil {
+			return nil, err
+		}
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		command.Env = process.Override(command.Env, c.gate.ServeProxy(listener, sandbox.SelfInside()))
+	}
+	return sandbox.StartWith(l.Policy, command, sandbox.Options{Open: c.gate == nil})
+}
+
+// startInNamespace joins the network of the session's running launches, or is the first in a new one.
+func (l *Launch) startInNamespace(ctx context.Context, command process.Command, c *connection) (*process.Process, error) {
+	book := l.Session.Ledger()
+	lock, err := book.LockLaunches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	o := sandbox.Options{Open: c.gate == nil, Hospitable: l.purpose.Agent != nil && !l.purpose.Guest && process.IsolatesGuests()}
+	handlers := intercept.Handlers{}
+	if c.gate != nil {
+		o.Nameserver, handlers = c.gate.Nameserver(), c.gate.Handlers()
+	}
+	o.Calls = handlers.Numbers()
+	entered := false
+	o.Enter = func(inside *process.Inside) (env []string, err error) {
+		entered = true
+		if env, err = l.enter(c, inside, o, command.Stderr); inside.Calls != nil {
+			go handlers.Serve(inside.Calls)
+		}
+		return env, err
+	}
+	defer findNeighbours(&o, book.Launches(), l.purpose.Guest)()
+	started, err := sandbox.StartWith(l.Policy, command, o)
+	if err != nil && o.Beside != nil && !entered { // The agent has ended meanwhile.
+		o.Beside = nil
+		return sandbox.StartWith(l.Policy, command, o)
+	}
+	return started, err
+}
+
+func (l *Launch) enter(c *connection, inside *process.Inside, o sandbox.Options, stderr *os.File) ([]string, error) {
+	err := c.enter(l.Session.Ledger(), ledger.Launch{
+		Host: os.Getpid(), Network: int(inside.Network.Fd()), Processes: int(inside.Processes.Fd()), Users: int(inside.Users.Fd()),
+		Identity: identity(inside.Network), Agent: o.Hospitable, Open: o.Open,
+	})
+	if err != nil || c.gate == nil {
+		return nil, err
+	}
+	env, err := c.gate.Enter(inside, sandbox.SelfInside())
+	if why := c.gate.Handicap(); why != nil && l.Session.Repo.FirstTime("proxy-only") {
+		tell(stderr, fault.New(fault.Failed, "only programs that honour proxy variables can reach allowed hosts here: %v", why).
+			Offering(api.ActionOpenNetwork.Offer()))
+	}
+	return env, err
+}
+
+func (c *connection) enter(book ledger.Book, launch ledger.Launch) error {
+	presence, err := book.Enter(launch)
+	if err == nil {
+		c.presence = &presence
+	}
+	if err == nil && c.gate != nil {
+		c.gate.Judge.Launch = presence.Name()
+	}
+	return err
+}
+
+func identity(namespace *os.File) uint64 {
+	info, err := namespace.Stat()
+	if err != nil {
+		return 0
+	}
+	return info.Sys().(*syscall.Stat_t).Ino
+}
+
+// findNeighbours opens the namespaces that a launch is to share with running ones, until release is called.
+func findNeighbours(o *sandbox.Options, running []ledger.Launch, guest bool) (release func()) {
+	var opened []*os.File
+	for _, other := range running {
+		open := func(descriptor int) *os.File {
+			file, _ := os.Open(fmt.Sprintf("/proc/%d/fd/%d", other.Host, descriptor)) // It may have just ended.
+			opened = append(opened, file)
+			return file
+		}
+		// Those that were started before the user opened or closed the network keep theirs.
+		if other.Open != o.Open {
+			continue
+		}
+		network := open(other.Network)
+		if identity(network) != other.Identity {
+			continue
+		}
+		if !o.Open {
+			o.Network = cmp.Or(o.Network, network)
+		}
+		if guest && other.Agent {
+			if processes, users := open(other.Processes), open(other.Users); processes != nil && users != nil {
+				o.Beside = &sandbox.Neighbour{Processes: processes, Users: users}
+			}
+		}
+	}
+	return func() {
+		for _, file := range opened {
+			file.Close()
+		}
+	}
+}
+
+func (c *connection) close() error {
+	if c.gate != nil {
+		c.gate.Close()
+	}
+	if c.presence != nil {
+		return c.presence.Close()
+	}
+	return nil
+}
+
+// refusals words what the launch was refused, each with its cure.
+func (c *connection) refusals(session api.Ref) (refusals []error) {
+	if c.gate == nil {
+		return nil
+	}
+	for _, request := range c.gate.Judge.Refused() {
+		refusal := fault.New(fault.Failed, "the network refused %s: %s", request.Destination(), request.Reason)
+		if request.Narrow {
+			refusal = refusal.WithHint("a pull request reaches only its agent's provider until you confirm it")
+		}
+		if cure := request.Cure(session); cure != nil {
+			refusal = refusal.Offering(*cure)
+		}
+		refusals = append(refusals, refusal)
+	}
+	return refusals
+}
+
+// tell adds a line of the product's own to a command's error stream, wherever that leads.
+func tell(stderr *os.File, what error) {
+	if stderr != nil {
+		fmt.Fprintln(stderr, "tyba-sidecar:", text.Line(fault.ForShell(what)))
+	}
+}
