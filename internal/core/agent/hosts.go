@@ -65,13 +65,13 @@ func claudeHosts(r Request) Hosts {
 	}
 	if vars["CLAUDE_CODE_USE_BEDROCK"] != "" {
 		region := cmp.Or(vars["AWS_REGION"], os.Getenv("AWS_REGION"), "us-east-1")
-		hosts.Provider = append(hosts.Provider, named("bedrock-runtime."+region+".amazonaws.com", "bedrock."+region+".amazonaws.com")...)
+		hosts.Provider = append(hosts.Provider, hostsNamed("bedrock-runtime."+region+".amazonaws.com", "bedrock."+region+".amazonaws.com")...)
 	}
 	if vars["CLAUDE_CODE_USE_VERTEX"] != "" {
 		hosts.Provider = append(hosts.Provider, vertex(cmp.Or(vars["CLOUD_ML_REGION"], "us-east5"))...)
 	}
 	if resource := vars["ANTHROPIC_FOUNDRY_RESOURCE"]; resource != "" {
-		hosts.Provider = append(hosts.Provider, named(resource+".services.ai.azure.com")...)
+		hosts.Provider = append(hosts.Provider, hostsNamed(resource+".services.ai.azure.com")...)
 	}
 	return hosts
 }
@@ -88,7 +88,7 @@ func codexHosts(r Request) Hosts {
 	local := map[any]string{"ollama": "localhost:11434", "lmstudio": "localhost:1234"}
 	for _, key := range []string{"model_provider", "oss_provider"} {
 		name, _ := settings[key].(string)
-		hosts.Provider = append(hosts.Provider, named(local[name])...)
+		hosts.Provider = append(hosts.Provider, hostsNamed(local[name])...)
 	}
 	return hosts
 }
@@ -157,11 +157,11 @@ func opencodeHosts(r Request) Hosts {
 }
 
 func vertex(region string) []pattern.Pattern {
-	return named("aiplatform.googleapis.com", "oauth2.googleapis.com", region+"-aiplatform.googleapis.com")
+	return hostsNamed("aiplatform.googleapis.com", "oauth2.googleapis.com", region+"-aiplatform.googleapis.com")
 }
 
-// named leaves out what is no host, since part of each comes from a setting.
-func named(texts ...string) (hosts []pattern.Pattern) {
+// hostsNamed leaves out what is no host, since part of each comes from a setting.
+func hostsNamed(texts ...string) (hosts []pattern.Pattern) {
 	for _, text := range texts {
 		if p, err := pattern.Parse(text); err == nil && !p.Wildcard {
 			hosts = append(hosts, p)

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"net"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -161,7 +162,7 @@ func hostsIn(envFiles []string) (hosts []pattern.Pattern) {
 
 func (a *allowance) remotes() (hosts []pattern.Pattern) {
 	for _, remote := range a.session.Tree.Config.Endpoints() {
-		hosts = append(hosts, pattern.InText(remote.Scheme+"://"+endpointAddress(remote))...)
+		hosts = append(hosts, pattern.InText(addressOf(remote))...)
 		if remote.Scheme == "ssh" {
 			hosts = append(hosts, a.sshRoute(remote)...)
 		}
@@ -175,9 +176,13 @@ func (a *allowance) remotes() (hosts []pattern.Pattern) {
 	return hosts
 }
 
+func addressOf(remote git.Endpoint) string {
+	return remote.Scheme + "://" + strings.TrimSuffix(net.JoinHostPort(remote.Host, remote.Port), ":")
+}
+
 // sshRoute asks the user's ssh where an alias leads, and by which jump host.
 func (a *allowance) sshRoute(remote git.Endpoint) []pattern.Pattern {
-	server := a.askSSH("ssh://" + endpointAddress(remote))
+	server := a.askSSH(addressOf(remote))
 	if jump, _, _ := strings.Cut(server["proxyjump"], ","); jump != "" {
 		server = a.askSSH("ssh://" + jump)
 	}
