@@ -12,6 +12,7 @@ import (
 	"tyba-sidecar/internal/core/host"
 	"tyba-sidecar/internal/core/integrate"
 	"tyba-sidecar/internal/core/lifecycle"
+	"tyba-sidecar/internal/core/network/gate"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -41,6 +42,8 @@ func Internal(args []string) (code int, ok bool) {
 		return process.Stage(), true
 	case args[0] == credentials.HelperArg:
 		return credentials.Helper(args[1:]), true
+	case args[0] == gate.ConnectArg:
+		return gate.Connect(args[1:]), true
 	case args[0] == host.Arg:
 		return runHost(), true
 	}
