@@ -31,6 +31,7 @@ const enter = `
 	PATH=$PATH:/usr/sbin:/sbin
 	ip link set lo up
 	ip address add ` + serverAddress + ` dev lo
+	ip address add ` + listedAddress + ` dev lo
 	ip address add ` + nameserverAddress + ` dev lo
 	echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start
 	for name in resolv.conf hosts passwd; do mount --bind "$0/$name" /etc/$name; done
@@ -64,7 +65,7 @@ func runOutside() error {
 		passOn(exec.Command("go", "build", fmt.Sprint("-race=", testenv.Race), "-o", binary, "tyba-sidecar/cmd/tyba-sidecar")),
 		passOn(exec.Command("cp", os.Args[0], tests)), // An ordinary user cannot reach go's own copy.
 		os.WriteFile(dir+"/resolv.conf", []byte("nameserver "+nameserverAddress+"\n"), 0o644),
-		os.WriteFile(dir+"/hosts", []byte("127.0.0.1 localhost\n::1 localhost\n"+serverAddress+" listed.test # by hand\n"), 0o644),
+		os.WriteFile(dir+"/hosts", []byte("127.0.0.1 localhost\n::1 localhost\n"+listedAddress+" listed.test # by hand\n"), 0o644),
 		os.WriteFile(dir+"/passwd", append(users, "tester:x:"+ordinaryUser+":"+ordinaryUser+"::/nonexistent:/bin/sh\n"...), 0o644))
 	if err != nil {
 		return err

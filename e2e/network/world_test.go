@@ -32,6 +32,7 @@ import (
 
 const (
 	serverAddress     = "203.0.113.10"
+	listedAddress     = "203.0.113.11" // /etc/hosts has it
 	nameserverAddress = "203.0.113.53"
 )
 
@@ -67,11 +68,12 @@ func (w *internet) start() error {
 	names, namesErr := net.ListenPacket("udp", nameserverAddress+":53")
 	plain, plainErr := net.Listen("tcp", serverAddress+":80")
 	secure, secureErr := tls.Listen("tcp", serverAddress+":443", &tls.Config{GetCertificate: w.certificate})
-	if err := errors.Join(signErr, writeErr, namesErr, plainErr, secureErr); err != nil {
+	listed, listedErr := tls.Listen("tcp", listedAddress+":443", &tls.Config{GetCertificate: w.certificate})
+	if err := errors.Join(listedErr, signErr, writeErr, namesErr, plainErr, secureErr); err != nil {
 		return err
 	}
 	go w.answerNames(names)
-	for _, listener := range []net.Listener{plain, secure} {
+	for _, listener := range []net.Listener{plain, secure, listed} {
 		go func() { _ = (&http.Server{Handler: w, ErrorLog: log.New(io.Discard, "", 0)}).Serve(listener) }()
 	}
 	return nil

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"runtime"
 	"syscall"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/confine/intercept"
 	"tyba-sidecar/internal/core/confine/process"
 	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/fault"
@@ -70,9 +70,10 @@ func (l *Launch) startInNamespace(ctx context.Context, command process.Command, 
 	}
 	defer lock.Close()
 	o := sandbox.Options{Open: c.gate == nil, Hospitable: l.purpose.Agent != nil && !l.purpose.Guest && process.IsolatesGuests()}
-	handlers := intercept.Handlers{}
+	handlers := l.linkHandlers()
 	if c.gate != nil {
-		o.Nameserver, handlers = c.gate.Nameserver(), c.gate.Handlers()
+		o.Nameserver = c.gate.Nameserver()
+		maps.Copy(handlers, c.gate.Handlers())
 	}
 	o.Calls = handlers.Numbers()
 	entered := false
