@@ -9,8 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"tyba-sidecar/internal/core/confine/process"
 	"tyba-sidecar/internal/core/data/store"
@@ -160,11 +159,11 @@ func descriptorPath(file *os.File) string {
 // foreignOwner returns the user namespace that owns a namespace, unless this process is in it.
 func foreignOwner(namespace *os.File) (*os.File, error) {
 	const getOwner = 0xb701 // NS_GET_USERNS
-	fd, err := unix.IoctlRetInt(int(namespace.Fd()), getOwner)
-	if err != nil {
-		return nil, fmt.Errorf("cannot join the session's other commands: %w", err)
+	fd, _, errno := syscall.Syscall(syscall.SYS_IOCTL, namespace.Fd(), getOwner, 0)
+	if errno != 0 {
+		return nil, fmt.Errorf("cannot join the session's other commands: %w", errno)
 	}
-	owner := os.NewFile(uintptr(fd), "user namespace")
+	owner := os.NewFile(fd, "user namespace")
 	theirs, _ := owner.Stat()
 	if ours, _ := os.Stat("/proc/self/ns/user"); os.SameFile(theirs, ours) {
 		return nil, owner.Close()
