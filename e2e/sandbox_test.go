@@ -174,12 +174,13 @@ func TestSandboxKeepsWritesToHomeFromTheUser(t *testing.T) {
 	d.want(d.Sh(written), "4")
 }
 
-func TestSandboxAllowsTheCheckoutAndTheNetwork(t *testing.T) {
+func TestSandboxAllowsTheCheckoutAndAnAllowedPort(t *testing.T) {
 	d := newDeveloper(t)
 	port := d.listen("tcp", "127.0.0.1:0").(*net.TCPAddr).Port
 	d.Write("../.config/git/ignore", "*.log\n")
 	d.Write("../more.inc", "[user]\nname = Included\n")
 	d.Sh("git config --global include.path more.inc")
+	d.Sh(fmt.Sprint("tyba-sidecar network allow localhost:", port))
 	d.succeeds("one", fmt.Sprintf(`python3 -c 'import socket; socket.create_connection(("127.0.0.1", %d))'`, port))
 	d.Write("uncommitted", "in the checkout")
 	d.want(d.inside("one", `cat "$REPO_DIR/uncommitted"`), "in the checkout")
