@@ -103,9 +103,10 @@ func TestNewAsksThenShowsSetupThenStartsTheAgent(t *testing.T) {
 	w.Sh(`touch "$1/go"`, w.session().Path)
 	w.shows("^agent has hunter2-key$")
 	w.prompts("3")
-	if found, _, _ := w.Try(`grep -rl "agent has" ~/.local/share`); found != "" {
-		t.Errorf("what the terminal showed is in %s", found)
+	if found, _, _ := w.Try(`grep -rl "agent has hunter2" ~/.local/share`); found != "" {
+		t.Errorf("the secret that the terminal showed is in %s", found)
 	}
+	testenv.Contains(t, w.Sh("tyba-sidecar peek "+w.session().Name), "agent has ***")
 }
 
 func TestEnterStartsTheAgentBeforeSetupEnds(t *testing.T) {

@@ -1,37 +1,71 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/tty/terminal"
 	"tyba-sidecar/internal/core/workspace"
 )
 
 func (a *app) attach() *cobra.Command {
-	return a.onSession(&cobra.Command{
-		Use:   "attach NAME",
-		Short: `Join a session's terminal; Ctrl-\ detaches`,
-	}, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
-		client, err := run.Attach(ctx, r, session)
+	cmd := &cobra.Command{Use: "attach NAME", Short: `Join a session's terminal; Ctrl-\ detaches`}
+	hold := holdFlag(cmd, "when the agent ends, or cannot be joined")
+	a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
+		s, client, err := run.Attach(ctx, r, session)
 		if err != nil {
 			return err
 		}
-		return join(ctx, client, session.Session)
+		detached, err := a.join(ctx, r, s, client)
+		if *hold && !detached && err == nil {
+			return exitStatus(0)
+		}
+		return err
 	})
+	return holding(cmd, hold)
 }
 
-func join(ctx context.Context, client *terminal.Client, name string) error {
+// join relays an agent's terminal, and passes on its exit status.
+func (a *app) join(ctx context.Context, _ *workspace.Repo, s api.Session, client *terminal.Client) (detached bool, err error) {
 	outcome, err := client.Attach(ctx, os.Stdin, os.Stdout)
 	if err != nil {
-		return err
+		return false, err
 	} else if outcome.Detached {
-		notify(fmt.Sprintf("detached; the agent goes on, and `tyba-sidecar attach %s` returns to it", name))
+		notify(fmt.Sprintf("detached; the agent goes on, and `%s` returns to it", api.ActionAttach.On(s.Ref()).Command))
 	}
-	return passOn(outcome.ExitCode)
+	return outcome.Detached, passOn(outcome.ExitCode)
+}
+
+func holdFlag(cmd *cobra.Command, when string) *bool {
+	return cmd.Flags().Bool("hold", false, "keep the screen until Enter is pressed "+when+", and exit with 0")
+}
+
+// holding lets a command be the process of an editor's terminal, which closes as soon as that exits.
+func holding(cmd *cobra.Command, hold *bool) *cobra.Command {
+	unheld := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := unheld(cmd, args)
+		if !*hold || err == nil || cmd.Context().Err() != nil {
+			return err
+		}
+		ending := "Press Enter to close."
+		if status, exited := errors.AsType[exitStatus](err); exited {
+			ending = fmt.Sprintf("The agent has exited with status %d. %s", int(status), ending)
+		} else {
+			report(fault.From(err))
+		}
+		fmt.Fprintln(os.Stderr, paint(os.Stderr, faint, ending))
+		// However the wait ends, the user is done with the screen.
+		_, _ = interruptibly(cmd.Context(), func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
+		return nil
+	}
+	return cmd
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -20,11 +21,32 @@ func (a *app) exec() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&params.NoWait, "no-wait", false, "start without waiting for setup")
 	return a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
-		params.SessionParams = session
+		params.SessionParams, params.Folder = session, a.absoluteDir()
 		code, err := run.Exec(ctx, r, params, notify)
 		if err != nil {
 			return err
 		}
 		return passOn(code)
 	})
+}
+
+func init() { register(groupWork, (*app).shell) }
+
+func (a *app) shell() *cobra.Command {
+	cmd := &cobra.Command{Use: "shell NAME", Short: "Open your shell beside the agent, in its sandbox"}
+	hold := holdFlag(cmd, "if the shell cannot start")
+	a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
+		code, err := run.Shell(ctx, r, api.ExecParams{SessionParams: session, Folder: a.absoluteDir()}, notify)
+		if err != nil || *hold {
+			return err
+		}
+		return passOn(code)
+	})
+	return holding(cmd, hold)
+}
+
+// absoluteDir is the folder that the command acts as if it were started in. It is empty if that was deleted.
+func (a *app) absoluteDir() string {
+	dir, _ := filepath.Abs(a.dir())
+	return dir
 }

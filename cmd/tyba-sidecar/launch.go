@@ -14,6 +14,7 @@ import (
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/overview"
 	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/steer"
 	"tyba-sidecar/internal/core/summary"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -22,7 +23,7 @@ const maxPrompt = 16 << 20
 
 type launchOptions struct {
 	api.Launch
-	detach bool
+	detach, restart bool
 }
 
 func (o *launchOptions) flags(cmd *cobra.Command) {
@@ -40,27 +41,31 @@ func (o *launchOptions) readPrompt(ctx context.Context) error {
 	if !o.Headless || o.Prompt != "" || isTerminal(os.Stdin) {
 		return nil
 	}
-	defer announceIfSlow("reading the prompt from stdin…").Stop()
-	prompt, err := interruptibly(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, maxPrompt+1)) })
-	if len(prompt) > maxPrompt {
-		return fault.New(fault.Invalid, "the prompt is larger than 16 MiB").
-			WithHint("put the text in a file, and tell the agent to read it")
-	}
-	o.Prompt = string(prompt)
+	var err error
+	o.Prompt, err = promptFromStdin(ctx)
 	return err
 }
 
+func promptFromStdin(ctx context.Context) (string, error) {
+	defer announceIfSlow("reading the prompt from stdin…").Stop()
+	prompt, err := interruptibly(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, maxPrompt+1)) })
+	if len(prompt) > maxPrompt {
+		return "", fault.New(fault.Invalid, "the prompt is larger than 16 MiB").
+			WithHint("put the text in a file, and tell the agent to read it")
+	}
+	return string(prompt), err
+}
+
 func (a *app) launch(ctx context.Context, r *workspace.Repo, session api.SessionParams, options launchOptions) error {
-	params := api.StartParams{SessionParams: session, Launch: options.Launch}
+	params := api.StartParams{SessionParams: session, Launch: options.Launch, Restart: options.restart}
 	returnsAtOnce := a.json || options.detach
 	if !returnsAtOnce && !options.Headless && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
 		s, client, err := run.StartAttached(ctx, r, params)
 		if err != nil {
 			return err
-		} else if options.Resume && options.Prompt != "" {
-			notify(s.Notices...) // a host shows its own, but one that was running never saw the prompt
 		}
-		return join(ctx, client, s.Name)
+		_, err = a.join(ctx, r, s, client)
+		return err
 	}
 	s, err := run.Start(ctx, r, params)
 	if err != nil || returnsAtOnce || !options.Headless {
@@ -91,7 +96,7 @@ func (a *app) stream(ctx context.Context, r *workspace.Repo, started api.Session
 	} else if err != nil {
 		return err
 	}
-	s, err := overview.Get(ctx, r, session)
+	s, err := steer.Seen(ctx, r, session) // Its output has just been shown.
 	if err := show(a, s, err, func(api.Session) {}); err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ func (a *app) start(resume bool) *cobra.Command {
 	if resume {
 		cmd.Use, cmd.Short = "resume NAME [-- CMD...]", "Join a session's agent, or continue its last conversation"
 		cmd.Example = `  tyba-sidecar resume fix-login --prompt "Now add a test"`
+		cmd.Flags().BoolVar(&options.restart, "restart", false, "first end the agent if it is running")
 	}
 	options.flags(cmd)
 	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {

@@ -21,6 +21,7 @@ type provider struct {
 	mu      sync.Mutex
 	command string
 	last    turn
+	paused  chan struct{} // while it is open, no turn is answered
 }
 
 // turn is a request of the agent's main loop, the one that offers tools.
@@ -32,6 +33,27 @@ func (p *provider) order(command string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.command = command
+}
+
+// pause keeps the agent at work until resume is called.
+func (p *provider) pause() (resume func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	paused := make(chan struct{})
+	p.paused = paused
+	return sync.OnceFunc(func() { close(paused) })
+}
+
+func (p *provider) awaitResumption(r *http.Request) {
+	p.mu.Lock()
+	paused := p.paused
+	p.mu.Unlock()
+	if paused != nil {
+		select {
+		case <-paused:
+		case <-r.Context().Done():
+		}
+	}
 }
 
 func (p *provider) lastTurn() turn {
@@ -52,7 +74,9 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		{":streamGenerateContent", "read_file", geminiReply},
 	} {
 		if strings.HasSuffix(r.URL.Path, api.suffix) {
-			stream(w, api.reply(p.next(r, string(body), api.tool)))
+			events := api.reply(p.next(r, string(body), api.tool))
+			p.awaitResumption(r)
+			stream(w, events)
 			return
 		}
 	}

@@ -95,6 +95,7 @@ type Launch struct {
 type StartParams struct {
 	SessionParams
 	Launch
+	Restart bool `json:"restart,omitzero"` // with resume, first end an agent that is live
 }
 
 // ExecParams runs a command with the agent's environment and sandbox.
@@ -102,8 +103,8 @@ type ExecParams struct {
 	SessionParams
 	Command []string `json:"command"`
 	NoWait  bool     `json:"noWait,omitzero"`
-	// Folder is where the caller is. If that lies in the worktree, the command runs there.
-	Folder string `json:"folder,omitzero"`
+	// Folder is where a caller in the foreground is. If that lies in the worktree, the command runs there.
+	Folder string `json:"-"`
 }
 
 // ExecResult is the outcome of a command whose output was captured.

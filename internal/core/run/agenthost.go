@@ -7,12 +7,13 @@ import (
 	"os"
 	"strings"
 
-	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/confine/process"
-	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/prompts"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/host"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/pilot"
 	"tyba-sidecar/internal/core/summary"
 	"tyba-sidecar/internal/core/tty/terminal"
 	"tyba-sidecar/internal/core/workspace"
@@ -29,12 +30,11 @@ type TerminalJob struct {
 func (j *TerminalJob) Run(ctx context.Context, m *workspace.Machine) error {
 	return j.Host(m, func(s *workspace.Session) error {
 		defer j.Lock.Close()
-		server, err := terminal.Serve(j.Socket, j.Size, activityRecorder(*s))
+		server, err := terminal.Serve(j.Socket, j.Size)
 		if err != nil {
 			return endingOf(ctx, 0, err).store(s)
 		}
-		code, err := j.runAgent(ctx, s, server)
-		ending := endingOf(ctx, code, err)
+		ending := j.fly(ctx, s, server)
 		if ending.Cause != nil {
 			say(server, fault.ForShell(ending.Cause))
 		}
@@ -45,26 +45,69 @@ func (j *TerminalJob) Run(ctx context.Context, m *workspace.Machine) error {
 	})
 }
 
-// activityRecorder works on a copy of the session, since the terminal calls it at any time.
-func activityRecorder(s workspace.Session) func(api.Activity) {
-	return func(activity api.Activity) {
-		s.Report("storing the agent's activity", s.Update(func(record *session.Record) {
-			if record.Agent.State == api.AgentRunning {
-				record.Agent.Activity = activity
-			}
-		}))
+// fly runs the agent with a pilot beside it.
+func (j *TerminalJob) fly(ctx context.Context, s *workspace.Session, server *terminal.Server) Ending {
+	p, err := pilot.New(s, server)
+	if err != nil {
+		return endingOf(ctx, 0, err)
 	}
+	code, err := j.runAgent(ctx, s, server, p)
+	ending := endingOf(ctx, code, err)
+	ending.Watched = p.Close()
+	return ending
 }
 
-func (j *TerminalJob) runAgent(ctx context.Context, s *workspace.Session, server *terminal.Server) (int, error) {
-	waits := !j.Launch.NoWait && store.Held(s.Folder.SetupLock())
-	if waits {
-		if err := showSetup(ctx, s, server); err != nil {
+// settlePrompts decides which prompt, if any, goes on the command line; the pilot types the rest.
+// It returns the id of that prompt if it came from the queue.
+func (j *TerminalJob) settlePrompts(s *workspace.Session, typedAhead string) (id int, err error) {
+	profile, err := launch.ChooseAgent(s.Repo, s.Record, j.Launch)
+	if err != nil {
+		return 0, err
+	}
+	takes := takesPrompt(s, profile, j.Launch)
+	var toType []prompts.Prompt
+	if j.Launch.Prompt != "" && !takes && len(j.Launch.Command) == 0 && !profile.IsShell() {
+		toType, j.Launch.Prompt = append(toType, prompts.Prompt{Text: j.Launch.Prompt}), ""
+	}
+	if last := strings.LastIndexByte(typedAhead, '\n'); strings.TrimSpace(typedAhead) != "" {
+		toType = append(toType, prompts.Prompt{Text: typedAhead, Draft: last < len(typedAhead)-1})
+	}
+	for _, prompt := range toType {
+		if _, _, err := pilot.Enqueue(s, prompt); err != nil {
 			return 0, err
 		}
 	}
-	l, err := PrepareAgent(ctx, s, j.Launch)
+	if !takes || j.Launch.Prompt != "" {
+		return 0, nil
+	}
+	first, err := pilot.Claim(s, func(prompt prompts.Prompt) bool { return !prompt.Draft && j.FromQueue })
+	j.Launch.Prompt = first.Text
+	return first.ID, err
+}
+
+func (j *TerminalJob) runAgent(ctx context.Context, s *workspace.Session, server *terminal.Server, p *pilot.Pilot) (int, error) {
+	waits, typedAhead := !j.Launch.NoWait && store.Held(s.Folder.SetupLock()), ""
+	if waits {
+		finishTyping := server.CollectText()
+		err := showSetup(ctx, s, server)
+		if typedAhead = finishTyping(); err != nil {
+			return 0, err
+		}
+	}
+	if err := s.Reload(); err != nil {
+		return 0, err
+	}
+	queued, err := j.settlePrompts(s, typedAhead)
 	if err != nil {
+		return 0, err
+	}
+	l, followed, err := prepareAgent(ctx, s, j.Launch)
+	if err != nil {
+		return 0, err
+	}
+	followed.Prompt = queued
+	if err := pilot.Advance(s, queued, prompts.Entering, 0); err != nil {
+		l.Close()
 		return 0, err
 	}
 	if tail := s.Record.Setup.Tail; tail != "" && !waits { // Setup has failed, and the user has not seen how.
@@ -83,12 +126,14 @@ func (j *TerminalJob) runAgent(ctx context.Context, s *workspace.Session, server
 	}
 	defer started.Finish()
 	defer context.AfterFunc(ctx, func() { started.Stop(host.Grace) })()
-	return server.Run(started)
+	p.Follow(followed)
+	return server.Run(started, p)
 }
 
 // showSetup returns when setup has ended, or the user will not wait for it.
 func showSetup(ctx context.Context, s *workspace.Session, server *terminal.Server) error {
-	say(server, "the agent starts when setup has ended. Enter starts it now, Ctrl-C cancels it, Ctrl-\\ detaches.")
+	say(server, "the agent starts when setup has ended, and gets what you type meanwhile.",
+		"Enter on an empty line starts it now, Ctrl-C cancels it, Ctrl-\\ detaches.")
 	following, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	errStartNow := errors.New("start now")

@@ -6,22 +6,27 @@ import (
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/pilot"
 	"tyba-sidecar/internal/core/tty/terminal"
 	"tyba-sidecar/internal/core/workspace"
 )
 
 // Attach connects to the terminal of a session's agent.
-func Attach(_ context.Context, r *workspace.Repo, p api.SessionParams) (*terminal.Client, error) {
+func Attach(_ context.Context, r *workspace.Repo, p api.SessionParams) (api.Session, *terminal.Client, error) {
 	s, err := r.Find(p.Session)
 	if err != nil {
-		return nil, err
+		return api.Session{}, nil, err
 	}
-	return dial(s)
+	client, err := dial(s)
+	return s.Present(), client, err
 }
 
 func dial(s *workspace.Session) (*terminal.Client, error) {
 	record := s.Record
 	gone := fault.New(fault.NotFound, "no agent is running in %q", record.Name).Offering(api.ActionResume.On(record.Ref()))
+	if _, err := pilot.LastScreen(s); err == nil {
+		gone.Next = append(gone.Next, api.ActionPeek.On(record.Ref()))
+	}
 	if !record.AgentActive() {
 		return nil, gone
 	} else if !record.Agent.Kind.HasTerminal() {

@@ -1,8 +1,10 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"tyba-sidecar/internal/core/api"
@@ -25,6 +27,28 @@ func findForExec(r *workspace.Repo, p api.ExecParams) (*workspace.Session, error
 		return nil, err
 	}
 	return s, s.Record.AcceptsLaunch()
+}
+
+// folderWithin returns where a command runs: in the caller's folder if that is in the worktree, and otherwise at its top.
+func folderWithin(s *workspace.Session, folder string) string {
+	if folder == "" {
+		return s.Record.Path
+	}
+	within, err := filepath.Rel(store.Real(s.Record.Path), store.Real(folder))
+	if err != nil || !filepath.IsLocal(within) {
+		return s.Record.Path
+	}
+	return filepath.Join(s.Record.Path, within)
+}
+
+// Shell is Exec of the user's shell. It does not wait for setup, which the user may want to look into.
+func Shell(ctx context.Context, r *workspace.Repo, p api.ExecParams, notify func(...string)) (int, error) {
+	catalog, err := launch.Catalog(r.Machine)
+	if err != nil {
+		return 0, err
+	}
+	p.Command, p.NoWait = []string{cmp.Or(catalog.Shell, "/bin/sh")}, true
+	return Exec(ctx, r, p, notify)
 }
 
 // stoppable is a command for which SIGTERM, as stopping the session sends it, means
@@ -67,6 +91,7 @@ func Exec(ctx context.Context, r *workspace.Repo, p api.ExecParams, notify func(
 	var started launch.Running
 	code, err := terminal.Foreground(func(stdin, stdout, stderr, tty *os.File) (terminal.Job, error) {
 		command := process.Command{Argv: l.Plan.Argv, Stdin: stdin, Stdout: stdout, Stderr: stderr, Terminal: tty}
+		command.Dir = folderWithin(s, p.Folder)
 		started, err = l.Start(ctx, command)
 		return stoppable{started}, err
 	})

@@ -3,12 +3,16 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/prompts"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/pilot"
 	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/turns"
 	"tyba-sidecar/internal/core/workspace"
 )
 
@@ -38,28 +42,79 @@ func (j *HeadlessJob) Work(ctx context.Context, s *workspace.Session) (failure, 
 			return failure, giveUp(s, failure)
 		}
 	}
-	code, failure := j.runLogged(ctx, s)
-	err = endingOf(ctx, code, failure).store(s)
-	return cmp.Or(err, failure, summary.Failure(s.Present())), err
+	logged, err := LogTo(s, s.Log(true))
+	if err != nil {
+		return err, endingOf(ctx, 0, err).store(s)
+	}
+	ending := Ending{Outcome: api.Succeeded}
+	if !j.FromQueue {
+		code, failure := j.runLogged(ctx, logged, prompts.Prompt{})
+		ending = endingOf(ctx, code, failure)
+	}
+	for {
+		next, err := claimOrEnd(s, ending)
+		if err != nil || next.ID == 0 {
+			return cmp.Or(err, ending.Cause, ctx.Err(), summary.Failure(s.Present())), err
+		}
+		code, failure := j.runLogged(ctx, logged, next)
+		ending = endingOf(ctx, code, failure)
+	}
+}
+
+// claimOrEnd takes the next prompt that was sent meanwhile, or else stores the
+// ending. It does so in one step, so that no prompt comes too late for both.
+func claimOrEnd(s *workspace.Session, ending Ending) (next prompts.Prompt, err error) {
+	err = s.UpdateIf(func(record *session.Record) error {
+		s.Report("reading the queue of prompts", pilot.ChangeQueueOf(s, record, func(queue *prompts.Queue) error {
+			if first := queue.Next(); first != nil && first.Stage == prompts.Waiting && ending.Outcome != api.Stopped {
+				first.Stage = prompts.Claimed
+				next = *first
+			}
+			return nil
+		}))
+		if next.ID == 0 {
+			ending.enter(s, record)
+		}
+		return nil
+	})
+	return next, err
 }
 
 // giveUp records that an agent which waited for setup never started.
 func giveUp(s *workspace.Session, reason error) error {
 	return s.Update(func(record *session.Record) {
-		record.Agent, record.SetupLast = api.Agent{State: api.AgentNone}, true
+		record.Agent, record.SetupLast = api.Agent{State: api.AgentNone, Queued: record.Agent.Queued, Turns: record.Agent.Turns}, true
 		record.AddNotice(session.AboutSetup, fault.Sentence(reason))
 	})
 }
 
-func (j *HeadlessJob) runLogged(ctx context.Context, s *workspace.Session) (int, error) {
-	logged, err := LogTo(s, s.Log(true))
+// runLogged runs the job's own prompt, or continues the conversation with one from the queue.
+func (j *HeadlessJob) runLogged(ctx context.Context, logged *Logged, queued prompts.Prompt) (code int, err error) {
+	s, request := logged.Session, j.Launch
+	defer turns.End(context.WithoutCancel(ctx), s, true)
+	switch {
+	case queued.ID != 0:
+		request.Prompt, request.Resume = queued.Text, true
+		code, err = runQueued(ctx, logged, request, queued.ID)
+	case j.Kind != api.Repair:
+		code, err = logged.Agent(ctx, request)
+	}
+	if err != nil || code != 0 || request.Check == "" {
+		return code, err
+	}
+	return logged.repair(ctx, request)
+}
+
+func runQueued(ctx context.Context, logged *Logged, request api.Launch, id int) (int, error) {
+	s := logged.Session
+	prepared, followed, err := prepareAgent(ctx, s, request)
 	if err != nil {
 		return 0, err
 	}
-	if j.Kind != api.Repair {
-		if code, err := logged.Agent(ctx, j.Launch); err != nil || code != 0 || j.Launch.Check == "" {
-			return code, err
-		}
+	if err := pilot.Advance(s, id, prompts.Entering, followed.Turn); err != nil {
+		prepared.Close()
+		return 0, err
 	}
-	return logged.repair(ctx, j.Launch)
+	code, err := logged.run(ctx, prepared)
+	return code, errors.Join(err, pilot.Advance(s, id, prompts.Ended, 0))
 }

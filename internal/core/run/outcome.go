@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"syscall"
+	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/pilot"
 	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -27,6 +29,7 @@ type Ending struct {
 	Outcome  api.Outcome
 	ExitCode int
 	Cause    error // why the product could not run it, or see it through
+	Watched  bool  // the user was at its terminal
 }
 
 // endingOf judges what waiting for a command has returned. Only the context
@@ -50,14 +53,19 @@ func endingOf(ctx context.Context, code int, err error) Ending {
 
 // store records the ending as that of the session's agent.
 func (e Ending) store(s *workspace.Session) error {
-	return s.Update(func(record *session.Record) {
-		record.Agent.State, record.Agent.Activity = api.AgentExited, ""
-		record.Agent.Outcome, record.Agent.ExitCode = e.Outcome, &e.ExitCode
-		record.SetupLast = false
-		if e.Cause != nil {
-			record.AddNotice(session.AboutLaunch, fault.Sentence(e.Cause))
-		}
-	})
+	return s.UpdateIf(func(record *session.Record) error { e.enter(s, record); return nil })
+}
+
+func (e Ending) enter(s *workspace.Session, record *session.Record) {
+	a := &record.Agent
+	a.State, a.Outcome, a.ExitCode = api.AgentExited, e.Outcome, &e.ExitCode
+	a.Activity, a.Turn, a.Message = "", "", ""
+	a.Since, a.Unseen = time.Now(), e.Outcome != api.Stopped && !e.Watched
+	record.SetupLast = false
+	if e.Cause != nil {
+		record.AddNotice(session.AboutLaunch, fault.Sentence(e.Cause))
+	}
+	s.Report("settling the queue of prompts", pilot.SettleQueue(s, record))
 }
 
 // say writes the product's own lines among a command's output.

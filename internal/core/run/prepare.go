@@ -3,12 +3,15 @@ package run
 import (
 	"context"
 	"errors"
+	"time"
 
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/pilot"
 	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/turns"
 	"tyba-sidecar/internal/core/workspace"
 )
 
@@ -28,15 +31,31 @@ func PrepareCommand(ctx context.Context, s *workspace.Session, request api.Launc
 	return unlessFailed(l, errors.Join(err, ctx.Err()))
 }
 
-// PrepareAgent is PrepareCommand for the session's agent, which it records as running.
+// PrepareAgent is PrepareCommand for the session's agent, which it records as
+// running. If the launch carries a prompt, a turn begins.
 func PrepareAgent(ctx context.Context, s *workspace.Session, request api.Launch) (*launch.Launch, error) {
+	l, _, err := prepareAgent(ctx, s, request)
+	return l, err
+}
+
+func prepareAgent(ctx context.Context, s *workspace.Session, request api.Launch) (*launch.Launch, pilot.Launch, error) {
+	prompt := request.Prompt
+	if request.Resume && prompt != "" {
+		request.Prompt = turns.Untold(s) + prompt
+	}
 	l, profile, err := prepare(ctx, s, launch.Purpose{Request: request})
 	if err != nil {
-		return nil, err
+		return nil, pilot.Launch{}, err
+	}
+	followed := pilot.Launch{Profile: profile, Secrets: l.Given.Secrets}
+	if request.Headless || prompt != "" && takesPrompt(s, profile, request) {
+		masks := s.Masks()
+		masks.Add(l.Given.Secrets...)
+		followed.Turn = turns.Begin(ctx, s, turns.Start{Prompt: string(masks.Mask([]byte(prompt))), Told: true})
 	}
 	err = s.Update(func(record *session.Record) {
 		touch(record)
-		record.Agent.State, record.Agent.Activity = api.AgentRunning, api.Working
+		record.Agent.State, record.Agent.Activity, record.Agent.Since = api.AgentRunning, api.Working, time.Now()
 		record.SetNotices(session.AboutLaunch, l.Given.Notices...)
 		if summary.FellShort(record.Setup.State) {
 			record.AddNotice(session.AboutSetup, incomplete(*record)) // The next setup takes it away.
@@ -45,7 +64,13 @@ func PrepareAgent(ctx context.Context, s *workspace.Session, request api.Launch)
 			record.NoteConversation(profile.Name, l.Plan.Conversation)
 		}
 	})
-	return unlessFailed(l, errors.Join(err, ctx.Err()))
+	l, err = unlessFailed(l, errors.Join(err, ctx.Err()))
+	return l, followed, err
+}
+
+func takesPrompt(s *workspace.Session, profile agent.Profile, request api.Launch) bool {
+	_, launched := s.Record.Conversations[profile.Name]
+	return profile.TakesPrompt(agent.Request{Headless: request.Headless, Resume: request.Resume, Launched: launched})
 }
 
 func prepare(ctx context.Context, s *workspace.Session, purpose launch.Purpose) (l *launch.Launch, profile agent.Profile, err error) {

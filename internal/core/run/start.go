@@ -6,20 +6,24 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/prompts"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/host"
 	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/pilot"
 	"tyba-sidecar/internal/core/summary"
 	"tyba-sidecar/internal/core/tty/terminal"
+	"tyba-sidecar/internal/core/turns"
 	"tyba-sidecar/internal/core/workspace"
 )
 
 // Start launches an agent in a host, where it waits for setup. With Resume, a
-// live agent is left as it is.
+// live agent is left as it is, and the prompt joins its queue.
 func Start(ctx context.Context, r *workspace.Repo, p api.StartParams) (api.Session, error) {
 	shown, _, err := start(ctx, r, p, false)
 	return shown, err
@@ -36,6 +40,15 @@ func start(ctx context.Context, r *workspace.Repo, p api.StartParams, attach boo
 	if err != nil {
 		return api.Session{}, nil, err
 	}
+	if p.Restart && p.Resume {
+		if _, err := launch.Check(r, s.Record, p.Launch); err != nil {
+			return api.Session{}, nil, err // An agent that could not start again is left running.
+		}
+		s.Runs().Stop(host.Agent)
+		if err := s.Reload(); err != nil {
+			return api.Session{}, nil, err
+		}
+	}
 	if p.Headless {
 		err := StartHeadless(ctx, s, &HeadlessJob{AgentJob: AgentJob{Launch: p.Launch, Kind: api.Headless}})
 		return s.Present(), nil, err
@@ -48,10 +61,12 @@ func start(ctx context.Context, r *workspace.Repo, p api.StartParams, attach boo
 	if !p.Resume || !errors.Is(err, errAgentBusy) {
 		return s.Present(), client, err
 	}
-	shown, err := s.Current()
 	if p.Prompt != "" {
-		shown.Notices = append(shown.Notices, "the agent was already running, so the prompt was not passed on")
+		if _, err := Queue(s, prompts.Prompt{Text: p.Prompt}); err != nil {
+			return api.Session{}, nil, err
+		}
 	}
+	shown, err := s.Current()
 	if err == nil && attach {
 		client, err = dial(s)
 	}
@@ -61,9 +76,10 @@ func start(ctx context.Context, r *workspace.Repo, p api.StartParams, attach boo
 // AgentJob is what the jobs of all agents have in common.
 type AgentJob struct {
 	workspace.SessionJob
-	Launch api.Launch
-	Kind   api.Kind
-	Lock   *os.File `json:"-"` // the session's AgentLock, held until the outcome is stored
+	Launch    api.Launch
+	Kind      api.Kind
+	FromQueue bool     // its prompt is the first of the session's queue
+	Lock      *os.File `json:"-"` // the session's AgentLock, held until the outcome is stored
 }
 
 func (j *AgentJob) agentJob() *AgentJob { return j }
@@ -103,7 +119,16 @@ func startAgent(ctx context.Context, s *workspace.Session, job JobOfAgent, makeO
 			if j.Lock, err = store.Lock(ctx, s.Folder.AgentLock()); err != nil {
 				return err
 			}
-			record.Agent = api.Agent{State: api.AgentRunning, Name: name, Kind: j.Kind}
+			if err := errors.Join(pilot.SettleQueue(s, record), pilot.ForgetScreen(s)); err != nil {
+				return err
+			}
+			record.Agent = api.Agent{
+				State: api.AgentRunning, Name: name, Kind: j.Kind, Check: j.Launch.Check, Since: time.Now(),
+				Queued: record.Agent.Queued, Turns: record.Agent.Turns,
+			}
+			if j.Kind != api.Repair && j.Launch.Prompt != "" && (!j.Launch.Resume || record.Task == "") {
+				record.Task = turns.Task(string(s.Masks().Mask([]byte(j.Launch.Prompt))))
+			}
 			if record.Setup.State == api.SetupRunning && !j.Launch.NoWait {
 				record.Agent.State = api.AgentWaiting
 			}

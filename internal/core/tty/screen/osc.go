@@ -35,6 +35,9 @@ func (s *Screen) osc(number int, data []byte) {
 	switch number {
 	case 0, 2:
 		s.titles.current = command
+		s.effects.Titles = append(s.effects.Titles, argument)
+	case statusCommand:
+		s.reportStatus(argument)
 	case 8:
 		s.pen.link = nil
 		if rest != "" {

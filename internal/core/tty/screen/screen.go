@@ -66,6 +66,10 @@ type Effects struct {
 	Printed   bool   // it held text, and not only queries or modes
 	Attention bool   // it rang the bell or sent a notification
 	Replies   []byte // a terminal's answers to its queries
+	// AsksForStatus says that it asked whether it may report its status. See StatusQuery.
+	AsksForStatus bool
+	Statuses      []Status // what it reported of itself, oldest first
+	Titles        []string // the window titles that it set, oldest first
 }
 
 // New returns a blank screen, of at least one row and two columns, that

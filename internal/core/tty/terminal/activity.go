@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// quietTime is how long a job must be silent to count as idle.
-	quietTime = 3 * time.Second
+	// QuietTime is how long a job must be silent to count as idle.
+	QuietTime = 3 * time.Second
 	// echoTime is how long output counts as the answer to input, and not as work.
 	echoTime = 250 * time.Millisecond
 )
@@ -32,7 +32,7 @@ func (a *activity) report(notify func(api.Activity)) (stop func()) {
 	defer a.mu.Unlock()
 	a.changed = make(chan struct{}, 1)
 	a.prompted = time.Time{}
-	a.timer = time.AfterFunc(quietTime, a.expire)
+	a.timer = time.AfterFunc(QuietTime, a.expire)
 	stopped := make(chan struct{})
 	go func() {
 		var last api.Activity
@@ -84,6 +84,14 @@ func (a *activity) input(typed bool) {
 	}
 }
 
+func (a *activity) acknowledge() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.state == api.Attention {
+		a.settle()
+	}
+}
+
 func (a *activity) expire() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -94,7 +102,7 @@ func (a *activity) expire() {
 
 // settle chooses between working and idle. Only working needs the timer.
 func (a *activity) settle() {
-	left := quietTime - time.Since(a.worked)
+	left := QuietTime - time.Since(a.worked)
 	if left <= 0 {
 		a.become(api.Idle)
 		return

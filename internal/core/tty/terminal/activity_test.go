@@ -34,7 +34,7 @@ func TestActivityChangesOnlyForWorkSilenceAndAttention(t *testing.T) {
 		after("output", 0, api.Working)
 		for range 5 {
 			a.output(text)
-			after("more output", quietTime-time.Second)
+			after("more output", QuietTime-time.Second)
 		}
 		after("silence", time.Second, api.Idle)
 		if a.timer.Stop() {

@@ -25,8 +25,10 @@ const (
 
 // Client is a connection to a host's terminal.
 type Client struct {
+	socket    string
 	conn      *net.UnixConn
 	farewells *json.Decoder
+	pause     *pause
 }
 
 // Outcome is how an attachment ended: the job goes on, or it has exited.
@@ -41,21 +43,39 @@ func Dial(socketPath string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{conn: conn, farewells: json.NewDecoder(conn)}, nil
+	return &Client{socket: socketPath, conn: conn, farewells: json.NewDecoder(conn)}, nil
 }
 
 // Attach joins in and out to the job until it exits or the user detaches: by
 // Ctrl-\, by a signal, or by ctx ending. It leaves the terminal fit for a
 // shell, and closes the connection.
 func (c *Client) Attach(ctx context.Context, in, out *os.File) (Outcome, error) {
-	defer c.conn.Close()
+	defer holdConsole()()
+	defer func() { c.conn.Close() }()
 	for {
 		f, err := c.lend(ctx, in, out)
+		if c.pause != nil {
+			if f.Detached && err == nil && ctx.Err() == nil {
+				c.pause.question.put(ctx)
+				c.conn.Close()
+				*c = *c.pause.next
+				continue
+			}
+			c.pause.question.drop()
+			c.pause.next.conn.Close()
+		}
 		if err != nil || !f.Suspended {
 			return f.Outcome, err
 		}
+		c.pause = nil
 		stopSelf(in, syscall.SIGTSTP)
 	}
+}
+
+// pause is a break in an attachment, for which the client takes its terminal back.
+type pause struct {
+	question *question
+	next     *Client // connected before the break, so that it hears of an exit meanwhile
 }
 
 // lend lets the host use the terminal until its farewell.
@@ -91,7 +111,7 @@ func (c *Client) awaitFarewell(ctx context.Context, signals <-chan os.Signal, ou
 	var f farewell
 	received := make(chan error)
 	go func() { received <- c.farewells.Decode(&f) }()
-	leaving, done := false, ctx.Done()
+	leaving, done, questions := false, ctx.Done(), console.questions
 	for {
 		select {
 		case err := <-received:
@@ -109,9 +129,16 @@ func (c *Client) awaitFarewell(ctx context.Context, signals <-chan os.Signal, ou
 				_ = request{kind: requestResize, size: loanSize(out)}.send(c.conn)
 				continue
 			}
+		case q := <-questions:
+			next, err := Dial(c.socket)
+			if err != nil {
+				q.drop() // The host is ending.
+				continue
+			}
+			c.pause = &pause{question: q, next: next}
 		case <-done:
 		}
-		leaving, done = true, nil
+		leaving, done, questions = true, nil, nil
 		_ = request{kind: requestLeave}.send(c.conn)
 		_ = c.conn.SetReadDeadline(time.Now().Add(farewellTime))
 	}

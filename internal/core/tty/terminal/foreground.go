@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"context"
 	"os"
 	"os/signal"
 	"syscall"
@@ -61,8 +62,26 @@ func runPlain(start func(stdin, stdout, stderr, tty *os.File) (Job, error)) (int
 	}
 }
 
+// interruptFor puts a question while the job's output and the user's keys are kept apart.
+func (b *bridge) interruptFor(q *question, job Job) {
+	running, ended := context.WithCancel(context.Background())
+	defer ended()
+	go func() {
+		<-await(job)
+		ended()
+	}()
+	b.device.drain()
+	b.device.mu.Lock()
+	defer b.device.mu.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	q.put(running)
+	job.Signal(syscall.SIGWINCH) // A program that fills the screen then draws it again.
+}
+
 // run relays between the user's terminal and the job's until the job exits.
 func (b *bridge) run(job Job, signals <-chan os.Signal) (int, error) {
+	defer holdConsole()()
 	b.adjust()
 	defer b.close()
 	stopInput, err := b.relayInput()
@@ -88,6 +107,8 @@ func (b *bridge) run(job Job, signals <-chan os.Signal) (int, error) {
 			if sig != syscall.SIGWINCH && sig != syscall.SIGCONT {
 				job.Signal(sig.(syscall.Signal))
 			}
+		case q := <-console.questions:
+			b.interruptFor(q, job)
 		case <-job.Suspended():
 			b.device.drain()
 			b.suspend()

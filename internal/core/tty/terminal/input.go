@@ -4,6 +4,11 @@ import (
 	"bytes"
 	"os"
 	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"tyba-sidecar/internal/core/tty/screen"
 )
 
 // relayInput passes a client's input to the job, until the loan of in ends. The
@@ -22,40 +27,46 @@ func (s *Server) relayInput(v *viewer, in *os.File) {
 			s.mu.Unlock()
 			return
 		}
-		input = s.filter(v, input)
+		observer, focused := s.observer, bytes.Contains(input, []byte(ansi.Focus))
+		input, typed := s.filter(v, input)
 		if detach {
 			s.detach(v)
 		}
 		s.mu.Unlock()
-		s.device.typeIn(input)
+		if observer != nil && (detach || focused) {
+			observer.Looked()
+		}
+		if typed {
+			s.keyboard.Lock()
+			s.device.typeIn(observer.Keys(input))
+			s.keyboard.Unlock()
+		} else {
+			s.device.typeIn(input)
+		}
 	}
 }
 
-// filter returns the input that the job should get. Every terminal answers a
-// query, and the job must hear only one of them.
-func (s *Server) filter(v *viewer, input []byte) (kept []byte) {
+// filter returns the input that the job should get, and whether a user typed
+// it. Every terminal answers a query, and the job must hear only one of them.
+func (s *Server) filter(v *viewer, input []byte) (kept []byte, typed bool) {
 	if s.job == nil {
-		if bytes.IndexByte(input, keyInterrupt) >= 0 {
-			closeOnce(s.cancelled)
-		} else if bytes.ContainsAny(input, "\r\n") {
-			closeOnce(s.startNow)
-		}
-		return nil
+		s.typeAhead(input)
+		return nil, false
 	}
-	typed := false
 	for token := range tokens(input) {
 		typed = typed || !isReport(token)
-		if typed || v.piped || v == s.responder() {
+		answered := bytes.HasPrefix(token, []byte(strings.TrimSuffix(screen.StatusQuery, "\x1b\\")))
+		if !answered && (typed || v.piped || v == s.responder()) {
 			kept = append(kept, token...)
 		}
 	}
 	if typed {
 		s.typist = v
 		s.prefer(v)
-		s.resume() // one user need not wait for another's fg
+		s.resume() // One user need not wait for another's fg.
 	}
 	s.activity.input(typed)
-	return kept
+	return kept, typed
 }
 
 // responder is the client whose terminal answers the job's queries, if any.

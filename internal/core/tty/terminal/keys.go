@@ -55,26 +55,36 @@ func isReport(token []byte) bool {
 	return len(token) > 2 && token[0] == ansi.ESC && strings.IndexByte("]P_", token[1]) >= 0
 }
 
-// isDetach reports whether token is Ctrl-\ as the kitty keyboard protocol or
-// xterm's modifyOtherKeys encodes it.
-func isDetach(token []byte) bool {
-	const (
-		control = 4
-		locks   = 64 | 128 // Caps Lock and Num Lock
-	)
+// control is the modifier bit of the Ctrl key.
+const control = 4
+
+// key is a key as the kitty keyboard protocol or xterm's modifyOtherKeys encodes it.
+type key struct {
+	codes     []string // the key itself, then shifted, then in the base layout
+	modifiers int
+}
+
+// encodedKey decodes a token. Pressed is false for the release of a key.
+func encodedKey(token []byte) (k key, pressed bool) {
+	const locks = 64 | 128 // Caps Lock and Num Lock
 	params, final, _ := csi(token)
-	fields := strings.Split(params, ";")
-	var key, modifiers string
+	fields := append(strings.Split(params, ";"), "1")
+	var codes, modifiers string
 	switch {
-	case final == 'u' && len(fields) >= 2:
-		key, modifiers = fields[0], fields[1]
-	case final == '~' && len(fields) == 3 && fields[0] == "27":
-		key, modifiers = fields[2], fields[1]
+	case final == 'u':
+		codes, modifiers = fields[0], fields[1]
+	case final == '~' && len(fields) == 4 && fields[0] == "27":
+		codes, modifiers = fields[2], fields[1]
 	}
-	codes := strings.Split(key, ":") // the key, shifted, and in the base layout
 	modifiers, event, _ := strings.Cut(modifiers, ":")
 	held, _ := strconv.Atoi(modifiers)
-	return (codes[0] == "92" || len(codes) == 3 && codes[2] == "92") && (held-1)&^locks == control && event != "3"
+	return key{codes: strings.Split(codes, ":"), modifiers: (held - 1) &^ locks}, event != "3"
+}
+
+// isDetach reports whether token is an encoded Ctrl-\.
+func isDetach(token []byte) bool {
+	k, pressed := encodedKey(token)
+	return pressed && k.modifiers == control && (k.codes[0] == "92" || len(k.codes) == 3 && k.codes[2] == "92")
 }
 
 // keyboard finds the detach key in a terminal's input.

@@ -8,6 +8,7 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/confine/process"
+	"tyba-sidecar/internal/core/tty/screen"
 	"tyba-sidecar/internal/core/tty/terminal"
 )
 
@@ -37,7 +38,7 @@ func launch(argv []string, stdin, stdout, stderr, tty *os.File) (*process.Proces
 
 // hostMain serves argv on the listener that is its descriptor 3, and prints each activity.
 func hostMain(argv []string) (int, error) {
-	server, err := terminal.Serve(os.NewFile(3, "listener"), terminal.Size{}, func(a api.Activity) { fmt.Println(a) })
+	server, err := terminal.Serve(os.NewFile(3, "listener"), terminal.Size{})
 	if err != nil {
 		return 0, err
 	}
@@ -46,10 +47,17 @@ func hostMain(argv []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	code, err := server.Run(job)
+	code, err := server.Run(job, activityPrinter{})
 	server.Close(code)
 	return code, err
 }
+
+type activityPrinter struct{}
+
+func (activityPrinter) Activity(a api.Activity)  { fmt.Println(a) }
+func (activityPrinter) Output(screen.Effects)    {}
+func (activityPrinter) Keys(typed []byte) []byte { return typed }
+func (activityPrinter) Looked()                  {}
 
 func attachMain(args []string) (int, error) {
 	client, err := terminal.Dial(args[0])

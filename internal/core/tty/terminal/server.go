@@ -14,29 +14,44 @@ import (
 // scrollback is how many lines above the screen an attaching terminal gets.
 const scrollback = 2000
 
+// Observer follows a job's terminal while Run runs. Its methods may call the
+// Server, and must return soon: output and keys wait for them.
+type Observer interface {
+	// Activity hears of each change in what the job appears to do.
+	Activity(api.Activity)
+	// Output hears what each piece of the job's output did.
+	Output(screen.Effects)
+	// Keys hears what a user typed, and returns what the job is to get.
+	Keys(typed []byte) []byte
+	// Looked hears that a user has come to the terminal, or has left it by a key.
+	Looked()
+}
+
 // Server is the host's side: a PTY, its screen, and the clients that watch it.
 type Server struct {
-	listener   *os.File
-	device     *device
-	onActivity func(api.Activity)
-	activity   activity
-	startNow   chan struct{}
-	cancelled  chan struct{}
-	farewells  sync.WaitGroup
+	listener  *os.File
+	device    *device
+	observer  Observer   // nil before Run
+	keyboard  sync.Mutex // held while somebody types
+	activity  activity
+	startNow  chan struct{}
+	cancelled chan struct{}
+	farewells sync.WaitGroup
 
 	mu        sync.Mutex
 	screen    *screen.Screen
 	size      Size
 	written   bool
-	job       Job       // nil before Run
+	job       Job // nil before Run
+	ahead     typeahead
 	viewers   []*viewer // the one in use comes last
 	typist    *viewer   // who typed last
 	suspender *viewer   // who keeps the job suspended
 }
 
 // Serve opens a PTY and admits clients from a listener that Listen made, and
-// which it now owns. onActivity hears of each change while Run runs.
-func Serve(listener *os.File, size Size, onActivity func(api.Activity)) (*Server, error) {
+// which it now owns.
+func Serve(listener *os.File, size Size) (*Server, error) {
 	listener, err := adopt(listener)
 	if err != nil {
 		return nil, err
@@ -47,7 +62,7 @@ func Serve(listener *os.File, size Size, onActivity func(api.Activity)) (*Server
 		return nil, errors.Join(err, listener.Close())
 	}
 	s := &Server{
-		listener: listener, device: device, onActivity: onActivity,
+		listener: listener, device: device,
 		startNow: make(chan struct{}), cancelled: make(chan struct{}),
 		screen: screen.New(size.Rows, size.Cols, scrollback), size: size,
 	}
@@ -59,7 +74,7 @@ func Serve(listener *os.File, size Size, onActivity func(api.Activity)) (*Server
 // TTY is the terminal to give the job.
 func (s *Server) TTY() *os.File { return s.device.tty }
 
-// StartNow is closed when a user presses Enter before Run.
+// StartNow is closed when a user presses Enter, with no text before it, before Run.
 func (s *Server) StartNow() <-chan struct{} { return s.startNow }
 
 // Cancelled is closed when a user presses Ctrl-C before Run.
@@ -76,26 +91,57 @@ func (s *Server) Write(text []byte) (int, error) {
 func (s *Server) show(output []byte) screen.Effects {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.written = true
-	for _, v := range s.viewers {
-		v.show(output, s.screen)
+	effects := s.draw(output)
+	if effects.AsksForStatus { // Under the lock, this answer comes before any that a client's terminal gives.
+		s.device.input.write([]byte(screen.StatusQuery))
 	}
-	effects := s.screen.Feed(output)
 	if s.responder() != nil {
 		effects.Replies = nil
 	}
 	return effects
 }
 
-// Run joins the clients to a job on TTY, until it has exited and its output is read.
-func (s *Server) Run(job Job) (int, error) {
-	defer s.activity.report(s.onActivity)()
+func (s *Server) draw(output []byte) screen.Effects {
+	s.written = true
+	for _, v := range s.viewers {
+		v.show(output, s.screen)
+	}
+	return s.screen.Feed(output)
+}
+
+// View is what the terminal shows now.
+func (s *Server) View() screen.View {
 	s.mu.Lock()
-	s.job = job
+	defer s.mu.Unlock()
+	return s.screen.View()
+}
+
+// Acknowledge ends the attention that a bell asked for, as a key would.
+func (s *Server) Acknowledge() { s.activity.acknowledge() }
+
+// Type calls do with a way to type to the job. What users type meanwhile follows afterwards.
+func (s *Server) Type(do func(press func(keys string))) {
+	s.keyboard.Lock()
+	defer s.keyboard.Unlock()
+	do(func(keys string) {
+		s.activity.input(true)
+		s.device.typeIn([]byte(keys))
+	})
+}
+
+// Run joins the clients to a job on TTY, until it has exited and its output is read.
+func (s *Server) Run(job Job, observer Observer) (int, error) {
+	defer s.activity.report(observer.Activity)()
+	s.mu.Lock()
+	s.job, s.observer = job, observer
+	if late := s.ahead.take(); late != "" {
+		s.device.input.write([]byte(late)) // It waits in the PTY, as it would in any terminal.
+	}
 	s.mu.Unlock()
 	defer s.device.relayOutput(func(output []byte) {
 		effects := s.show(output)
 		s.activity.output(effects)
+		observer.Output(effects)
 		if len(effects.Replies) > 0 && !s.device.input.full() {
 			s.device.input.write(effects.Replies)
 		}

@@ -8,17 +8,16 @@ import (
 	"strings"
 	"testing"
 
-	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/tty/terminal"
 )
 
 func serve(listener *os.File) *terminal.Server {
-	return must(terminal.Serve(listener, terminal.Size{}, func(api.Activity) {}))
+	return must(terminal.Serve(listener, terminal.Size{}))
 }
 
 func run(server *terminal.Server, script string) {
 	tty := server.TTY()
-	server.Close(must(server.Run(must(launch([]string{"sh", "-c", script}, tty, tty, tty, tty)))))
+	server.Close(must(server.Run(must(launch([]string{"sh", "-c", script}, tty, tty, tty, tty)), activityPrinter{})))
 }
 
 // attachPipes attaches with input that ends, and returns all that was shown.

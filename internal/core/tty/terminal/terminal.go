@@ -13,7 +13,7 @@ import (
 
 // Job is a command that runs in the foreground of a PTY.
 type Job interface {
-	// Wait returns the exit status once the command has ended.
+	// Wait returns the exit status once the command has ended. Several may wait at once.
 	Wait() (int, error)
 	// Suspended receives each time the command stops, as it does on Ctrl-Z.
 	Suspended() <-chan struct{}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/steer"
+	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/text"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+func init() {
+	register(groupWork, (*app).send)
+	register(groupLook, (*app).peek)
+}
+
+func (a *app) send() *cobra.Command {
+	var params api.SendParams
+	var words []string
+	cmd := &cobra.Command{
+		Use:   "send NAME [TEXT]",
+		Short: "Give the agent a prompt, from TEXT or stdin; it is queued while the agent is busy",
+		Example: `  tyba-sidecar send fix-login "Now add a test"
+  npm test 2>&1 | tyba-sidecar send fix-login --wait`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if words = args; len(args) > 2 {
+				return fmt.Errorf("send takes a NAME and one TEXT, and got %d arguments; put the text in quotes", len(args))
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&params.Wait, "wait", false, "return once the prompt's turn has ended")
+	flags.BoolVar(&params.Now, "now", false, "do not wait for an agent that reports no states to fall quiet")
+	cancel := flags.Bool("cancel", false, "take the queued prompts back, and print them")
+	cmd.MarkFlagsMutuallyExclusive("cancel", "wait")
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) (err error) {
+		// In a worktree, a lone argument is the text, unless it names a session.
+		if len(words) == 2 {
+			session.Session, params.Text = words[0], words[1]
+		} else if len(words) == 1 && r.Here != "" {
+			if _, err := r.Find(words[0]); err != nil || cmd.ArgsLenAtDash() == 0 {
+				session.Session, params.Text, words = r.Here, words[0], []string{r.Here, words[0]}
+			}
+		}
+		if *cancel {
+			if len(words) == 2 {
+				return fault.New(fault.Invalid, "--cancel takes no TEXT, and %.80q names no session", words[1]).Offering(api.ActionList.Offer())
+			}
+			return a.unsend(ctx, r, session)
+		}
+		if params.SessionParams = session; len(words) < 2 && !isTerminal(os.Stdin) {
+			if params.Text, err = promptFromStdin(ctx); err != nil {
+				return err
+			}
+		}
+		delivery, err := steer.Send(ctx, r, params)
+		if err := show(a, delivery, err, func(d api.Delivery) { say("%s", d.Text) }); err != nil || !params.Wait {
+			return err
+		} else if delivery.State != api.DeliveryEnded {
+			return passOn(exitFailure)
+		} else if delivery.Session.Agent.State == api.AgentRunning {
+			return nil
+		}
+		return summary.Failure(delivery.Session)
+	})
+}
+
+func (a *app) unsend(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
+	unsent, err := steer.Unsend(ctx, r, session)
+	return show(a, unsent, err, func(unsent api.Unsent) {
+		for _, prompt := range unsent.Prompts {
+			fmt.Println(text.Visible(strings.TrimRight(prompt, "\n")))
+		}
+		notify("took back " + text.Count(len(unsent.Prompts), "prompt"))
+	})
+}
+
+func (a *app) peek() *cobra.Command {
+	cmd := &cobra.Command{Use: "peek NAME", Short: "Print the agent's screen, or its last one if it has exited"}
+	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
+		shown, err := steer.Peek(ctx, r, session)
+		err = show(a, shown, err, func(shown api.Screen) { fmt.Println(shown.Text) })
+		if err == nil && isTerminal(os.Stdout) { // What a script reads, the user has not seen.
+			_, err = steer.Seen(ctx, r, session)
+		}
+		return err
+	})
+}

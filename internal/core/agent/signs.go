@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Signs is how to read an agent's terminal. The zero value knows only what holds for any program.
+type Signs struct {
+	// Reports says that the agent is known to report its state, once it has started.
+	Reports bool
+
+	titles     map[string]string // by the title's first character, the state that it stands for
+	emptyInput string            // matches the text around the cursor when the agent waits at an empty input line
+	subject    string            // its last match on the screen, in the first group, is what a question is about
+}
+
+// The patterns are those of the versions in e2e/agents. One that stops
+// matching does no harm: it is relied on only after it has matched in a run.
+var builtinSigns = map[string]Signs{
+	"claude": {emptyInput: `^─[^\n]*\n[❯>]\p{Zs}‸$`},
+	"codex":  {emptyInput: `\n[›»] ‸$`, subject: `(?m)^  \$ (.+)$`},
+	"gemini": {
+		titles:     map[string]string{"◇": "idle", "✦": "working", "⏲": "working", "✋": "blocked"},
+		emptyInput: `\n\W{0,2} [>*] ‸ +Type your message`,
+		subject:    `(?m)^│ \? +(.+?) *│$`,
+	},
+	"opencode": {emptyInput: `^ *┃(   [^\n]*)?\n *┃  ‸(Ask anything|   |$)`},
+}
+
+// Signs returns what is known of the agent's terminal.
+func (p Profile) Signs() Signs {
+	if p.builtin == nil {
+		return Signs{}
+	}
+	signs := builtinSigns[p.builtin.name]
+	signs.Reports = true
+	return signs
+}
+
+// IsShell reports whether the profile is the user's shell, which would run a sentence as a command.
+func (p Profile) IsShell() bool { return p.Name == shell }
+
+// TakesPrompt reports whether a launch can pass a prompt on by itself. If not, it has to be typed.
+func (p Profile) TakesPrompt(r Request) bool {
+	switch {
+	case r.Headless:
+		return true
+	case p.command != nil:
+		return false
+	case !p.templated():
+		return p.builtin != &opencode || !r.Resume // With --continue, opencode drops its --prompt.
+	}
+	template := p.custom.Interactive
+	if r.Resume && r.Launched && len(p.custom.Resume) > 0 {
+		template = p.custom.Resume
+	}
+	return strings.Contains(strings.Join(template, " "), placeholder)
+}
+
+// StateOfTitle returns the state that a window title stands for, in the words of a status report.
+func (s Signs) StateOfTitle(title string) (state string, known bool) {
+	symbol, _, _ := strings.Cut(title, " ")
+	state, known = s.titles[symbol]
+	return state, known
+}
+
+// AtEmptyInput reports whether the text around the cursor shows the agent's input line with nothing in it.
+func (s Signs) AtEmptyInput(around string) bool {
+	return s.emptyInput != "" && compile(s.emptyInput).MatchString(around)
+}
+
+// LooksLikeQuestion reports whether a screen ends in a numbered choice, or its cursor follows a request for
+// a yes or a password.
+func LooksLikeQuestion(lines []string, around string) bool {
+	const choiceRows = 12
+	bottom := strings.Join(lines[max(len(lines)-choiceRows, 0):], "\n")
+	return compile(`(?m)^[ │]*[❯›●] \d\. `).MatchString(bottom) ||
+		compile(`(?i)(\by(es)?\)?/\(?no?\b[^\n]{0,30}|pass(word|phrase)[^\n]*: *)‸`).MatchString(around)
+}
+
+// Question finds on a screen what the agent asks, for one that does not say.
+func (s Signs) Question(lines []string) string {
+	if !s.Reports {
+		return ""
+	}
+	shown := strings.Join(lines, "\n")
+	for _, expression := range []string{s.subject, `(?m)^[ │┃]*([A-Z][^\n?]{8,}\?)`} {
+		if expression == "" {
+			continue
+		}
+		if found := compile(expression).FindAllStringSubmatch(shown, -1); found != nil {
+			return found[len(found)-1][1]
+		}
+	}
+	return ""
+}
+
+var compiled sync.Map
+
+// compile compiles an expression at its first use, since most commands need none.
+func compile(expression string) *regexp.Regexp {
+	found, ok := compiled.Load(expression)
+	if !ok {
+		found, _ = compiled.LoadOrStore(expression, regexp.MustCompile(expression))
+	}
+	return found.(*regexp.Regexp)
+}

@@ -1,0 +1,112 @@
+package pilot
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/prompts"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/turns"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+const aboutPrompts session.Topic = "prompts"
+
+func queuePath(s *workspace.Session) string { return s.Folder.Path("prompts.json") }
+
+// ReadQueue returns the session's prompts as they stand.
+func ReadQueue(s *workspace.Session) (prompts.Queue, error) { return prompts.Read(queuePath(s)) }
+
+// ChangeQueue changes the session's prompts under the lock of its record, so that
+// no agent starts or ends meanwhile. It leaves s.Record alone, and returns the new one.
+func ChangeQueue(s *workspace.Session, change func(*prompts.Queue, *session.Record) error) (session.Record, error) {
+	return s.Repo.Sessions.Update(s.Record.ID, func(record *session.Record) error {
+		return ChangeQueueOf(s, record, func(queue *prompts.Queue) error { return change(queue, record) })
+	})
+}
+
+// ChangeQueueOf is ChangeQueue for a caller that is updating the record. If no
+// agent is active, it first settles what the last one left half done.
+func ChangeQueueOf(s *workspace.Session, record *session.Record, change func(*prompts.Queue) error) error {
+	queue, err := ReadQueue(s)
+	if errors.Is(err, store.ErrDamaged) {
+		record.AddNotice(aboutPrompts, "the queue of prompts was damaged; what is left of it is in "+store.DamagedCopy(queuePath(s)))
+		queue, err = prompts.Queue{}, store.SetAside(queuePath(s))
+	}
+	if err != nil {
+		return err
+	}
+	before := slices.Clone(queue.Prompts)
+	if !record.AgentActive() {
+		for _, prompt := range queue.Recover() {
+			beginning := turns.OneLine(string(s.Masks().Mask([]byte(prompt.Text))), 60)
+			record.AddNotice(aboutPrompts, fmt.Sprintf(
+				"the agent ended just as it was given “%s”, which is not sent again; cancelling the queue returns its text", beginning))
+		}
+	}
+	if err := change(&queue); err != nil {
+		return err
+	}
+	record.Agent.Queued = queue.CountPending()
+	if slices.Equal(before, queue.Prompts) {
+		return nil
+	}
+	return store.Write(queuePath(s), queue)
+}
+
+// SettleQueue is ChangeQueueOf with no change of the caller's own.
+func SettleQueue(s *workspace.Session, record *session.Record) error {
+	return ChangeQueueOf(s, record, func(*prompts.Queue) error { return nil })
+}
+
+// Enqueue adds a prompt, and returns its id and the record as it then was.
+func Enqueue(s *workspace.Session, prompt prompts.Prompt) (id int, record session.Record, err error) {
+	const maxQueued = 100
+	record, err = ChangeQueue(s, func(queue *prompts.Queue, record *session.Record) error {
+		if queue.CountPending() >= maxQueued {
+			return fault.New(fault.Busy, "%d prompts already wait for the agent of %q", maxQueued, record.Name).
+				Offering(api.ActionUnsend.On(record.Ref()))
+		}
+		id = queue.Add(prompt)
+		return record.AcceptsLaunch()
+	})
+	return id, record, err
+}
+
+// TakeBack empties the queue, and returns the texts that were in it.
+func TakeBack(s *workspace.Session) (texts []string, err error) {
+	_, err = ChangeQueue(s, func(queue *prompts.Queue, record *session.Record) error {
+		texts = queue.TakeBack()
+		record.SetNotices(aboutPrompts)
+		return nil
+	})
+	return texts, err
+}
+
+// Claim takes the next prompt for the calling host, if suits agrees. Its ID is zero if there is none.
+func Claim(s *workspace.Session, suits func(prompts.Prompt) bool) (claimed prompts.Prompt, err error) {
+	_, err = ChangeQueue(s, func(queue *prompts.Queue, _ *session.Record) error {
+		if next := queue.Next(); next != nil && suits(*next) {
+			next.Stage = prompts.Claimed
+			claimed = *next
+		}
+		return nil
+	})
+	return claimed, err
+}
+
+// Advance stores how far a prompt has come. An id of zero stands for a prompt that was never in the queue.
+func Advance(s *workspace.Session, id int, stage prompts.Stage, turn int) error {
+	if id == 0 {
+		return nil
+	}
+	_, err := ChangeQueue(s, func(queue *prompts.Queue, _ *session.Record) error {
+		queue.Advance(id, stage, turn)
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,81 @@
+package run
+
+import (
+	"context"
+	"errors"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/prompts"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/launch"
+	"tyba-sidecar/internal/core/pilot"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// OlderHost reports whether the session's agent has a host from a release that knew no turns. Such a host
+// takes no prompts and shows its screen only to a terminal. It erases Since, which every later one sets.
+func OlderHost(record session.Record) bool {
+	return record.AgentActive() && record.Agent.Since.IsZero()
+}
+
+// RefuseOlderHost fails for an agent that cannot be steered for that reason.
+func RefuseOlderHost(record session.Record) error {
+	if !OlderHost(record) {
+		return nil
+	}
+	return fault.New(fault.Busy, "the agent in %q was started by an older version of tyba-sidecar", record.Name).
+		WithHint("use its terminal, or restart it").
+		Offering(api.ActionAttach.On(record.Ref()), api.ActionRestartAgent.On(record.Ref()))
+}
+
+// Queue adds a prompt for the session's agent, and tells its host. It returns the prompt's id.
+func Queue(s *workspace.Session, prompt prompts.Prompt) (id int, err error) {
+	if err := RefuseOlderHost(s.Record); err != nil {
+		return 0, err
+	}
+	id, record, err := pilot.Enqueue(s, prompt)
+	if err == nil && record.AgentActive() {
+		_, _ = pilot.Ask(s, pilot.Look) // A host that does not answer yet reads the queue when it is ready.
+	}
+	return id, err
+}
+
+// Resumption returns the launch that would continue the session's last agent with a prompt, in the way it last ran.
+func Resumption(s *workspace.Session, prompt string) (api.Launch, error) {
+	last, ref := s.Record.Agent, s.Record.Ref()
+	request := api.Launch{Resume: true, Prompt: prompt, Agent: last.Name, Headless: last.Kind != "" && !last.Kind.HasTerminal()}
+	if last.Name != "" {
+		if catalog, err := launch.Catalog(s.Machine); err != nil {
+			return request, err
+		} else if _, err := catalog.Choose(last.Name); fault.Is(err, fault.Invalid) {
+			return request, fault.New(fault.NotFound, "the last thing to run in %q was the command %s, which cannot be resumed",
+				ref.Name, last.Name).Offering(api.ActionStart.On(ref))
+		}
+	}
+	profile, err := launch.Check(s.Repo, s.Record, request)
+	if err == nil && profile.IsShell() {
+		err = fault.New(fault.NotFound, "no agent is running in %q, and only a shell could be started", ref.Name).
+			WithHint("install an agent, or start one by name").Offering(api.ActionStart.On(ref))
+	}
+	request.Resume = len(s.Record.Conversations) > 0
+	return request, err
+}
+
+// StartForQueue starts such a launch with the first prompt of the queue. An agent that has started meanwhile will do.
+func StartForQueue(ctx context.Context, s *workspace.Session, request api.Launch) (err error) {
+	job := AgentJob{Launch: request, Kind: api.Interactive, FromQueue: true}
+	if request.Headless {
+		job.Kind = api.Headless
+		err = StartHeadless(ctx, s, &HeadlessJob{AgentJob: job})
+	} else {
+		if job.Launch.Prompt = ""; request.Resume {
+			job.Kind = api.Resumed
+		}
+		_, err = startInTerminal(ctx, s, &TerminalJob{AgentJob: job}, false)
+	}
+	if errors.Is(err, errAgentBusy) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package steer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+	"time"
+
+	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/pilot"
+	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/turns"
+	"tyba-sidecar/internal/core/workspace"
+)
+
+// poll calls look until it is done: often at first, and then ten times a second.
+// It reads files, so it also notices a host that was killed.
+func poll(ctx context.Context, look func() (done bool, err error)) error {
+	const shortest, longest = 2 * time.Millisecond, 100 * time.Millisecond
+	for pause := shortest; ; pause = min(pause+pause/4, longest) {
+		if done, err := look(); done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// WaitTurn returns once the agent is not working: it waits for a prompt and has none queued that
+// it could take, it asks a question, or it has ended.
+func WaitTurn(ctx context.Context, r *workspace.Repo, p api.SessionParams) (api.Session, error) {
+	s, err := r.Find(p.Session)
+	if err != nil {
+		return api.Session{}, err
+	}
+	err = poll(ctx, func() (bool, error) {
+		if err := s.Reload(); err != nil || !s.Record.AgentActive() {
+			return true, err
+		}
+		if run.OlderHost(s.Record) {
+			return s.Record.Agent.Activity == api.Idle || s.Record.Agent.Activity == api.Attention, nil
+		}
+		report, err := pilot.Ask(s, pilot.Look)
+		return err == nil && !report.Working, nil
+	})
+	if err = cmp.Or(err, turns.Settle(ctx, s)); err != nil {
+		return api.Session{}, err
+	}
+	return s.Current()
+}
+
+// Peek returns what the agent's terminal shows, or showed last.
+func Peek(ctx context.Context, r *workspace.Repo, p api.SessionParams) (shown api.Screen, err error) {
+	const logTail = 8000
+	s, err := r.Find(p.Session)
+	if err != nil {
+		return shown, err
+	}
+	if kind := s.Record.Agent.Kind; kind != "" && !kind.HasTerminal() {
+		return api.Screen{Text: strings.TrimSpace(s.Log(true).Tail(logTail)), Live: s.Record.AgentActive()}, nil
+	} else if err := run.RefuseOlderHost(s.Record); err != nil {
+		return shown, err
+	}
+	err = poll(ctx, func() (bool, error) {
+		if !s.Record.AgentActive() {
+			return true, nil
+		}
+		report, err := pilot.Ask(s, pilot.Peek)
+		if shown = (api.Screen{Text: report.Screen, Live: err == nil}); shown.Live {
+			return true, nil
+		}
+		return false, s.Reload() // Its host is just starting, or ending.
+	})
+	if err != nil || shown.Live {
+		return shown, err
+	}
+	if shown, err = pilot.LastScreen(s); errors.Is(err, fs.ErrNotExist) {
+		err = fault.New(fault.NotFound, "no agent is running in %q, and none has left a screen", s.Record.Name).
+			Offering(api.ActionResume.On(s.Record.Ref()))
+	}
+	return shown, err
+}
+
+// Seen notes that the user has looked at the agent, so that a turn or a run that has ended no longer asks for them.
+func Seen(_ context.Context, r *workspace.Repo, p api.SessionParams) (api.Session, error) {
+	s, err := r.Find(p.Session)
+	if err != nil {
+		return api.Session{}, err
+	}
+	if _, err := pilot.Ask(s, pilot.Seen); err == nil {
+		return s.Current()
+	}
+	err = s.Update(func(record *session.Record) { record.Agent.Unseen = false })
+	return s.Present(), err
+}
