@@ -55,6 +55,7 @@ func describeCommand(b *strings.Builder, cmd *cobra.Command) {
 		return
 	}
 	if cmd.HasSubCommands() {
+		fmt.Fprintf(b, "\n### %s\n\n%s.\n", cmd.Name(), cmd.Short)
 		for _, child := range cmd.Commands() {
 			describeCommand(b, child)
 		}

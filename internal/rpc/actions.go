@@ -69,7 +69,7 @@ func (s *server) codeActions(ctx context.Context, p protocol.CodeActionParams) (
 		return nil, nil
 	}
 	var actions []protocol.CommandOrCodeAction
-	for _, offer := range s.offers(ctx, p.TextDocument.URI) {
+	for _, offer := range append(s.offers(ctx, p.TextDocument.URI), s.hostAnswers(ctx, p.TextDocument.URI)...) {
 		if s.abilities.actionLiterals {
 			actions = append(actions, &protocol.CodeAction{Title: offer.Title, Kind: new(protocol.CodeActionKindQuickFix), Command: offer})
 		} else {

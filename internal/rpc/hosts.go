@@ -1,9 +1,15 @@
 package rpc
 
 import (
+	"context"
+	"fmt"
+	"path"
+
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/overview"
 	"tyba-sidecar/internal/core/watch"
 )
 
@@ -38,4 +44,24 @@ func answerTo(held watch.HeldRequest, choice api.NetworkChoice) (verb string, pa
 	return verb, api.NetworkAnswerParams{
 		InRepo: api.InRepo{Repo: held.Repo}, Host: held.Pattern, Session: held.SessionID, Scope: choice.Scope,
 	}
+}
+
+// hostAnswers lists the answers to the open questions of a .tyba/ file's repository,
+// which is the only way to give one from an editor that cannot ask.
+func (s *server) hostAnswers(ctx context.Context, file uri.URI) (answers []protocol.Command) {
+	if s.abilities.ownUI || s.documents.buffer(file) == nil || path.Base(path.Dir(file.FsPath())) != path.Dir(api.SetupPath) {
+		return nil
+	}
+	// Outside a repository there is nothing to answer, so an error means an empty list.
+	sessions, _ := inRepo(overview.List)(s, ctx, api.ListParams{InRepo: api.InRepo{Repo: file.FsPath()}})
+	for _, session := range sessions {
+		for _, request := range session.Network {
+			for _, choice := range request.Choices {
+				verb, params := answerTo(watch.HeldRequest{Repo: session.Repo, NetworkRequest: request}, choice)
+				title := fmt.Sprintf("%s asked for %s: %s", session.Name, request.Pattern, choice.Label)
+				answers = append(answers, command(inert(title), verb, params))
+			}
+		}
+	}
+	return answers
 }
