@@ -11,6 +11,7 @@ import (
 	"tyba-sidecar/internal/core/overview"
 	"tyba-sidecar/internal/core/review"
 	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/traffic"
 	"tyba-sidecar/internal/core/workspace"
 )
 
@@ -82,6 +83,17 @@ func methods() map[string]method {
 		"tyba/exec": {openEnded, inRepo(run.Capture)},
 		// Starts the approved `.tyba/run.sh`, or stops it.
 		"tyba/run": {concurrent, inRepo(run.App)},
+
+		// # Network
+
+		// Lists what sessions have tried to reach, and what came of it.
+		"tyba/listNetwork": {concurrent, inRepo(traffic.List)},
+		// Allows a host. The answer applies to what is running.
+		"tyba/allowHost": {concurrent, inRepo(traffic.Allow)},
+		// Refuses a host, so that it is no longer asked about.
+		"tyba/denyHost": {concurrent, inRepo(traffic.Deny)},
+		// Puts one session's servers on the machine's own ports of the same numbers.
+		"tyba/focus": {concurrent, inRepo(traffic.Focus)},
 
 		// # Landing
 
