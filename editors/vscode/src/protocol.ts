@@ -535,7 +535,9 @@ export interface NetworkRequest {
   at: string;
   /** Pattern is what to allow or deny in order to answer. It is empty where no answer would help. */
   pattern?: string;
-  /** Question and Choices are the one wording with which to ask the user. They are set unless the host is allowed. The refusing choice comes first. */
+  /** what would let it through, if it is not allowed */
+  cure?: Offer;
+  /** Question and Choices are the one wording with which to ask the user. They are set until they have answered. The refusing choice comes first. */
   question?: string;
   choices?: NetworkChoice[];
 }
@@ -1137,6 +1139,14 @@ export interface Methods {
   exec: [ExecParams, ExecResult];
   /** Starts the approved `.tyba/run.sh`, or stops it. */
   run: [RunParams, Session];
+  /** Lists what sessions have tried to reach, and what came of it. */
+  listNetwork: [NetworkListParams, NetworkRequest[]];
+  /** Allows a host. The answer applies to what is running. */
+  allowHost: [NetworkAnswerParams, NetworkRule];
+  /** Refuses a host, so that it is no longer asked about. */
+  denyHost: [NetworkAnswerParams, NetworkRule];
+  /** Puts one session's servers on the machine's own ports of the same numbers. */
+  focus: [FocusParams, Focus];
   /** Lists the changed files, uncommitted and untracked too. */
   diff: [DiffParams, Diff];
   /** Reads the old side of one of them or, with `after`, the new. */

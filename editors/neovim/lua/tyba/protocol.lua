@@ -411,7 +411,8 @@
 ---@field reason string # why it was allowed or refused, in a few words
 ---@field at string
 ---@field pattern? string # Pattern is what to allow or deny in order to answer. It is empty where no answer would help.
----@field question? string # Question and Choices are the one wording with which to ask the user. They are set unless the host is allowed. The refusing choice comes first.
+---@field cure? tyba.Offer # what would let it through, if it is not allowed
+---@field question? string # Question and Choices are the one wording with which to ask the user. They are set until they have answered. The refusing choice comes first.
 ---@field choices? tyba.NetworkChoice[]
 
 --- NetworkRule is a stored answer.
@@ -853,6 +854,10 @@
 ---| "explainEnv" # Names the variables that the named agent would get.
 ---| "exec" # Runs the argv `command` with the agent's environment and sandbox, and waits for it.
 ---| "run" # Starts the approved `.tyba/run.sh`, or stops it.
+---| "listNetwork" # Lists what sessions have tried to reach, and what came of it.
+---| "allowHost" # Allows a host. The answer applies to what is running.
+---| "denyHost" # Refuses a host, so that it is no longer asked about.
+---| "focus" # Puts one session's servers on the machine's own ports of the same numbers.
 ---| "diff" # Lists the changed files, uncommitted and untracked too.
 ---| "readBase" # Reads the old side of one of them or, with `after`, the new.
 ---| "conflicts" # Lists the sessions that would conflict with each other, or with their target.
