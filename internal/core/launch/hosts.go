@@ -53,12 +53,7 @@ type allowance struct {
 func (l *Launch) newGate(ctx context.Context) *gate.Gate {
 	a := &allowance{ctx: ctx, session: *l.Session, credentials: l.grants.Credentials}
 	s := &a.session
-	a.registries = sync.OnceValue(func() toolchain.Registries {
-		m, user := s.Machine, s.Machine.User()
-		return toolchain.Registries{
-			Home: m.Home, Path: user.Path(), Picked: user.Pick(ctx, toolchain.Variables()...), Cache: m.File("registries"),
-		}
-	})
+	a.registries = sync.OnceValue(func() toolchain.Registries { return usersRegistries(ctx, s.Machine) })
 	agentHosts, began := l.agentHosts(ctx), time.Now()
 	report := func(err error) { s.Report("running its network", err) }
 	judge := &policy.Judge{
@@ -84,6 +79,11 @@ func (l *Launch) newGate(ctx context.Context) *gate.Gate {
 		Judge: judge, Machine: s.Machine.Ledger(), SessionID: s.Record.ID, FirstPort: s.Record.Port,
 		Proxies: a.proxies, Report: report,
 	})
+}
+
+func usersRegistries(ctx context.Context, m *workspace.Machine) toolchain.Registries {
+	picked := m.User().Pick(ctx, toolchain.Variables()...)
+	return toolchain.Registries{Home: m.Home, Path: m.User().Path(), Picked: picked, Cache: m.File("registries")}
 }
 
 func (l *Launch) agentHosts(ctx context.Context) func() agent.Hosts {

@@ -59,13 +59,14 @@ type Launch struct {
 	Plan    agent.Plan
 	Given   Contribution // the sum of all sources
 
-	purpose   Purpose
-	confined  bool
-	grants    api.RepoSettings
-	gitConfig git.Config // with its secrets only once credentials are forwarded
-	request   agent.Request
-	project   toolchain.Project
-	path      string // what follows Given.Path on PATH
+	purpose    Purpose
+	confined   bool
+	grants     api.RepoSettings
+	gitConfig  git.Config // with its secrets only once credentials are forwarded
+	loginHosts []string   // those whose logins are granted
+	request    agent.Request
+	project    toolchain.Project
+	path       string // what follows Given.Path on PATH
 }
 
 // sources contribute to a launch, in this order.

@@ -57,6 +57,9 @@ func (l *Launch) confinedTools(ctx context.Context, picked map[string]string) (s
 		l.Given.Remarks = append(l.Given.Remarks, "versions cannot be installed in the sandbox: "+fault.Sentence(err))
 	}
 	grant, vars := toolchain.Settings(home, picked, l.grants.Credentials)
+	if l.grants.Credentials {
+		toolchain.NarrowLogins(&grant, vars, l.loginHosts)
+	}
 	maps.Copy(vars, mirrors.Vars)
 	grant.Add(mirrors.Grant)
 	grant.Add(toolchain.Programs(home, l.path, l.agentPrograms()...))
