@@ -15,7 +15,7 @@ import (
 // directory. No clone copies it, so no repository can claim another's approvals.
 
 const (
-	identityMark = "tyba-identity" // in the git directory
+	identityMark = "tyba.identity" // in the git directory
 	identityFile = "identity"      // in the data folder
 )
 
