@@ -11,6 +11,7 @@ import (
 	"tyba-sidecar/internal/core/overview"
 	"tyba-sidecar/internal/core/review"
 	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/steer"
 	"tyba-sidecar/internal/core/traffic"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -83,6 +84,24 @@ func methods() map[string]method {
 		"tyba/exec": {openEnded, inRepo(run.Capture)},
 		// Starts the approved `.tyba/run.sh`, or stops it.
 		"tyba/run": {concurrent, inRepo(run.App)},
+
+		// # Steering
+
+		// Gives the agent one prompt, made of `text` and `comments`. It is queued while the agent is busy,
+		// and an agent that has ended is resumed with it.
+		"tyba/send": {openEnded, inRepo(steer.Send)},
+		// Takes the queued prompts back.
+		"tyba/unsend": {concurrent, inRepo(steer.Unsend)},
+		// Says that the user has looked at the agent, so that a finished turn no longer waits for them.
+		"tyba/seen": {concurrent, inRepo(steer.Seen)},
+		// Reads the agent's screen, also after it has exited.
+		"tyba/peek": {concurrent, inRepo(steer.Peek)},
+		// Waits until the agent is not working.
+		"tyba/waitTurn": {openEnded, inRepo(steer.WaitTurn)},
+		// Lists the turns that can be shown or undone.
+		"tyba/turns": {concurrent, inRepo(steer.Turns)},
+		// Goes back to before a turn. That is a turn too, and so can be undone.
+		"tyba/undo": {concurrent, inRepo(steer.Undo)},
 
 		// # Network
 

@@ -1,6 +1,9 @@
 package rpc
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -89,4 +92,35 @@ func TestASlowRequestReportsOnItsToken(t *testing.T) {
 	editor.Call[api.Merge](e, "tyba/merge", object{"session": "s", "check": "sleep 0.3", "workDoneToken": "mine"})
 	testenv.Equal(t, "token", awaitProgress(e, "report").Token, "mine")
 	testenv.Contains(t, e.Transcript(), `"token":"mine","value":{"kind":"end"`)
+}
+
+func TestAPlainEditorAnswersAboutAHost(t *testing.T) {
+	p := newProject(t, "")
+	e := p.asking()
+	create(e, "s")
+	// The host is refused, so its name is never looked up.
+	held := e.Send("tyba/exec", object{"session": "s", "command": []string{"git", "ls-remote", "http://new.test/"}})
+	question, _ := e.Choose(0)
+	testenv.Contains(t, question, "new.test")
+	e.Answer(held)
+	requests := editor.Call[[]api.NetworkRequest](e, "tyba/listNetwork", nil)
+	testenv.Equal(t, "verdict", requests[0].Verdict, api.NetworkRefused)
+}
+
+func TestAnEditorThatCannotAskAnswersByCodeAction(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") }))
+	t.Cleanup(server.Close)
+	p := newProject(t, "true\n")
+	p.Approve()
+	e := p.window()
+	e.Open(p.script, "true\n")
+	create(e, "s")
+	fetch := func() string {
+		return editor.Call[api.ExecResult](e, "tyba/exec", object{"session": "s", "command": []string{"curl", "-s", server.URL}}).Output
+	}
+	testenv.Lacks(t, fetch(), "reached")
+	actions := editor.Call[[]struct{ Command editor.Command }](e, "textDocument/codeAction", editor.Document(p.script))
+	allow := slices.IndexFunc(actions, func(a struct{ Command editor.Command }) bool { return a.Command.Command == "tyba.allowHost" })
+	editor.Call[api.NetworkRule](e, "workspace/executeCommand", actions[allow].Command)
+	testenv.Contains(t, fetch(), "reached")
 }
