@@ -297,8 +297,6 @@ export interface Environment {
 export interface ExecParams extends SessionParams {
   command: string[];
   noWait?: boolean;
-  /** Folder is where the caller is. If that lies in the worktree, the command runs there. */
-  folder?: string;
 }
 
 /** ExecResult is the outcome of a command whose output was captured. */
@@ -935,6 +933,8 @@ export type Severity =
 
 /** StartParams launches an agent in a session. */
 export interface StartParams extends SessionParams, Launch {
+  /** with resume, first end an agent that is live */
+  restart?: boolean;
 }
 
 /** Status compares a session with its target: the branch that its work is to land on. */
@@ -1139,6 +1139,20 @@ export interface Methods {
   exec: [ExecParams, ExecResult];
   /** Starts the approved `.tyba/run.sh`, or stops it. */
   run: [RunParams, Session];
+  /** Gives the agent one prompt, made of `text` and `comments`. It is queued while the agent is busy, and an agent that has ended is resumed with it. */
+  send: [SendParams, Delivery];
+  /** Takes the queued prompts back. */
+  unsend: [SessionParams, Unsent];
+  /** Says that the user has looked at the agent, so that a finished turn no longer waits for them. */
+  seen: [SessionParams, Session];
+  /** Reads the agent's screen, also after it has exited. */
+  peek: [SessionParams, Screen];
+  /** Waits until the agent is not working. */
+  waitTurn: [SessionParams, Session];
+  /** Lists the turns that can be shown or undone. */
+  turns: [SessionParams, Turn[]];
+  /** Goes back to before a turn. That is a turn too, and so can be undone. */
+  undo: [UndoParams, Undone];
   /** Lists what sessions have tried to reach, and what came of it. */
   listNetwork: [NetworkListParams, NetworkRequest[]];
   /** Allows a host. The answer applies to what is running. */

@@ -237,7 +237,6 @@
 ---@class tyba.ExecParams: tyba.SessionParams
 ---@field command string[]
 ---@field noWait? boolean
----@field folder? string # Folder is where the caller is. If that lies in the worktree, the command runs there.
 
 --- ExecResult is the outcome of a command whose output was captured.
 ---@class tyba.ExecResult
@@ -723,6 +722,7 @@
 
 --- StartParams launches an agent in a session.
 ---@class tyba.StartParams: tyba.SessionParams, tyba.Launch
+---@field restart? boolean # with resume, first end an agent that is live
 
 --- Status compares a session with its target: the branch that its work is to land on.
 ---@class tyba.Status
@@ -854,6 +854,13 @@
 ---| "explainEnv" # Names the variables that the named agent would get.
 ---| "exec" # Runs the argv `command` with the agent's environment and sandbox, and waits for it.
 ---| "run" # Starts the approved `.tyba/run.sh`, or stops it.
+---| "send" # Gives the agent one prompt, made of `text` and `comments`. It is queued while the agent is busy, and an agent that has ended is resumed with it.
+---| "unsend" # Takes the queued prompts back.
+---| "seen" # Says that the user has looked at the agent, so that a finished turn no longer waits for them.
+---| "peek" # Reads the agent's screen, also after it has exited.
+---| "waitTurn" # Waits until the agent is not working.
+---| "turns" # Lists the turns that can be shown or undone.
+---| "undo" # Goes back to before a turn. That is a turn too, and so can be undone.
 ---| "listNetwork" # Lists what sessions have tried to reach, and what came of it.
 ---| "allowHost" # Allows a host. The answer applies to what is running.
 ---| "denyHost" # Refuses a host, so that it is no longer asked about.
