@@ -35,6 +35,7 @@ func (a *app) create() *cobra.Command {
 				if err := options.readPrompt(ctx); err != nil {
 					return err
 				}
+				params.Prompt = options.Prompt
 				if err := launch.CheckNew(ctx, r, options.Launch); err != nil {
 					return err
 				}
@@ -53,10 +54,12 @@ func (a *app) create() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&params.Base, "base", "", "start from `REF`, not from HEAD")
 	cmd.Flags().StringVar(&params.Branch, "branch", "", "work on the existing branch `B`")
+	cmd.Flags().StringVarP(&params.NewBranch, "new-branch", "b", "", "name the new branch `BRANCH`")
 	cmd.Flags().Var((*positive)(&params.PR), "pr", "fetch pull request `N`, and start from its head")
 	cmd.Flags().BoolVar(&noAgent, "no-agent", false, "only make the worktree and set it up")
 	options.flags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("base", "branch", "pr")
+	cmd.MarkFlagsMutuallyExclusive("branch", "new-branch")
 	for _, flag := range []string{"agent", "prompt", "headless", "check"} {
 		cmd.MarkFlagsMutuallyExclusive("no-agent", flag)
 	}

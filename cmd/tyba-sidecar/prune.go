@@ -13,10 +13,13 @@ import (
 func (a *app) prune() *cobra.Command {
 	var params api.PruneParams
 	cmd := &cobra.Command{
-		Use:   "prune",
-		Short: "Remove the idle, clean sessions whose commits were merged",
-		Args:  cobra.NoArgs,
-		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
+		Use:               "prune [NAME...]",
+		Short:             "Remove the idle, clean sessions whose commits were merged",
+		ValidArgsFunction: a.completeSession,
+		RunE: a.inRepo(func(ctx context.Context, r *workspace.Repo, names []string) error {
+			if len(names) > 0 {
+				params.Sessions = names
+			}
 			pruned, err := lifecycle.Prune(ctx, r, params)
 			return show(a, pruned, err, func(pruned api.Prune) {
 				gone := "removed"

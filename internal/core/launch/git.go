@@ -2,65 +2,53 @@ package launch
 
 import (
 	"context"
-	"slices"
 	"sync"
 
-	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/confine/sandbox"
-	"tyba-sidecar/internal/core/data/store"
-	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/vcs/git"
-	"tyba-sidecar/internal/core/workspace"
+	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/input/env"
 )
 
-// fromGit makes sure that git works in the sandbox.
-func (l *Launch) fromGit(ctx context.Context) (Contribution, error) {
-	switch {
-	case !l.confined || l.purpose.Explain:
-		return Contribution{}, nil
-	case sandbox.PrivateGitDir:
-		return Contribution{}, l.Session.Private().Seed(ctx)
-	}
-	return checkSharedGitDir(ctx, l.Session)
-}
-
-// checkSharedGitDir is for macOS, where git inside works in the real git
-// directory, and cannot start unless it may read the configuration.
-func checkSharedGitDir(ctx context.Context, s *workspace.Session) (c Contribution, err error) {
-	if s.Tree.Config.Get("extensions.refstorage") == "reftable" {
-		c.Notices = []string{"commits will fail in the sandbox, which on macOS cannot open one branch of a reftable"}
-	}
-	if s.Record.Rights().Checkout {
+// fromGit brings git in the sandbox up to date, and names the branch that the worktree is on by then.
+func (l *Launch) fromGit(ctx context.Context) (c Contribution, err error) {
+	s := l.Session
+	if l.purpose.Explain {
 		return c, nil
 	}
-	config, err := s.Repo.Git.Git().ReadConfig(ctx)
-	exposed := func(entry git.Entry) bool { return entry.Secret() && store.Within(s.Repo.Git.CommonDir, entry.Origin) }
-	if slices.ContainsFunc(config, exposed) {
-		const cause = "the repository's git configuration holds a login, which on macOS the sandbox cannot hide from pull request %d"
-		err = fault.New(fault.NeedsTrust, cause, s.Record.PR).
-			WithHint("move the login to a credential helper").Offering(api.ActionTrust.On(s.Record.Ref()))
+	// A failure to sync is only a notice, since the user may need this very launch to put it right.
+	if !l.confined {
+		_ = s.Sync(ctx)
+	} else if err := s.PrepareGit(ctx); err != nil && (!s.Private().Seeded() || ctx.Err() != nil) {
+		return c, err
+	}
+	if s.Record.Phase != session.Ahead {
+		c.Overrides = []env.Layer{{Origin: "managed", Vars: map[string]string{"TYBA_BRANCH": s.Record.Branch}}}
+	}
+	if private := s.Private(); l.confined && !private.Mounted {
+		program, _ := env.LookPath("git", s.Machine.User().Path()+":"+s.Machine.SearchPath())
+		c.Path = []string{private.ShimDir()}
+		err = private.WriteShim(ctx, program)
 	}
 	return c, err
 }
 
-// followGit brings git inside up to date, and keeps it so until the returned
-// function is called, which it must be once the command has ended.
+// followGit keeps git the same on both sides until the returned function is
+// called, which it must be once the command has ended.
 func (l *Launch) followGit(ctx context.Context) (finish func()) {
-	s := l.Session
-	// A spare's refs stay as they were seeded, so that a claim can seed them again.
-	if l.Policy == nil || !sandbox.PrivateGitDir || !s.Record.Phase.Live() {
-		return func() {}
-	}
-	// A failure is a notice, since the user may need this very launch to put it right.
-	_, _ = s.NoteSync(s.Private().CatchUp(ctx))
 	ctx = context.WithoutCancel(ctx)
+	syncer := *l.Session // It has its own copy, since the caller goes on updating the record.
 	watching, stop := context.WithCancel(ctx)
-	syncer := *s // The watcher has its own copy, since the caller goes on updating the record.
 	var watcher sync.WaitGroup
-	watcher.Go(func() { syncer.Private().Watch(watching, func() error { return syncer.Sync(watching) }) })
+	// Nobody looks at a spare from outside, and a command outside the sandbox has the real directory.
+	if l.Policy != nil && syncer.Record.Phase.Live() {
+		private := syncer.Private()
+		watcher.Go(func() { private.Watch(watching, func() error { return syncer.Sync(watching) }) })
+	}
 	return func() {
 		stop()
 		watcher.Wait()
-		_, _ = s.Publish(ctx)
+		// A server that setup left running may have outlived the spare that it was started in.
+		if syncer.Record.Phase.Live() || syncer.Reload() == nil {
+			_ = syncer.Sync(ctx) // A failure becomes a notice.
+		}
 	}
 }

@@ -28,6 +28,16 @@ func Choices(ctx context.Context, r *workspace.Repo, _ api.InRepo) (api.Choices,
 	if err != nil {
 		return api.Choices{}, err
 	}
+	records, _, err := r.Sessions.All()
+	if err != nil {
+		return api.Choices{}, err
+	}
+	// Twenty sessions would otherwise push the user's own branches out of sight.
+	bases := slices.DeleteFunc(strings.Fields(branches), func(branch string) bool {
+		isSessions := func(record session.Record) bool { return record.OwnBranch && record.Branch == branch }
+		isSide := strings.HasPrefix(branch, prefixOf(r)) && strings.Contains(branch, "--")
+		return isSide || slices.ContainsFunc(records, isSessions)
+	})
 	catalog, err := launch.Catalog(r.Machine)
 	if err != nil {
 		return api.Choices{}, err
@@ -37,6 +47,9 @@ func Choices(ctx context.Context, r *workspace.Repo, _ api.InRepo) (api.Choices,
 		agents = slices.Insert(slices.DeleteFunc(agents, func(name string) bool { return name == preferred.Name }), 0, preferred.Name)
 	}
 	return api.Choices{
-		Name: r.Sessions.FreeName(session.Stem(""), taken), Head: cmp.Or(head.Branch(), "HEAD"), Branches: strings.Fields(branches), Agents: agents,
+		Name:     r.Sessions.FreeName(session.Stem(""), taken),
+		Head:     cmp.Or(head.Branch(), "HEAD"),
+		Branches: bases,
+		Agents:   agents,
 	}, nil
 }

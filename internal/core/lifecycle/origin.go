@@ -3,7 +3,9 @@ package lifecycle
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +22,7 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
+// Deprecated: use origin.branchFor.
 const branchPrefix = "tyba/"
 
 // origin is where a new session starts from.
@@ -27,6 +30,13 @@ type origin struct {
 	record session.Record // lacks a name, a path and ports
 	stem   string
 	taken  func(name string) bool // by a branch
+
+	prefix, newBranch string
+}
+
+// branchFor names the branch of the session, once it has a name of its own.
+func (from origin) branchFor(name string) string {
+	return cmp.Or(from.record.Branch, from.newBranch, from.prefix+name)
 }
 
 func originOf(ctx context.Context, r *workspace.Repo, id string, p api.CreateParams) (from origin, err error) {
@@ -35,44 +45,73 @@ func originOf(ctx context.Context, r *workspace.Repo, id string, p api.CreatePar
 		return from, fault.New(fault.Invalid, "a session starts from one base, branch or pull request").
 			WithHint("name only one, and a pull request by its number")
 	}
+	if p.NewBranch != "" && p.Branch != "" {
+		return from, fault.New(fault.Invalid, "a session works on an existing branch, or makes a new one").
+			WithHint("to start a new branch from an existing one, name that as the base")
+	}
+	from.prefix, from.newBranch = prefixOf(r), p.NewBranch
 	from.record = session.Record{
 		ID: id, Phase: session.Creating, CreatedAt: time.Now().UTC(), Repo: r.Git, OwnBranch: true,
 		FromCheckout: len(named) == 0, PR: p.PR, Untrusted: p.PR != 0,
 		Setup: api.Setup{State: api.SetupNone}, Agent: api.Agent{State: api.AgentNone},
 	}
-	from.stem = session.Stem(cmp.Or(p.Name, p.Branch))
-	if p.Name == "" && p.PR != 0 {
-		from.stem = fmt.Sprintf("pr-%d", p.PR)
-	}
+	from.stem = stemOf(p)
 	var group errgroup.Group
 	var files consent.Files
-	group.Go(func() (err error) { from.taken, err = takenNames(ctx, r, p.Branch == ""); return err })
-	group.Go(func() error { return resolveOrigin(ctx, r, &from.record, p) })
+	group.Go(func() (err error) {
+		if p.Branch != "" {
+			// Whether the session needs a branch of its own depends on what the name turns out to mean.
+			err = resolveOrigin(ctx, r, &from.record, p)
+		}
+		if err == nil {
+			from.taken, err = takenNames(ctx, r, p.NewBranch == "" && (p.Branch == "" || from.record.Branch == ""))
+		}
+		return err
+	})
+	if p.Branch == "" {
+		group.Go(func() error { return resolveOrigin(ctx, r, &from.record, p) })
+	}
+	if p.NewBranch != "" {
+		group.Go(func() error { return checkNewBranch(ctx, r, p.NewBranch) })
+	}
+	var behind string
+	if p.Branch == "" && p.PR == 0 {
+		group.Go(func() error { behind = behindNotice(ctx, r, cmp.Or(p.Base, "HEAD")); return nil })
+	}
 	if len(named) == 0 {
 		group.Go(func() (err error) { files, err = review.CheckoutFiles(ctx, r); return err })
 	}
 	if err = group.Wait(); err == nil && len(named) > 0 {
 		files, err = consent.ReadCommit(ctx, r.Git.Git(), from.record.Base)
 	}
+	from.record.SetNotices(aboutBase, behind)
 	from.record.Versions = review.VersionsOf(files)
 	return from, err
 }
 
-// takenNames tells which names have a branch, as a removed session's may. It
-// ignores case, as the file systems of macOS do.
-func takenNames(ctx context.Context, r *workspace.Repo, needsBranch bool) (func(string) bool, error) {
-	clash := git.Heads + strings.TrimSuffix(branchPrefix, "/")
-	refs, err := r.Git.Common().Refs(ctx, clash)
-	if refs[clash] != "" && needsBranch {
-		return nil, fault.New(fault.Failed, "a branch named tyba keeps git from making the branch tyba/NAME").
-			WithHint("rename it: `git branch -m tyba tyba-main`")
+// aboutBase is the topic of the notice that the base was out of date.
+const aboutBase session.Topic = "base"
+
+// behindNotice says so if the base is a branch that lacks commits which have been fetched for it.
+func behindNotice(ctx context.Context, r *workspace.Repo, base string) string {
+	if base[0] == '-' || len(remotesOf(r)) == 0 {
+		return ""
 	}
-	taken := map[string]bool{}
-	for ref := range refs {
-		name, _, _ := strings.Cut(strings.TrimPrefix(ref, git.Heads+branchPrefix), "/")
-		taken[strings.ToLower(name)] = true
+	// It fails for a base that has no upstream.
+	count, err := r.Git.Git().Line(ctx, "rev-list", "--count", base+".."+base+"@{upstream}", "--")
+	if err != nil || count == "0" {
+		return ""
 	}
-	return func(name string) bool { return needsBranch && taken[strings.ToLower(name)] }, err
+	names, _ := r.Git.Git().Output(ctx, "rev-parse", "--abbrev-ref", base, base+"@{upstream}")
+	branch, upstream, _ := strings.Cut(strings.TrimSpace(names), "\n")
+	return fmt.Sprintf("it started from %s, which was %s behind %s", branch, commits(count), upstream)
+}
+
+func commits(count string) string {
+	if count == "1" {
+		return "1 commit"
+	}
+	return count + " commits"
 }
 
 func resolveOrigin(ctx context.Context, r *workspace.Repo, record *session.Record, p api.CreateParams) (err error) {
@@ -81,12 +120,11 @@ func resolveOrigin(ctx context.Context, r *workspace.Repo, record *session.Recor
 	case p.PR != 0:
 		head.Commit, err = fetchPullRequest(ctx, r, record.ID, p.PR)
 	case p.Branch != "":
-		record.Branch = p.Branch
-		head.Commit, record.OwnBranch, err = resolveBranch(ctx, r, p.Branch)
+		head, err = resolveBranch(ctx, r, record, p.Branch)
 	default:
 		head, err = r.Resolve(ctx, p.Base)
 	}
-	record.BaseIsKept = head.Ref != "" || p.PR != 0 || p.Branch != ""
+	record.BaseIsKept = head.Ref != "" || p.PR != 0 || record.Branch != ""
 	record.Base, record.Into = head.Commit, head.Branch()
 	if err != nil || record.Into != "" {
 		return err
@@ -104,24 +142,76 @@ func resolveOrigin(ctx context.Context, r *workspace.Repo, record *session.Recor
 	return err
 }
 
-// resolveBranch finds a branch to work on. One that only a remote has is new here.
-func resolveBranch(ctx context.Context, r *workspace.Repo, name string) (commit string, isNew bool, err error) {
-	branch, err := worktree.LookUp(ctx, r.Git, name)
-	if err != nil {
-		return "", false, err
-	} else if branch.CheckedOutAt != "" {
-		return "", false, fault.New(fault.Busy, "the branch %q is checked out at %s", name, branch.CheckedOutAt).
-			WithHint("start a branch of its own from it, with --base in place of --branch")
-	} else if branch.Commit != "" && name[0] != '-' {
-		return branch.Commit, false, nil
+// resolveBranch takes a name as `git worktree add` does. A branch that only a remote
+// has is made here, and tracks that. Anything else that names a commit, such as a
+// tag, serves as the base: git would detach there, but a session always has a branch.
+func resolveBranch(ctx context.Context, r *workspace.Repo, record *session.Record, name string) (base git.Head, err error) {
+	if name == "-" {
+		name = "@{-1}"
 	}
-	if remote, err := remote(ctx, r); err == nil && name[0] != '-' {
-		if head, _ := r.Git.Git().Resolve(ctx, "refs/remotes/"+remote+"/"+name); head.Ref != "" {
-			return head.Commit, true, nil
+	if strings.HasPrefix(name, "@{-") {
+		previous, _ := r.Git.Git().Resolve(ctx, name) // If it names nothing, the error below says so.
+		name = cmp.Or(previous.Branch(), name)
+	}
+	branch, err := worktree.LookUp(ctx, r.Git, name)
+	switch {
+	case err != nil:
+		return base, err
+	case branch.CheckedOutAt != "":
+		return base, fault.New(fault.Busy, "the branch %q is checked out at %s", name, branch.CheckedOutAt).
+			WithHint("start a branch of its own from it, with --base in place of --branch")
+	case branch.Commit != "" && name[0] != '-':
+		record.Branch, record.OwnBranch = name, false
+		return git.Head{Commit: branch.Commit}, nil
+	}
+	if base, err = r.Git.Git().Resolve(ctx, name); err != nil || base.Commit != "" {
+		return base, err
+	}
+	remote, commit, err := soleRemoteWith(ctx, r, name)
+	if err != nil {
+		return base, err
+	}
+	record.Branch = name
+	if config, _ := r.GitConfig(); config.Get("branch.autosetupmerge") != "false" {
+		g := r.Git.Common()
+		err = errors.Join(g.SetConfig(ctx, "branch."+name+".remote", remote), g.SetConfig(ctx, "branch."+name+".merge", git.Heads+name))
+	}
+	return git.Head{Commit: commit}, err
+}
+
+// soleRemoteWith finds the remote that has a branch. Of several, checkout.defaultRemote must name one.
+func soleRemoteWith(ctx context.Context, r *workspace.Repo, name string) (remote, commit string, err error) {
+	commits := map[string]string{}
+	for _, remote := range remotesOf(r) {
+		if head, _ := r.Git.Git().Resolve(ctx, "refs/remotes/"+remote+"/"+name); head.Ref != "" && git.IsBranchName(name) {
+			commits[remote] = head.Commit
 		}
 	}
-	return "", false, fault.New(fault.NotFound, "this repository has no branch %.200q", name).
-		WithHint("`git branch --all` lists the branches; without --branch, a session gets a new one")
+	config, _ := r.GitConfig() // It has been read by now.
+	having := slices.Sorted(maps.Keys(commits))
+	switch preferred := config.Get("checkout.defaultremote"); {
+	case len(having) == 1:
+		return having[0], commits[having[0]], nil
+	case commits[preferred] != "":
+		return preferred, commits[preferred], nil
+	case len(having) > 1:
+		return "", "", fault.New(fault.Invalid, "the remotes %s each have a branch %q", strings.Join(having, " and "), name).
+			WithHint("make the local branch from one of them, or set git's checkout.defaultRemote")
+	}
+	return "", "", fault.New(fault.NotFound, "this repository has no branch %.200q", name).
+		WithHint("git branch --all lists the branches; without --branch, a session gets a new one")
+}
+
+// remotesOf lists the remotes that are fetched from, without running git.
+func remotesOf(r *workspace.Repo) (names []string) {
+	config, _ := r.GitConfig() // If that cannot be read, opening the session says so.
+	for _, entry := range config {
+		rest, ok := strings.CutPrefix(entry.Key, "remote.")
+		if name, fetches := strings.CutSuffix(rest, ".fetch"); ok && fetches && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // remote is the one that pull requests are opened against.
@@ -134,7 +224,7 @@ func remote(ctx context.Context, r *workspace.Repo) (string, error) {
 		}
 	}
 	return "", cmp.Or[error](err, fault.New(fault.NotFound, "this repository has no remote").
-		WithHint("add one with `git remote add origin URL`"))
+		WithHint("add one with git remote add"))
 }
 
 func fetchPullRequest(ctx context.Context, r *workspace.Repo, id string, number int) (string, error) {
@@ -153,7 +243,7 @@ func fetchPullRequest(ctx context.Context, r *workspace.Repo, id string, number 
 		args = append(args, fmt.Sprintf("+refs/%s/%d/head*:%s%[1]s*", kind, number, pin))
 	}
 	if err := r.Git.Git().Run(ctx, args...); err != nil {
-		return "", fault.New(fault.Failed, "%v", err).WithHint("check that `git fetch %s` works without asking for a password", remote)
+		return "", fault.New(fault.Failed, "%v", err).WithHint("check that git fetch %s works without asking for a password", remote)
 	}
 	refs, err := r.Git.Common().Refs(ctx, pin)
 	if commit := cmp.Or(refs[pin+kinds[0]], refs[pin+kinds[1]]); commit != "" || err != nil {

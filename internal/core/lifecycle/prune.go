@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"tyba-sidecar/internal/core/api"
@@ -17,32 +18,45 @@ import (
 // what can no longer be restored. Age alone removes no session.
 func Prune(ctx context.Context, r *workspace.Repo, p api.PruneParams) (api.Prune, error) {
 	result := api.Prune{Removed: []api.Verdict{}, Kept: []api.Verdict{}}
+	if !p.DryRun {
+		rebuildRemoved(ctx, r)
+	}
+	chosen := func(names ...string) bool {
+		return p.Sessions == nil || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(p.Sessions, name) })
+	}
 	records, unreadable, err := r.Sessions.All()
 	for name, err := range unreadable {
-		result.Kept = append(result.Kept, api.Verdict{Name: name, Reason: fault.Sentence(err)})
+		if chosen(name) {
+			result.Kept = append(result.Kept, api.Verdict{Name: name, Reason: fault.Sentence(err)})
+		}
 	}
 	slices.SortFunc(records, func(a, b session.Record) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	for _, record := range records {
-		if record.Phase != session.Ready && !expired(record) {
+		if record.Phase != session.Ready && !expired(record) || !chosen(record.ID, record.Name) || ctx.Err() != nil {
 			continue
 		}
-		reason, err := prune(ctx, r, record, p.DryRun)
-		if err != nil {
-			result.Kept = append(result.Kept, api.Verdict{Name: record.Name, Reason: err.Error()})
+		verdict := api.Verdict{Name: record.Name, ID: record.ID}
+		var stays error
+		if verdict.Reason, stays = prune(ctx, r, record.ID, p.DryRun); stays != nil {
+			verdict.Reason = stays.Error()
+			result.Kept = append(result.Kept, verdict)
 		} else {
-			result.Removed = append(result.Removed, api.Verdict{Name: record.Name, Reason: reason})
+			result.Removed = append(result.Removed, verdict)
 		}
+	}
+	if !p.DryRun && len(result.Removed) > 0 {
+		spawnChores(r) // They delete the caches of a repository whose last session has expired.
 	}
 	return result, cmp.Or(err, ctx.Err())
 }
 
 // prune returns why a session goes, or as an error why it stays.
-func prune(ctx context.Context, r *workspace.Repo, record session.Record, dryRun bool) (string, error) {
-	s, err := r.Session(record)
+func prune(ctx context.Context, r *workspace.Repo, id string, dryRun bool) (string, error) {
+	s, err := r.Load(id) // Removing its parent may have changed its target.
 	if err != nil {
 		return "", err
 	}
-	if expired(record) {
+	if expired(s.Record) {
 		if err = checkExpirable(s); err == nil && !dryRun {
 			err = expire(ctx, s)
 		}
@@ -51,7 +65,7 @@ func prune(ctx context.Context, r *workspace.Repo, record session.Record, dryRun
 	if err = checkFinished(ctx, s); err == nil && !dryRun {
 		err = RemoveSession(ctx, s, api.RemoveParams{})
 	}
-	return "it was merged into " + record.Into, err
+	return "it was merged into " + s.Record.Into, err
 }
 
 func checkFinished(ctx context.Context, s *workspace.Session) error {
@@ -65,16 +79,23 @@ func checkFinished(ctx context.Context, s *workspace.Session) error {
 	if err != nil {
 		return err
 	}
-	if committed, err := s.Private().HasCommitted(ctx); err != nil || !committed || work.Head.Commit == s.Record.Base {
+	if committed, err := s.HasCommitted(ctx); err != nil || !committed || work.Head.Commit == s.Record.Base {
 		return cmp.Or(err, stays("it has not committed yet"))
 	}
-	if !s.Tree.Merged(ctx, work.Head.Commit, s.Record.Into) {
+	s.Report("following its parent", s.FollowParent(ctx))
+	_ = s.RefreshPullRequest(ctx) // Without the forge, git alone judges.
+	if work.Operation == "" && !s.Merged(ctx, work.Head.Commit) {
 		return stays("its commits are not merged")
 	}
 	if loose := work.Loose(); loose != "" {
 		return stays(loose)
 	}
-	return nil
+	branches, err := judgeBranches(ctx, s, work)
+	others := slices.DeleteFunc(branches.kept, func(name string) bool { return name == work.Head.Branch() })
+	if err == nil && slices.ContainsFunc(others, func(name string) bool { return slices.Contains(work.Private.Made, name) }) {
+		return stays("it has other branches that are not merged: " + strings.Join(others, ", "))
+	}
+	return err
 }
 
 func expired(record session.Record) bool {
@@ -83,8 +104,13 @@ func expired(record session.Record) bool {
 
 // checkExpirable keeps the commits that the repository has no copy of.
 func checkExpirable(s *workspace.Session) error {
-	if s.Tree.HasSubmoduleCommits() || s.Private().Unpublished() {
-		return fault.New(fault.Failed, "it holds commits that exist nowhere else; restore it to push them, or delete %s", s.Folder)
+	where := s.Tree.OnlyCopies()
+	if s.Private().Unpublished() {
+		where = append(where, "its sandbox")
+	}
+	if len(where) > 0 {
+		const reason = "it holds commits that exist nowhere else, or edits, in %s; restore it to push them, or delete %s"
+		return fault.New(fault.Failed, reason, strings.Join(where, ", "), s.Folder)
 	}
 	return nil
 }

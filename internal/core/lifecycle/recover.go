@@ -7,6 +7,7 @@ import (
 
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/vcs/worktree"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -51,13 +52,19 @@ func recoverSession(ctx context.Context, r *workspace.Repo, id string) error {
 }
 
 func undoCreation(ctx context.Context, s *workspace.Session) error {
+	// The setup of a merge check outlives a merge that is killed.
+	if run.StopAll(s) {
+		if err := s.Reload(); err != nil {
+			return err
+		}
+	}
 	if !s.Record.SetupRan() {
 		return discard(ctx, s)
 	}
 	// It was a spare that is set up, so it has a teardown due, which can take long.
 	defer spawnChores(s.Repo)
 	name := s.Record.Name
-	err := s.UpdateIf(moveTo(session.Ahead, func(record *session.Record) { record.AheadKey, record.Name = "", "" }))
+	err := s.UpdateIf(moveTo(session.Ahead, func(record *session.Record) { record.Name = "" }))
 	return errors.Join(err, s.Repo.Sessions.ReleaseName(s.Record.ID, name))
 }
 

@@ -2,19 +2,15 @@ package lifecycle
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
+	"maps"
+	"slices"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
-	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/run"
-	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/core/vcs/worktree"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -73,6 +69,7 @@ func closeDown(ctx context.Context, s *workspace.Session, p api.RemoveParams) (e
 	return s.UpdateDurably(moveTo(session.Removing, func(record *session.Record) {
 		record.Removal = &removal
 		record.SetNotices(session.AboutRemoval, notices...)
+		record.SetNotices(session.AboutGit)
 	}))
 }
 
@@ -115,9 +112,19 @@ func windDown(ctx context.Context, s *workspace.Session, p api.RemoveParams, rem
 			return nil, err
 		}
 	}
-	removal.Head, removal.DeleteBranch = work.Head, work.mergedTip
-	kept, err := keep(ctx, s, work)
-	return append(notices, kept...), err
+	removal.Head, removal.DeleteBranch, removal.Clean = work.Head, work.spent[s.Record.Branch], work.clean
+	kept, err := keep(ctx, s, work.Work, work.kept)
+	if err != nil {
+		return nil, err
+	}
+	if removal.DeleteBranch != "" {
+		s.Report("retargeting the sessions stacked on it", s.RetargetChildren(ctx))
+	}
+	s.Report("deleting its merged branches", work.deleteOthers(ctx, s))
+	if s.Private().Unpublished() {
+		kept = append(kept, "it does not expire, because its sandbox has commits that could not come out")
+	}
+	return append(notices, kept...), s.Tree.NoteNested(work.Repositories(s.Record.Path))
 }
 
 // abandon is windDown for a worktree that git no longer knows.
@@ -130,80 +137,51 @@ func abandon(ctx context.Context, s *workspace.Session) (notices []string, err e
 	if err != nil || !store.Exists(s.Repo.Git.CommonDir) {
 		return notices, err
 	}
-	kept, err := keep(ctx, s, secured{Work: Work{Private: last}, unmerged: true})
+	kept, err := keep(ctx, s, Work{Private: last}, []string{s.Record.Branch})
 	return append(notices, kept...), err
 }
 
-// secured is a session's work, pinned against git gc, and the fate of its branch.
+// secured is a session's work, pinned against git gc, and the fate of its branches.
 type secured struct {
 	Work
-	mergedTip string // of the session's branch, if that holds nothing of its own
-	unmerged  bool   // that branch is there, and stays
+	fate
+	clean bool // it has no work to lose
 }
 
-// secure pins the session's work. Unless forced, it refuses uncommitted work.
+// secure pins the session's work. Unless forced, it refuses if there is any to lose.
 func secure(ctx context.Context, s *workspace.Session, force, hollow bool) (work secured, err error) {
-	if work.Private, err = s.Publish(ctx); err != nil && !force {
-		return work, err // With force, the private git directory is kept for a restore.
+	work.Private, err = s.Publish(ctx)
+	if err != nil && !force {
+		return work, err // With force, the replica is kept for a restore.
 	}
-	var group errgroup.Group
-	if !hollow && !force {
-		group.Go(func() (err error) { work.Uncommitted, err = s.Tree.Uncommitted(ctx); return err })
+	known := err == nil
+	work.Operation = s.Private().Operation()
+	var inspecting sync.WaitGroup
+	var content worktree.Content
+	var inspectErr error
+	if !hollow {
+		inspecting.Go(func() { content, inspectErr = s.Tree.Inspect(ctx) })
 	}
-	group.Go(func() (err error) {
-		if work.Head, err = s.Tree.Head(ctx); err != nil {
-			return err
-		}
-		work.mergedTip, work.unmerged, err = judgeBranch(ctx, s, work.Head)
-		return errors.Join(err, s.Tree.Pin(ctx, work.Head, work.mergedTip, force || hollow))
-	})
-	if err := group.Wait(); err != nil || len(work.Uncommitted) == 0 {
+	if work.Head, err = s.Tree.Head(ctx); err == nil {
+		work.fate, err = judgeBranches(ctx, s, work.Work)
+	}
+	if err == nil {
+		err = s.Tree.Pin(ctx, work.Head, slices.Collect(maps.Values(work.spent)), force || hollow)
+	}
+	inspecting.Wait()
+	work.Content = content
+	refusal := work.Refusal(s)
+	work.clean = known && !hollow && inspectErr == nil && work.Loose() == ""
+	switch {
+	case err != nil || force:
 		return work, err
+	case inspectErr != nil:
+		return work, inspectErr
+	case refusal != nil && !hollow:
+		return work, refusal.WithHint("%s, or remove the session all the same: it can be restored for 7 days", refusal.Hint).
+			Offering(api.ActionForceRemove.On(s.Record.Ref()))
 	}
-	ref := s.Record.Ref()
-	return work, fault.New(fault.Uncommitted, "%q has uncommitted work", ref.Name).WithFiles(work.Uncommitted).
-		WithHint("commit it, or remove the session all the same: it can be restored for 7 days").
-		Offering(api.ActionDiff.On(ref), api.ActionForceRemove.On(ref))
-}
-
-func judgeBranch(ctx context.Context, s *workspace.Session, head git.Head) (mergedTip string, unmerged bool, err error) {
-	record, tip := s.Record, head.Commit
-	if head.Branch() != record.Branch {
-		branch, err := worktree.LookUp(ctx, s.Repo.Git, record.Branch)
-		tip = branch.Commit
-		if err != nil || tip == "" {
-			return "", false, err
-		}
-	}
-	if record.OwnBranch && (tip == record.Base && record.BaseIsKept || s.Tree.Merged(ctx, tip, record.Into)) {
-		return tip, false, nil
-	}
-	return "", true, nil
-}
-
-// keep gives a branch to work that has none, and says what stays.
-func keep(ctx context.Context, s *workspace.Session, work secured) (notices []string, err error) {
-	loose := map[string]string{}
-	if work.Head.Ref == "" && work.Head.Commit != "" {
-		loose["detached"] = work.Head.Commit
-	}
-	for i, stash := range work.Private.Stashes {
-		loose[fmt.Sprint("stash", i)] = stash
-	}
-	for i, tip := range work.Private.Tips { // By now, only a tag's commits can lack a branch.
-		loose[fmt.Sprint("tag", i)] = tip
-	}
-	kept, err := s.Tree.Rescue(ctx, loose)
-	if work.unmerged {
-		kept = append([]string{s.Record.Branch}, kept...)
-	}
-	if len(kept) > 0 {
-		notices = append(notices, "its work stays on "+strings.Join(kept, ", "))
-	}
-	if s.Reload() == nil {
-		notices = append(notices, s.Record.Notices[session.AboutGit]...)
-	}
-	return notices, err
+	return work, nil
 }
 
 func finishRemoval(ctx context.Context, s *workspace.Session) error {

@@ -13,6 +13,7 @@ import (
 
 // Restore brings a removed session back, at its old path, or one whose record is damaged.
 func Restore(ctx context.Context, r *workspace.Repo, p api.SessionParams) (api.Session, error) {
+	rebuildRemoved(ctx, r)
 	if id, ok := r.Sessions.Damaged(p.Session); ok {
 		return rebuild(ctx, r, id, r.Sessions.NameOf(id))
 	}
@@ -60,13 +61,17 @@ func restore(ctx context.Context, s *workspace.Session) error {
 	if err != nil {
 		return err
 	}
+	// Whoever has taken the name has the deleted branch's too.
+	old, branch := s.Record.Branch, s.Record.Branch
+	if name != s.Record.Name && s.Record.Removal.DeleteBranch != "" && old == prefixOf(s.Repo)+s.Record.Name {
+		branch = prefixOf(s.Repo) + name
+		if err := s.Private().Rename(ctx, old, branch); err != nil {
+			return err
+		}
+	}
 	err = s.UpdateIf(moveTo(session.Restoring, func(record *session.Record) {
-		// Whoever has taken the name has the deleted branch's too.
-		if removal := record.Removal; name != record.Name && removal.DeleteBranch != "" && record.Branch == branchPrefix+record.Name {
-			if removal.Head.Branch() == record.Branch {
-				removal.Head.Ref = git.Heads + branchPrefix + name
-			}
-			record.Branch = branchPrefix + name
+		if record.Branch = branch; record.Removal.Head.Branch() == old {
+			record.Removal.Head.Ref = git.Heads + branch
 		}
 		record.Name, record.Port = name, port
 	}))
@@ -78,14 +83,17 @@ func restore(ctx context.Context, s *workspace.Session) error {
 
 func finishRestore(ctx context.Context, s *workspace.Session) error {
 	removal := s.Record.Removal
+	var notices []string
+	if s.Tree.RefillIsGuessed() {
+		notices = append(notices, "the list of its unchanged files was damaged, so any tracked file that it had deleted is back too")
+	}
 	attached, err := s.Tree.BringBack(ctx, removal.Head, removal.DeleteBranch)
 	if err != nil {
 		return err
 	}
-	var notices []string
 	if removal.Hollow {
 		if err := s.Tree.FillFromIndex(ctx); err != nil {
-			notices = append(notices, fmt.Sprintf("not all files could be checked out: %v; `git restore .` in the session tries again", err))
+			notices = append(notices, fmt.Sprintf("not all files could be checked out: %v; git restore in the session tries again", err))
 		}
 	}
 	if !attached {

@@ -1,36 +1,60 @@
 package workspace
 
 import (
+	"os"
 	"path/filepath"
+	"runtime"
 
 	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/confine/toolchain"
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/replica"
 )
 
-// layOutGit adds git's directories to a sandbox.
+// mountsReplica reports whether a sandbox has the replica in the place of the real
+// git directory. Seatbelt has no mounts, so there a shim leads git to it. The
+// variable makes Linux do the same, which is how the shim is tested.
+func mountsReplica() bool { return runtime.GOOS == "linux" && os.Getenv("TYBA_SIDECAR_GIT_SHIM") == "" }
+
+// layOutGit gives a sandbox the replica, and of the real git directory what the session may read.
 func (s *Session) layOutGit(layout *sandbox.Layout) {
-	layout.GitDir = s.visibleGitDir()
-	layout.AdminDir = s.Tree.Admin()
-	layout.PrivateGit = s.Private().Path()
-	layout.Branch = s.Record.Branch
-	// A clone made with --reference or --shared borrows the objects of others.
+	private, repo, history := s.Private(), s.Repo.Git, s.Record.Rights().History
+	mounts := []sandbox.Mount{{Path: s.Tree.Modules(), Writable: true}}
+	switch {
+	case private.Flat() != "":
+		mounts = append(mounts, sandbox.Mount{Path: s.Tree.Admin(), Source: private.Flat(), Writable: true})
+		if layout.GitDir = repo.CommonDir; !history {
+			layout.GitDir = filepath.Join(repo.CommonDir, "objects")
+		}
+	case !private.Mounted:
+		mounts = append(mounts, sandbox.Mount{Path: private.Path(), Writable: true}, sandbox.Mount{Path: private.ShimDir()})
+		if history {
+			layout.GitDir = repo.CommonDir
+		}
+	case history:
+		mounts = append(mounts, sandbox.Mount{Path: replica.RealMount, Source: repo.CommonDir})
+		// The checkout's submodules name their git directories by relative paths.
+		modules := filepath.Join(repo.GitDir, "modules")
+		mounts = append(mounts, sandbox.Mount{Path: modules})
+		fallthrough
+	default:
+		mounts = append(mounts, sandbox.Mount{Path: repo.CommonDir, Source: private.Path(), Writable: true})
+	}
+	if history {
+		mounts = append(mounts, s.borrowedObjects()...)
+	}
+	layout.Grant.Mounts = append(layout.Grant.Mounts, mounts...)
+}
+
+// borrowedObjects are the object stores of a clone made with --reference or --shared.
+func (s *Session) borrowedObjects() (mounts []sandbox.Mount) {
 	for _, dir := range s.Repo.Git.Alternates() {
-		layout.Grant.Mounts = append(layout.Grant.Mounts, sandbox.Mount{Path: store.Real(dir)})
+		mounts = append(mounts, sandbox.Mount{Path: store.Real(dir)})
 	}
-	layout.Grant.Mounts = append(layout.Grant.Mounts, sandbox.Mount{Path: s.Tree.Modules(), Writable: true})
+	return mounts
 }
 
-// visibleGitDir keeps from a stranger's code the configuration, where tokens can be.
-func (s *Session) visibleGitDir() string {
-	if !s.Record.Rights().Checkout && sandbox.PrivateGitDir {
-		return filepath.Join(s.Repo.Git.CommonDir, "objects")
-	}
-	return s.Repo.Git.CommonDir
-}
-
-// gitPolicy is the sandbox of the product's own git calls, on the private git
-// directory or on the real one.
+// gitPolicy is the sandbox of the product's own git calls, on the replica or on the real git directory.
 func (s *Session) gitPolicy(program string, private bool) *sandbox.Policy {
 	home := s.Machine.Home
 	if private {
@@ -38,8 +62,12 @@ func (s *Session) gitPolicy(program string, private bool) *sandbox.Policy {
 	}
 	grant := toolchain.Programs(home, s.Machine.SearchPath(), program)
 	grant.Mounts = append(grant.Mounts, toolchain.Git(home, s.Tree.Config, false).Mounts...)
-	grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: s.Tree.Scratch()})
-	layout := s.layout(grant)
-	layout.PrivateGit = ""
+	grant.Mounts = append(grant.Mounts, sandbox.Mount{Path: s.Tree.Scratch()}, sandbox.Mount{Path: s.Tree.Modules(), Writable: true})
+	layout := s.layout(sandbox.Grant{})
+	layout.Grant, layout.GitDir = grant, ""
+	if s.Record.Rights().History {
+		layout.GitDir = s.Repo.Git.CommonDir
+		layout.Grant.Mounts = append(layout.Grant.Mounts, s.borrowedObjects()...)
+	}
 	return sandbox.New(layout)
 }

@@ -3,36 +3,59 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
-	"tyba-sidecar/internal/core/vcs/privategit"
+	"tyba-sidecar/internal/core/vcs/replica"
 )
 
-// Private is the git directory that the session's sandbox uses.
-func (s *Session) Private() privategit.Dir {
-	inside := func(argv []string) (*exec.Cmd, error) { return s.gitPolicy(argv[0], true).Wrap(argv) }
-	return privategit.Dir{Tree: s.Tree, Inside: inside}
+// Private is the replica: the git directory that the session's sandbox uses.
+func (s *Session) Private() replica.Replica {
+	tree := s.Tree
+	tree.SidePrefix = s.Settings().Branch.Prefix + s.Record.Name
+	return replica.Replica{
+		Tree:       tree,
+		Mounted:    mountsReplica(),
+		MadeBranch: s.Record.OwnBranch,
+		Inside:     func(argv []string) (*exec.Cmd, error) { return s.gitPolicy(argv[0], true).Wrap(argv) },
+	}
 }
 
-// Publish brings out the commits that were made inside the sandbox. A failure
-// also becomes a notice of the session, so a caller that can go on may drop it.
-func (s *Session) Publish(ctx context.Context) (privategit.Result, error) {
-	return s.NoteSync(s.Private().Publish(ctx))
-}
-
-// Sync is Publish that also brings in the commits that were made outside.
+// Sync makes git's state the same inside the sandbox and outside, so that plain
+// git on the worktree sees all of the agent's work, and the agent all of the user's.
+// A failure also becomes a notice of the session, so a caller that can go on may drop it.
 func (s *Session) Sync(ctx context.Context) error {
-	_, err := s.NoteSync(s.Private().Sync(ctx))
+	_, err := s.Publish(ctx)
 	return err
 }
 
-// NoteSync stores what a sync has to say. It may run beside other work on the
-// session, so it leaves s.Record alone.
-func (s *Session) NoteSync(result privategit.Result, err error) (privategit.Result, error) {
+// Publish is Sync that also tells what the session holds besides its HEAD.
+func (s *Session) Publish(ctx context.Context) (replica.Result, error) {
+	return s.noteSync(s.Private().Sync(ctx))
+}
+
+// PrepareGit is Sync for a launch in the sandbox, which needs the replica to exist.
+func (s *Session) PrepareGit(ctx context.Context) error {
+	_, err := s.noteSync(s.Private().Prepare(ctx))
+	return err
+}
+
+// HasCommitted reports whether a commit was ever made in the worktree. One that
+// has only caught up with another branch has not.
+func (s *Session) HasCommitted(ctx context.Context) (bool, error) {
+	return s.Private().HasCommitted(ctx)
+}
+
+// noteSync stores what a sync has to say, and the branch that the worktree is on.
+// It changes no other member of s.Record, since it may run beside other work.
+func (s *Session) noteSync(result replica.Result, err error) (replica.Result, error) {
+	if errors.Is(err, context.Canceled) {
+		return result, err
+	}
 	notices := result.Notices
 	if err != nil {
 		cause := fault.From(err)
@@ -41,13 +64,44 @@ func (s *Session) NoteSync(result privategit.Result, err error) (privategit.Resu
 			WithHint("none is lost; %s", cmp.Or(cause.Hint, "the next command on this session tries again"))
 		notices = append(notices, fault.Sentence(err))
 	}
-	sessions, id := s.Repo.Sessions, s.Record.ID
-	if record, loadErr := sessions.Load(id); loadErr == nil && !slices.Equal(record.Notices[session.AboutGit], notices) {
-		_, storeErr := sessions.Update(id, func(record *session.Record) error {
+	stored, loadErr := s.Repo.Sessions.Load(s.Record.ID)
+	if loadErr != nil {
+		return result, err
+	}
+	branch, made := stored.Branch, stored.OwnBranch
+	if result.Branch != "" && result.Branch != branch && stored.Phase.Live() {
+		branch, made = result.Branch, slices.Contains(result.Made, result.Branch)
+		s.Report("following a renamed branch", s.followRename(stored.Branch, branch))
+	}
+	if branch != stored.Branch || !slices.Equal(stored.Notices[session.AboutGit], notices) {
+		_, storeErr := s.Repo.Sessions.Update(s.Record.ID, func(record *session.Record) error {
+			record.Branch, record.OwnBranch = branch, made
 			record.SetNotices(session.AboutGit, notices...)
 			return nil
 		})
-		s.Report("storing the notices of git", storeErr)
+		s.Report("storing the state of git", storeErr)
+	}
+	if branch != s.Record.Branch {
+		s.Record.Branch, s.Record.OwnBranch, s.Tree.Branch = branch, made, branch
 	}
 	return result, err
+}
+
+// followRename gives the sessions that are stacked on a branch its new name, if the old one is gone.
+func (s *Session) followRename(old, renamed string) error {
+	records, _, err := s.Repo.Sessions.All()
+	for _, child := range records {
+		if child.Into != old || child.ID == s.Record.ID {
+			continue
+		}
+		if head, lookErr := s.Repo.Git.Common().Resolve(context.Background(), "refs/heads/"+old); lookErr != nil || head.Commit != "" {
+			return lookErr
+		}
+		_, updateErr := s.Repo.Sessions.Update(child.ID, func(record *session.Record) error {
+			record.Into = renamed
+			return nil
+		})
+		err = errors.Join(err, updateErr)
+	}
+	return err
 }

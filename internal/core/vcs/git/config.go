@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/secret"
@@ -73,6 +74,30 @@ func (c Config) Bool(key string) bool {
 	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(c.Get(key)))
 }
 
+// With returns the configuration with one value for key, or with none if that is empty.
+func (c Config) With(key, value string) Config {
+	c = slices.DeleteFunc(slices.Clone(c), func(entry Entry) bool { return entry.Key == key })
+	if value == "" {
+		return c
+	}
+	return append(c, Entry{Key: key, Value: value})
+}
+
+// String writes the entries as a configuration file.
+func (c Config) String() string {
+	var file strings.Builder
+	section := ""
+	for _, entry := range c {
+		header, line, _ := strings.Cut(entry.String(), "\n")
+		if header != section {
+			section = header
+			file.WriteString(header + "\n")
+		}
+		file.WriteString(line)
+	}
+	return file.String()
+}
+
 // Filters names the content filters that are defined.
 func (c Config) Filters() []string {
 	var names []string
@@ -101,6 +126,36 @@ func (g Git) ReadConfig(ctx context.Context) (Config, error) {
 	return config, err
 }
 
+// ParseConfig reads the content of one configuration file as data. It follows no include.
+func (g Git) ParseConfig(ctx context.Context, content []byte) (Config, error) {
+	fields, err := g.Input(string(content)).Fields(ctx, "config", "--file", "-", "--no-includes", "--list", "-z")
+	var config Config
+	for _, field := range fields {
+		key, value, valued := strings.Cut(field, "\n")
+		config = append(config, Entry{Key: key, Value: value, Bare: !valued})
+	}
+	return config, err
+}
+
+// SetConfig gives a key of the repository's configuration one value, or none if that is empty.
+func (g Git) SetConfig(ctx context.Context, key, value string) error {
+	const noSuchKey, cannotLock = 5, 255
+	args := []string{"config", "--local", "--replace-all", "--", key, value}
+	if value == "" {
+		args = []string{"config", "--local", "--unset-all", "--", key}
+	}
+	err := g.Apart().Run(ctx, args...)
+	// Git does not wait for the lock of this file.
+	for tries := 0; tries < 20 && ExitedWith(err, cannotLock); tries++ {
+		time.Sleep(10 * time.Millisecond)
+		err = g.Apart().Run(ctx, args...)
+	}
+	if ExitedWith(err, noSuchKey) {
+		return nil
+	}
+	return err
+}
+
 // CachedConfig is ReadConfig without the secrets, kept in the file cache until
 // a file that git read, or would read, changes.
 func (g Git) CachedConfig(ctx context.Context, repo Repository, cache string) (Config, error) {
@@ -124,7 +179,7 @@ func (g Git) CachedConfig(ctx context.Context, repo Repository, cache string) (C
 	if err != nil {
 		return nil, err
 	}
-	cached.Selectors, cached.Stamp = selectors, store.NewStamp(config.sources(repo)...)
+	cached.Selectors, cached.Stamp = selectors, store.NewStamp(config.Sources(repo)...)
 	cached.Config = slices.DeleteFunc(config, func(entry Entry) bool {
 		// A branch's own settings are many, and nothing that is cached needs them.
 		return entry.Secret() || entry.Scope == "local" && strings.HasPrefix(entry.Key, "branch.")
@@ -133,8 +188,8 @@ func (g Git) CachedConfig(ctx context.Context, repo Repository, cache string) (C
 	return cached.Config, nil
 }
 
-// sources lists the files on which the configuration depends, missing ones too.
-func (c Config) sources(repo Repository) []string {
+// Sources lists the files on which the configuration depends, missing ones too.
+func (c Config) Sources(repo Repository) []string {
 	files := []string{
 		"/etc/gitconfig", ExpandHome("~/.gitconfig"), UserFile("config"), os.Getenv("GIT_CONFIG_GLOBAL"),
 		filepath.Join(repo.CommonDir, "config"), filepath.Join(repo.GitDir, "config.worktree"),

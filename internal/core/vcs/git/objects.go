@@ -1,9 +1,11 @@
 package git
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -110,7 +112,21 @@ func CopyObjects(ctx context.Context, from, to Git, wanted, shared []string) err
 	revs := strings.Join(slices.Concat(wanted, []string{"--not"}, shared), "\n") + "\n"
 	args := []string{"pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0", "--missing=allow-any"}
 	return Pipe(ctx, from.Input(revs), args, func(pack io.Reader) error {
-		return to.Stdin(pack).Run(ctx, "unpack-objects", "-q", "--strict")
+		// As after a fetch, a few objects get a file each, and many stay in one pack.
+		const headerSize, many = 12, 100
+		buffered := bufio.NewReader(pack)
+		header, err := buffered.Peek(headerSize)
+		if err != nil {
+			return err
+		}
+		switch count := binary.BigEndian.Uint32(header[8:]); {
+		case count == 0:
+			_, err = io.Copy(io.Discard, buffered)
+			return err
+		case count < many:
+			return to.Stdin(buffered).Run(ctx, "unpack-objects", "-q", "--strict")
+		}
+		return to.Stdin(buffered).Run(ctx, "index-pack", "--stdin", "--strict")
 	})
 }
 

@@ -3,7 +3,9 @@ package git
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Heads prefixes the full name of every branch.
@@ -51,6 +53,14 @@ func (h Head) Branch() string {
 	return ""
 }
 
+// String is the text of a HEAD that points there.
+func (h Head) String() string {
+	if h.Ref != "" {
+		return Symbolic + h.Ref
+	}
+	return h.Commit
+}
+
 // Resolve looks up a revision. One that names no commit gives a zero Head.
 func (g Git) Resolve(ctx context.Context, rev string) (Head, error) {
 	if rev == "" || rev[0] == '-' || rev[0] == '^' || strings.Contains(rev, "..") {
@@ -88,6 +98,11 @@ type Update struct {
 // UpdateRefs applies all the updates, or none if a ref has another old value.
 // Refs that become symbolic are written first, each on its own.
 func (g Git) UpdateRefs(ctx context.Context, reason string, updates ...Update) error {
+	return g.UpdateRefsFor(ctx, "tyba-sidecar: "+reason, updates...)
+}
+
+// UpdateRefsFor is UpdateRefs with the whole message for the reflog.
+func (g Git) UpdateRefsFor(ctx context.Context, message string, updates ...Update) error {
 	var script strings.Builder
 	for _, u := range updates {
 		target, symbolic := strings.CutPrefix(u.New, Symbolic)
@@ -114,7 +129,7 @@ func (g Git) UpdateRefs(ctx context.Context, reason string, updates ...Update) e
 	}
 	// Between start and commit, so that input cut short by a kill changes nothing.
 	return g.Apart().Input("start\x00"+script.String()+"commit\x00").
-		Run(ctx, "update-ref", "--no-deref", "-m", "tyba-sidecar: "+reason, "-z", "--stdin")
+		Run(ctx, "update-ref", "--no-deref", "-m", message, "-z", "--stdin")
 }
 
 // DeleteRefs removes every ref under prefix.
@@ -142,14 +157,34 @@ func (g Git) SetHead(ctx context.Context, head Head) error {
 // only caught up with another branch has not.
 func (g Git) HasCommitted(ctx context.Context) (bool, error) {
 	reasons, err := g.Output(ctx, "reflog", "show", "--no-show-signature", "--format=%gs", "HEAD", "--")
-	for reason := range strings.Lines(reasons) {
-		for _, prefix := range []string{"commit", "cherry-pick", "revert", "am:"} {
-			if strings.HasPrefix(reason, prefix) {
-				return true, nil
-			}
+	return slices.ContainsFunc(strings.Split(reasons, "\n"), IsCommitReason), err
+}
+
+// IsCommitReason reports whether the message of a reflog entry tells of a new commit.
+func IsCommitReason(message string) bool {
+	return slices.ContainsFunc([]string{"commit", "cherry-pick", "revert", "am:"}, func(prefix string) bool {
+		return strings.HasPrefix(message, prefix)
+	})
+}
+
+// IsRefName applies the rules of git-check-ref-format(1) to a full name, which must be UTF-8.
+func IsRefName(ref string) bool {
+	forbidden := func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) }
+	if !strings.HasPrefix(ref, "refs/") || strings.HasSuffix(ref, ".") || len(ref) > 1024 || !utf8.ValidString(ref) ||
+		strings.Contains(ref, "..") || strings.Contains(ref, "@{") || strings.ContainsFunc(ref, forbidden) {
+		return false
+	}
+	for part := range strings.SplitSeq(ref, "/") {
+		if part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock") {
+			return false
 		}
 	}
-	return false, err
+	return true
+}
+
+// IsBranchName reports whether `git branch` would make a branch of that name.
+func IsBranchName(name string) bool {
+	return IsRefName(Heads+name) && name[0] != '-' && name != "HEAD" && name != "@"
 }
 
 // IsID reports whether s has the form of an object id.

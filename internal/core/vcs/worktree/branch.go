@@ -2,7 +2,11 @@ package worktree
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
@@ -34,8 +38,24 @@ func LookUp(ctx context.Context, repo git.Repository, name string) (Branch, erro
 	return Branch{}, err
 }
 
-// deleteBranch leaves a branch that has moved from tip, or that is checked out.
-func (w Worktree) deleteBranch(ctx context.Context, tip string) error {
+// InUse reports whether a worktree has a branch, given by its full name, checked
+// out, or is rebasing it. If git cannot tell, the branch counts as in use.
+func InUse(ctx context.Context, repo git.Repository, ref string) bool {
+	branch, err := LookUp(ctx, repo, strings.TrimPrefix(ref, git.Heads))
+	if err != nil || branch.CheckedOutAt != "" {
+		return true
+	}
+	common := os.DirFS(repo.CommonDir)
+	main, _ := fs.Glob(common, "rebase-*/head-name")
+	linked, _ := fs.Glob(common, "worktrees/*/rebase-*/head-name")
+	return slices.ContainsFunc(append(main, linked...), func(file string) bool {
+		rebased, _ := fs.ReadFile(common, file)
+		return strings.TrimSpace(string(rebased)) == ref
+	})
+}
+
+// DeleteBranch leaves a branch that has moved from tip, or that is checked out.
+func (w Worktree) DeleteBranch(ctx context.Context, name, tip string) error {
 	// Whoever finishes a killed removal waits for this lock, so the deletion
 	// cannot come late and hit the branch of a session that has been restored.
 	lock, err := store.Lock(ctx, w.RegistryLock)
@@ -44,9 +64,14 @@ func (w Worktree) deleteBranch(ctx context.Context, tip string) error {
 	}
 	defer lock.Close()
 	// Under the lock, since git fails if another worktree goes while it lists them.
-	branch, err := LookUp(ctx, w.Repo, w.Branch)
+	branch, err := LookUp(ctx, w.Repo, name)
 	if err != nil || branch.Commit != tip || branch.CheckedOutAt != "" {
 		return err
 	}
-	return w.Repo.Common().Holding(lock).UpdateRefs(ctx, "remove", git.Update{Ref: git.Heads + w.Branch, Old: tip})
+	g := w.Repo.Common().Holding(lock)
+	if err := g.UpdateRefs(ctx, "remove", git.Update{Ref: git.Heads + name, Old: tip}); err != nil || branch.Upstream == "" {
+		return err
+	}
+	// A later branch of that name must not inherit the upstream.
+	return errors.Join(g.SetConfig(ctx, "branch."+name+".remote", ""), g.SetConfig(ctx, "branch."+name+".merge", ""))
 }

@@ -14,10 +14,24 @@ import (
 // until Complete.
 const preparing = "tyba-sidecar is preparing it"
 
+// CryptFolder is where git-crypt keeps the key of a repository that is unlocked.
+const CryptFolder = "git-crypt"
+
 // Register makes git know an empty worktree. With newBranch it makes the branch
 // at commit. With no branch at all the worktree is detached there, and hidden:
 // it has no gitdir file, so `git worktree list` passes over it.
 func (w Worktree) Register(ctx context.Context, step *os.File, commit string, newBranch bool) error {
+	if err := w.register(ctx, step, commit, newBranch); err != nil {
+		return err
+	}
+	// git-crypt looks for its key in the worktree's own git directory, and fails the checkout without it.
+	if w.Untrusted || !store.Exists(filepath.Join(w.Repo.CommonDir, CryptFolder)) {
+		return nil
+	}
+	return os.Symlink(filepath.Join("..", "..", CryptFolder), filepath.Join(w.Admin(), CryptFolder))
+}
+
+func (w Worktree) register(ctx context.Context, step *os.File, commit string, newBranch bool) error {
 	if err := store.MakeDir(filepath.Dir(w.Path)); err != nil {
 		return err
 	}
@@ -101,5 +115,5 @@ func (w Worktree) Discard(ctx context.Context, newBranchAt string) error {
 	if newBranchAt == "" || !store.Exists(w.Repo.CommonDir) {
 		return nil
 	}
-	return w.deleteBranch(ctx, newBranchAt)
+	return w.DeleteBranch(ctx, w.Branch, newBranchAt)
 }

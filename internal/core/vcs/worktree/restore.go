@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
@@ -13,6 +14,25 @@ import (
 
 // Restorable reports whether PutAway found the worktree's git directory.
 func (w Worktree) Restorable() bool { return store.Exists(w.trash("admin")) }
+
+// Remains reads from the trash where a worktree was, and what it had checked out.
+func (w Worktree) Remains(ctx context.Context) (path string, head git.Head) {
+	gitFile, _ := os.ReadFile(filepath.Join(w.trash("admin"), "gitdir")) // Without it, there is no path.
+	if len(gitFile) > 0 {
+		path = filepath.Dir(strings.TrimSpace(string(gitFile)))
+	}
+	head.Ref, _ = w.trashedGit().Line(ctx, "symbolic-ref", "-q", "HEAD") // It fails if HEAD is detached.
+	// Its branch may have gone with it, or moved since.
+	reflog, _ := os.ReadFile(filepath.Join(w.trash("admin"), "logs", "HEAD"))
+	lines := strings.Split(strings.TrimSpace(string(reflog)), "\n")
+	if words := strings.Fields(lines[len(lines)-1]); len(words) > 1 && git.IsID(words[1]) {
+		head.Commit = words[1]
+	} else {
+		resolved, _ := w.trashedGit().Resolve(ctx, "HEAD")
+		head.Commit = resolved.Commit
+	}
+	return path, head
+}
 
 // Vacate fails if the worktree's path holds files, such as one that an editor
 // saved after the removal.

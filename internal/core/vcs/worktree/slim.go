@@ -1,16 +1,14 @@
 package worktree
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -32,21 +30,35 @@ func (w Worktree) Slim(ctx context.Context, doomed string) error {
 		return store.IgnoreMissing(err)
 	}
 	defer root.Close()
-	g := git.In(w.trash("admin"), w.Trashed()).Env("GIT_COMMON_DIR=" + w.Repo.CommonDir)
 	var list []dropped
-	err = store.Read(w.trash("dropped.json"), &list)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = w.dropInstalls(ctx, g, root, doomed); err == nil {
-			list, err = w.listUnchanged(ctx, g, root)
+	var listedAt time.Time // zero if an earlier call made the list
+	switch err = store.Read(w.trash("dropped.json"), &list); {
+	case errors.Is(err, store.ErrDamaged):
+		return nil // What it listed may be gone already, and a restore sees to that.
+	case errors.Is(err, fs.ErrNotExist):
+		if err = w.dropInstalls(ctx, w.trashedGit(), root, doomed); err == nil {
+			listedAt = time.Now().Add(-store.ClockTick)
+			list, err = w.listUnchanged(ctx, w.trashedGit(), root)
 		}
 	}
 	if err != nil {
 		return err
 	}
 	for _, file := range list {
+		// A shell that was left in the worktree can still edit its files.
+		if info, statErr := root.Lstat(string(file.Path)); statErr == nil && info.ModTime().After(listedAt) {
+			if _, matchErr := matchesBlob(root, git.File{Path: string(file.Path), ID: file.ID}); matchErr != nil {
+				continue
+			}
+		}
 		err = errors.Join(err, store.IgnoreMissing(root.Remove(string(file.Path))))
 	}
 	return errors.Join(err, store.RemoveAll(w.Scratch()))
+}
+
+// trashedGit runs git on a worktree that was put away.
+func (w Worktree) trashedGit() git.Git {
+	return git.In(w.trash("admin"), w.Trashed()).Env("GIT_COMMON_DIR=" + w.Repo.CommonDir)
 }
 
 func (w Worktree) listUnchanged(ctx context.Context, g git.Git, root *os.Root) (list []dropped, err error) {
@@ -80,6 +92,7 @@ func (w Worktree) dropInstalls(ctx context.Context, g git.Git, root *os.Root, do
 	if err = errors.Join(err, store.MakeDir(doomed)); err != nil {
 		return err
 	}
+	onlyCopies := w.OnlyCopies()
 	for _, top := range ignored {
 		if !strings.HasSuffix(top, "/") {
 			continue
@@ -88,6 +101,9 @@ func (w Worktree) dropInstalls(ctx context.Context, g git.Git, root *os.Root, do
 		_ = fs.WalkDir(root.FS(), path.Clean(top), func(dir string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.IsDir() || !isInstall(root, dir) {
 				return nil
+			}
+			if slices.ContainsFunc(onlyCopies, func(nested string) bool { return store.Within(dir, nested) || store.Within(nested, dir) }) {
+				return fs.SkipDir
 			}
 			if holder, err := os.MkdirTemp(doomed, ""); err == nil {
 				_ = os.Rename(path.Join(w.Trashed(), dir), path.Join(holder, "install"))
@@ -102,41 +118,5 @@ func isInstall(root *os.Root, dir string) bool {
 	return path.Base(dir) == "node_modules" || slices.ContainsFunc([]string{"CACHEDIR.TAG", "pyvenv.cfg"}, func(marker string) bool {
 		_, err := root.Lstat(path.Join(dir, marker))
 		return err == nil
-	})
-}
-
-// refill writes the files that Slim dropped, byte for byte: no filter or line
-// end setting is applied.
-func (w Worktree) refill(ctx context.Context) error {
-	var list []dropped
-	if err := store.Read(w.trash("dropped.json"), &list); err != nil || !store.Exists(w.Trashed()) {
-		return store.IgnoreMissing(err)
-	}
-	root, err := os.OpenRoot(w.Trashed())
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	var ids strings.Builder
-	for _, file := range list {
-		ids.WriteString(file.ID + "\n")
-	}
-	args := []string{"cat-file", "--buffer", "--batch=%(objectsize)"}
-	return git.Pipe(ctx, w.Repo.Common().Input(ids.String()), args, func(out io.Reader) error {
-		blobs := bufio.NewReader(out)
-		for _, file := range list {
-			var size int64
-			if _, err := fmt.Fscanln(blobs, &size); err != nil {
-				return fmt.Errorf("git no longer has the content of %q: %w", file.Path, err)
-			}
-			_ = root.Remove(string(file.Path)) // from a refill that was cut short
-			if err := store.Fill(root.OpenFile, string(file.Path), file.Perm, io.LimitReader(blobs, size)); err != nil {
-				return err
-			}
-			if _, err := blobs.Discard(1); err != nil {
-				return err
-			}
-		}
-		return nil
 	})
 }

@@ -48,7 +48,8 @@ func (w Worktree) untracked(ctx context.Context) ([]string, error) {
 	return w.Git().Fields(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 }
 
-// flaggedEdits finds the edits that assume-unchanged and skip-worktree hide.
+// flaggedEdits finds the edits that assume-unchanged and skip-worktree hide. The entry
+// of every nested repository has the former, to keep the user's git out of it.
 func (w Worktree) flaggedEdits(ctx context.Context) ([]string, error) {
 	entries, err := w.Git().Fields(ctx, "ls-files", "-z", "-v")
 	if err != nil || !slices.ContainsFunc(entries, isFlagged) {
@@ -69,7 +70,9 @@ func (w Worktree) flaggedEdits(ctx context.Context) ([]string, error) {
 	defer root.Close()
 	var edited []string
 	for _, file := range files {
-		if flagged[file.Path] && file.Regular() {
+		if flagged[file.Path] && file.Mode == git.ModeSubmodule && w.nestedDiffers(ctx, file) {
+			edited = append(edited, file.Path)
+		} else if flagged[file.Path] && file.Regular() {
 			// A missing one lies outside a sparse checkout.
 			if _, err := matchesBlob(root, file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				edited = append(edited, file.Path)
@@ -100,15 +103,6 @@ func matchesBlob(root *os.Root, entry git.File) (os.FileInfo, error) {
 		return nil, errEdited
 	}
 	return info, nil
-}
-
-// Distance counts the commits that only HEAD has, and those that only rev has.
-func (w Worktree) Distance(ctx context.Context, rev string) (ahead, behind int, err error) {
-	counts, err := w.Git().Line(ctx, "rev-list", "--left-right", "--count", "HEAD..."+rev, "--")
-	if err == nil {
-		_, err = fmt.Sscan(counts, &ahead, &behind)
-	}
-	return ahead, behind, err
 }
 
 // Fingerprint changes whenever the worktree's commit or its uncommitted work does.

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
 )
@@ -61,22 +60,6 @@ func (w Worktree) takeModules(dir string) (moved bool, err error) {
 		err = os.Remove(dir)
 	}
 	return err == nil, err
-}
-
-// HasSubmoduleCommits reports whether a commit was made in a submodule of a
-// worktree that was put away. The repository has no copy of such a commit.
-func (w Worktree) HasSubmoduleCommits() (found bool) {
-	for _, top := range []string{w.Modules(), filepath.Join(w.trash("admin"), "modules")} {
-		walkGitDirs(top, func(file string) {
-			// No git may run on these, and a reftable's log cannot be read without one.
-			found = found || strings.HasSuffix(file, "/COMMIT_EDITMSG") || strings.HasSuffix(file, "/refs/stash")
-			if strings.HasSuffix(file, "/logs/HEAD") {
-				reflog, _ := store.ReadRegular(os.OpenFile, file, 16<<20)
-				found = found || strings.Contains(string(reflog), "\tcommit") || strings.Contains(string(reflog), "\tcherry-pick")
-			}
-		})
-	}
-	return found
 }
 
 // walkGitDirs visits all beneath top that can be read, but for the objects.

@@ -19,10 +19,14 @@ func (w Worktree) trash(name string) string { return filepath.Join(w.Dir, "trash
 func (w Worktree) Trashed() string { return w.trash("tree") }
 
 // Pin keeps from git gc all that only the worktree's own git directory refers
-// to: its HEAD, the commits of its reflog, and what is staged. It also keeps
-// branchTip, if that is set.
-func (w Worktree) Pin(ctx context.Context, head git.Head, branchTip string, dirty bool) error {
-	ids := []string{head.Commit, branchTip}
+// to: its HEAD, the commits of its reflog and of an operation, and what is staged.
+// It also keeps the tips of branches that are about to go.
+func (w Worktree) Pin(ctx context.Context, head git.Head, tips []string, dirty bool) error {
+	ids := append([]string{head.Commit}, tips...)
+	for _, name := range []string{"MERGE_HEAD", "MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash"} {
+		content, _ := os.ReadFile(filepath.Join(w.Admin(), name)) // Most have none.
+		ids = append(ids, slices.DeleteFunc(strings.Fields(string(content)), func(id string) bool { return !git.IsID(id) })...)
+	}
 	if head.Commit != "" { // else git refuses to show the reflog
 		reflog, err := w.Git().Output(ctx, "reflog", "show", "--no-show-signature", "--format=%H", "HEAD", "--")
 		if err != nil {
@@ -78,10 +82,17 @@ func (w Worktree) stagedTree(ctx context.Context, head git.Head) (string, error)
 	return w.Git().Input(strings.Join(slices.Collect(maps.Keys(entries)), "")).Line(ctx, "mktree", "--missing")
 }
 
-// Rescue gives a branch to each commit that no branch leads to, by label, and
-// returns the names of those branches.
-func (w Worktree) Rescue(ctx context.Context, commits map[string]string) ([]string, error) {
+// Rescue gives a branch to each commit that no branch leads to, by label, and keeps
+// tags under names like those of side branches. It returns the names that it gave.
+func (w Worktree) Rescue(ctx context.Context, commits map[string]string, tags git.Refs) ([]string, error) {
 	var names []string
+	for _, tag := range slices.Sorted(maps.Keys(tags)) {
+		name, err := w.rescueTag(ctx, tag, tags[tag])
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, "the tag "+name)
+	}
 	for _, label := range slices.Sorted(maps.Keys(commits)) {
 		commit := commits[label]
 		own, err := w.Repo.Common().Line(ctx, "rev-list", "-1", commit, "--not", "--branches", "--remotes", "--tags")
@@ -97,6 +108,19 @@ func (w Worktree) Rescue(ctx context.Context, commits map[string]string) ([]stri
 		names = append(names, strings.TrimPrefix(ref, git.Heads))
 	}
 	return names, nil
+}
+
+// rescueTag never gives a tag the name that the agent chose, which could hide a branch or start a release.
+func (w Worktree) rescueTag(ctx context.Context, tag, id string) (name string, err error) {
+	name = strings.TrimPrefix(w.SideBranch(strings.ReplaceAll(tag, "/", "-")), git.Heads)
+	taken, err := w.Repo.Common().Refs(ctx, "refs/tags/"+name+"*")
+	if old := taken["refs/tags/"+name]; old != "" && old != id {
+		name += "-" + id[:8]
+	}
+	if err != nil {
+		return "", err
+	}
+	return name, w.Repo.Common().UpdateRefs(ctx, "keep", git.Update{Ref: "refs/tags/" + name, Old: taken["refs/tags/"+name], New: id})
 }
 
 // PutAway moves the worktree and its git directory into the session's folder,
@@ -122,5 +146,5 @@ func (w Worktree) PutAway(ctx context.Context, branchTip string) error {
 	if branchTip == "" {
 		return nil
 	}
-	return w.deleteBranch(ctx, branchTip)
+	return w.DeleteBranch(ctx, w.Branch, branchTip)
 }

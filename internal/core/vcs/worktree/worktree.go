@@ -3,6 +3,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
@@ -24,6 +25,8 @@ type Worktree struct {
 	Path   string
 	Branch string
 	Dir    string // the session's folder
+	// SidePrefix begins the names of side branches, whatever becomes of Branch.
+	SidePrefix string
 	// Untrusted says that the worktree holds a stranger's code.
 	Untrusted bool
 	// SearchPath gives the PATH on which content filters are found.
@@ -61,7 +64,9 @@ func Pinned(ctx context.Context, repo git.Repository) (ids []string, err error) 
 
 // SideBranch names a branch for work that is not on the session's own. No
 // session's name holds two dashes in a row.
-func (w Worktree) SideBranch(label string) string { return git.Heads + w.Branch + "--" + label }
+func (w Worktree) SideBranch(label string) string {
+	return git.Heads + cmp.Or(w.SidePrefix, w.Branch) + "--" + label
+}
 
 // Filtered runs git on a worktree in which no agent has written yet. The user's
 // filters do not apply to a stranger's code, which could supply or abuse them.
@@ -82,7 +87,15 @@ func (w Worktree) plain() git.Git { return git.In(w.Admin(), w.Path).Env("PATH="
 // into submodules, whose configuration the agent can write.
 func (w Worktree) reader() git.Git {
 	g := w.Filtered()
-	if w.Confine == nil || w.Untrusted || !w.hasSubmodules() && len(w.customFilters()) == 0 {
+	if w.Untrusted || !w.hasSubmodules() && len(w.customFilters()) == 0 {
+		return g
+	}
+	return w.confined(g)
+}
+
+// confined runs g in a sandbox, unless the user has turned that off.
+func (w Worktree) confined(g git.Git) git.Git {
+	if w.Confine == nil {
 		return g
 	}
 	g.Wrap = w.Confine

@@ -1,0 +1,207 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/worktree"
+)
+
+// furnished is what the replica was last given of the things that only go in.
+type furnished struct {
+	Placement string          `json:"placement"` // what its paths were written for
+	Config    store.Stamp     `json:"config,omitzero"`
+	Copies    map[string]look `json:"copies,omitzero"`  // the originals of hooks and the like
+	Exclude   []string        `json:"exclude,omitzero"` // the lines of the real info/exclude
+	Shallow   []string        `json:"shallow,omitzero"` // where the real history ends
+	Guests    []string        `json:"guests,omitzero"`
+	Checkouts map[string]look `json:"checkouts,omitzero"`
+}
+
+const isolated = "isolated"
+
+// placement names all that the paths in the replica depend on.
+func (r Replica) placement() string {
+	if r.Tree.Untrusted {
+		return isolated
+	}
+	return r.realInside() + ":" + r.Tree.Repo.Checkout
+}
+
+// furnish keeps the replica's hooks, ignore list and view of the checkout current.
+func (p *pass) furnish(ctx context.Context) error {
+	return errors.Join(
+		p.place(), p.linkGuests(), p.copyFiles(), p.showCheckouts(ctx), p.Tree.LinkModules(),
+		p.followLines("info/exclude", &p.Furnished.Exclude), p.followLines("shallow", &p.Furnished.Shallow),
+	)
+}
+
+// place lets the replica borrow from the real directory, wherever the sandbox finds that.
+func (p *pass) place() error {
+	if p.Furnished.Placement == p.placement() {
+		return nil
+	}
+	common := p.in.common
+	if !p.Tree.Untrusted {
+		// A relative path in the real list would lead elsewhere from the mount, so all are named here.
+		stores := append([]string{path.Join(p.realInside(), "objects")}, p.Tree.Repo.Alternates()...)
+		if err := common.writeText("objects/info/alternates", strings.Join(stores, "\n")+"\n"); err != nil {
+			return err
+		}
+	}
+	p.Furnished.Placement, p.Furnished.Checkouts, p.Furnished.Guests = p.placement(), nil, nil
+	return nil
+}
+
+// linkGuests shows what others keep in the real directory, and the replica would
+// hide: whole repositories, and the key with which git-crypt has unlocked this one.
+func (p *pass) linkGuests() error {
+	if p.Tree.Untrusted {
+		return nil
+	}
+	for _, entry := range p.out.common.list(".") {
+		name := entry.Name()
+		gitsOwn := slices.Contains([]string{"objects", "refs", "logs", "hooks", "info", "worktrees", "modules"}, name)
+		if !entry.IsDir() || gitsOwn || strings.HasPrefix(name, "tyba-") || slices.Contains(p.Furnished.Guests, name) {
+			continue
+		}
+		var err error
+		switch {
+		case name == worktree.CryptFolder:
+			err = errors.Join(p.link(name, name), p.link(path.Join(p.admin(), name), name))
+		case p.out.common.has(name+"/HEAD") || p.out.common.has(name+"/.git"):
+			err = p.link(name, name)
+		default:
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		p.Furnished.Guests = append(p.Furnished.Guests, name)
+	}
+	return nil
+}
+
+// link makes a name in the replica lead to one in the real directory.
+func (p *pass) link(name, realName string) error {
+	return errors.Join(p.root.RemoveAll(name), p.root.Symlink(path.Join(p.realInside(), realName), name))
+}
+
+// copyFiles copies each file when its original changes. They are copies so that tools can install hooks.
+func (p *pass) copyFiles() error {
+	names := []string{"info/attributes", p.admin() + "/info/sparse-checkout"}
+	if !p.Tree.Untrusted {
+		names = append(names, "config.worktree", p.admin()+"/config.worktree")
+		for _, hook := range p.out.common.list("hooks") {
+			if !strings.HasSuffix(hook.Name(), ".sample") {
+				names = append(names, "hooks/"+hook.Name())
+			}
+		}
+	}
+	for _, name := range slices.AppendSeq(names, maps.Keys(p.Furnished.Copies)) {
+		now := p.out.common.look(name)
+		if info, err := os.Stat(p.out.common.at(name)); err == nil {
+			now = info.Mode().String() + now // Making a hook executable changes nothing else.
+		}
+		if unchanged(p.Furnished.Copies[name], now) {
+			continue
+		}
+		err := p.in.common.copyIn(p.out.common.at(name), name)
+		if now == "" {
+			err = p.root.RemoveAll(name)
+		}
+		if err != nil && !absent(err) {
+			return err
+		}
+		set(&p.Furnished.Copies, name, now)
+	}
+	return nil
+}
+
+// followLines repeats in a file of the replica how the real one has changed
+// from known, and keeps the lines that were added inside.
+func (p *pass) followLines(name string, known *[]string) error {
+	linesOf := func(f folder) []string {
+		content, _ := f.read(name, 16<<20) // Git, too, goes on without one that it cannot read.
+		return strings.FieldsFunc(string(content), func(r rune) bool { return r == '\n' })
+	}
+	now := linesOf(p.out.common)
+	// The record is JSON, which cannot hold every byte, so it knows each line by its digest.
+	digests := make([]string, len(now))
+	for i, line := range now {
+		digests[i] = digest([]byte(line))
+	}
+	if slices.Equal(digests, *known) {
+		return nil
+	}
+	lines := append(now, slices.DeleteFunc(linesOf(p.in.common), func(line string) bool {
+		return slices.Contains(*known, digest([]byte(line))) || slices.Contains(now, line)
+	})...)
+	var err error
+	if len(lines) == 0 {
+		err = p.root.RemoveAll(name) // Even an empty file would make the repository shallow.
+	} else {
+		err = p.in.common.write(name, []byte(strings.Join(lines, "\n")+"\n"), 0o666, time.Time{})
+	}
+	if err == nil {
+		*known = digests
+	}
+	return err
+}
+
+// checkouts lists the folders, within the git directory, of the main worktree and of the user's checkout.
+func (r Replica) checkouts() []string {
+	if own, err := filepath.Rel(r.Tree.Repo.CommonDir, r.Tree.Repo.GitDir); err == nil && own != "." {
+		return []string{".", own}
+	}
+	return []string{"."}
+}
+
+// showCheckouts tells git inside what the user's checkout has checked out. It then
+// lists the checkout among the worktrees, can read it, and refuses to take its branch.
+func (p *pass) showCheckouts(ctx context.Context) error {
+	if p.Tree.Untrusted {
+		return nil
+	}
+	for _, dir := range p.checkouts() {
+		original := p.out.common.sub(dir)
+		now := original.look("HEAD") + original.look("reftable/tables.list")
+		if now == "" || unchanged(p.Furnished.Checkouts[dir], now) {
+			continue
+		}
+		head := original.line("HEAD")
+		if p.out.reftable {
+			resolved, err := git.At(original.dir).Env("GIT_DIR="+original.dir).Resolve(ctx, "HEAD")
+			if err != nil || resolved.Commit == "" {
+				continue
+			}
+			head = resolved.String()
+		}
+		files := map[string]string{"HEAD": head}
+		if dir != "." {
+			files["commondir"], files["gitdir"] = "../..", filepath.Join(p.Tree.Repo.Checkout, ".git")
+		}
+		for name, line := range files {
+			if err := p.in.common.writeText(path.Join(dir, name), line+"\n"); err != nil {
+				return err
+			}
+		}
+		// Git would look for the other half of a split index beside the link.
+		if index := path.Join(dir, "index"); p.Mounted && !p.Tree.Config.Bool("core.splitindex") {
+			if err := p.link(index, index); err != nil {
+				return err
+			}
+		}
+		set(&p.Furnished.Checkouts, dir, now)
+	}
+	return nil
+}

@@ -1,0 +1,229 @@
+package replica
+
+import (
+	"context"
+	"io"
+	"iter"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/git"
+)
+
+// seenRefs is the refs of a side, kept so that finding what moved costs as much
+// as the folders that changed hold, however many refs there are.
+type seenRefs struct {
+	Packed  snapshot        `json:"packed"`
+	Folders map[string]look `json:"folders,omitzero"`
+	Loose   git.Refs        `json:"loose,omitzero"`
+	// Agreed overrides the above: it has what a pass wrote after reading them, and the
+	// old values of refs that it could not carry. An empty value stands for no ref.
+	Agreed git.Refs `json:"agreed,omitzero"`
+}
+
+// mirrored are the real refs that the sandbox sees. The stash is not among
+// them, so that twenty agents and the user do not pop each other's.
+var mirrored = []string{"refs/heads", "refs/remotes", "refs/tags", "refs/notes", "refs/replace"}
+
+func isMirrored(ref string) bool {
+	return slices.ContainsFunc(mirrored, func(top string) bool { return store.Within(top, ref) })
+}
+
+// refTable is the refs of a side during a pass.
+type refTable struct {
+	*seenRefs
+	dir       folder
+	snapshots snapshots
+	// moved has the earlier value of each ref that changed since the last pass, until that is carried.
+	moved  git.Refs
+	packed *os.File // the snapshot, once a lookup has needed it
+	first  bool     // the replica is being made from this table, so nothing counts as having moved
+}
+
+// get returns the value of a ref, with what this pass has written.
+func (t *refTable) get(ref string) string {
+	if _, pending := t.moved[ref]; !pending {
+		if value, written := t.Agreed[ref]; written {
+			return value
+		}
+	}
+	return t.stored(ref)
+}
+
+func (t *refTable) stored(ref string) string {
+	if value := t.Loose[ref]; value != "" {
+		return value
+	}
+	return t.getPacked(ref)
+}
+
+func (t *refTable) getPacked(ref string) string {
+	if t.packed == nil && t.Packed.Copy != "" {
+		t.packed, _ = os.Open(t.snapshots.path(t.Packed.Copy)) // A lost snapshot is an empty one.
+	}
+	if t.packed == nil {
+		return ""
+	}
+	size, _ := t.packed.Seek(0, io.SeekEnd)
+	return findPacked(t.packed, size, ref)
+}
+
+func (t *refTable) close() {
+	if t.packed != nil {
+		t.packed.Close()
+		t.packed = nil
+	}
+}
+
+// was returns the value that a ref had after the last pass.
+func (t *refTable) was(ref string) string {
+	if value, pending := t.moved[ref]; pending {
+		return value
+	}
+	return t.get(ref)
+}
+
+func (t *refTable) hasMoved(ref string) bool {
+	_, pending := t.moved[ref]
+	return pending
+}
+
+// agree notes that a ref has a value, and that the other side has been given its due.
+func (t *refTable) agree(ref, value string) {
+	delete(t.moved, ref)
+	delete(t.Agreed, ref)
+	if value != t.stored(ref) {
+		t.Agreed[ref] = value
+	}
+}
+
+// names lists the refs as they were read. A name may come twice.
+func (t *refTable) names() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		name, _, rest := nextPacked(t.snapshots.read(t.Packed.Copy))
+		for ; len(name) > 0; name, _, rest = nextPacked(rest) {
+			if !yield(string(name)) {
+				return
+			}
+		}
+		maps.Keys(t.Loose)(yield)
+	}
+}
+
+// readFiles brings the table up to date with the refs beneath tops.
+func (t *refTable) readFiles(tops []string) error {
+	// Loose refs come first: git packs a ref before it deletes its file.
+	folders, loose := t.readLoose(tops)
+	now := t.dir.look(packedRefs)
+	if unchanged(t.Packed.Look, now) {
+		return t.take(folders, loose, nil, now)
+	}
+	content, err := t.dir.read(packedRefs, largeFile)
+	if err != nil {
+		return err
+	}
+	return t.take(folders, loose, append([]byte{}, content...), now)
+}
+
+// readLoose relies on git replacing a ref by rename, which changes its folder.
+func (t *refTable) readLoose(tops []string) (folders map[string]look, loose git.Refs) {
+	folders, loose = map[string]look{}, git.Refs{}
+	reread := map[string]bool{}
+	for pending := slices.Concat(tops, slices.Collect(maps.Keys(t.Folders))); len(pending) > 0; pending = pending[1:] {
+		dir := pending[0]
+		if _, done := folders[dir]; done {
+			continue
+		}
+		if folders[dir] = t.dir.look(dir); unchanged(t.Folders[dir], folders[dir]) {
+			continue
+		}
+		reread[dir] = true
+		for _, entry := range t.dir.list(dir) {
+			name := path.Join(dir, entry.Name())
+			if entry.IsDir() {
+				pending = append(pending, name)
+			} else if value := t.dir.line(name); git.IsRefName(name) && isRefValue(value) {
+				loose[name] = value
+			}
+		}
+	}
+	for name, value := range t.Loose {
+		if !reread[path.Dir(name)] {
+			loose[name] = value
+		}
+	}
+	maps.DeleteFunc(folders, func(_ string, seems look) bool { return seems == "" })
+	return folders, loose
+}
+
+func isRefValue(value string) bool {
+	target, symbolic := strings.CutPrefix(value, git.Symbolic)
+	return git.IsID(value) || symbolic && git.IsRefName(target)
+}
+
+// readReftable asks git for all the refs, whenever one has moved.
+func (t *refTable) readReftable(ctx context.Context, g git.Git) error {
+	now := t.dir.look("reftable/tables.list")
+	if unchanged(t.Packed.Look, now) {
+		return t.take(nil, t.Loose, nil, now)
+	}
+	refs, err := g.Refs(ctx, mirrored...)
+	if err != nil {
+		return err
+	}
+	packed := editPacked(nil, nil, refs)
+	maps.DeleteFunc(refs, func(_, value string) bool { return git.IsID(value) })
+	return t.take(nil, refs, packed, now)
+}
+
+// take replaces what was seen, and works out what has moved. Packed is nil if that file has not changed.
+func (t *refTable) take(folders map[string]look, loose git.Refs, packed []byte, packedLook look) error {
+	earlier := git.Refs{}
+	for ref, value := range loose {
+		if t.Loose[ref] != value {
+			earlier[ref] = t.stored(ref)
+		}
+	}
+	for ref, value := range t.Loose {
+		if loose[ref] == "" {
+			earlier[ref] = value
+		}
+	}
+	repacked := git.Refs{}
+	if packed != nil {
+		old := t.Packed.Copy
+		if err := t.keepPacked(packed, packedLook); err != nil {
+			return err
+		}
+		if old != t.Packed.Copy && !t.first {
+			comparePacked(t.snapshots.read(old), packed, func(ref, was, is string) {
+				if t.Loose[ref] == "" && git.IsRefName(ref) && (is == "" || git.IsID(is)) {
+					earlier[ref], repacked[ref] = was, is
+				}
+			})
+		}
+	}
+	maps.Copy(earlier, t.Agreed)
+	t.Folders, t.Loose = folders, loose
+	maps.DeleteFunc(earlier, func(ref, was string) bool {
+		if is, known := repacked[ref]; known && loose[ref] == "" {
+			return is == was
+		}
+		return t.first || t.stored(ref) == was
+	})
+	t.moved, t.Agreed = earlier, maps.Clone(earlier)
+	return nil
+}
+
+func (t *refTable) keepPacked(content []byte, seems look) error {
+	name, err := t.snapshots.keep(content)
+	if err == nil {
+		t.close()
+		t.Packed = snapshot{Look: seems, Copy: name}
+	}
+	return err
+}

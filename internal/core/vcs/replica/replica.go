@@ -1,0 +1,67 @@
+// Package replica keeps the git directory that a sandbox uses in place of the
+// real one, and makes the two hold one state: HEAD, the index, the operation in
+// progress and the session's branches. Git outside the sandbox never runs on the
+// replica, because the agent can write its configuration. What comes out of it
+// is read as data, checked, and written anew.
+package replica
+
+import (
+	"os/exec"
+	"path/filepath"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/worktree"
+)
+
+// RealMount is where a sandbox finds the real git directory, while the replica is mounted in its place.
+const RealMount = "/run/tyba-sidecar/git"
+
+// Replica is the private git directory of one worktree. It is laid out as the
+// real one is: what all worktrees share, with this one's own folder in worktrees/.
+type Replica struct {
+	Tree worktree.Worktree
+	// Mounted says that the sandbox has Path in the place of the real git directory.
+	// Otherwise it has Path as it is, and the shim leads git there.
+	Mounted bool
+	// MadeBranch says that the product made Tree.Branch.
+	MadeBranch bool
+	// Inside runs a command in such a sandbox.
+	Inside func(argv []string) (*exec.Cmd, error)
+}
+
+// Path is where the replica lies outside the sandbox.
+func (r Replica) Path() string { return r.file("replica") }
+
+// Seeded reports whether the replica exists, and the agent has not emptied it.
+func (r Replica) Seeded() bool { return store.Exists(filepath.Join(r.Path(), r.admin(), "HEAD")) }
+
+func (r Replica) file(name string) string { return filepath.Join(r.Tree.Dir, name) }
+
+// admin is the worktree's own folder, relative to either git directory.
+func (r Replica) admin() string { return filepath.Join("worktrees", filepath.Base(r.Tree.Path)) }
+
+// realInside is where git in the sandbox finds the real git directory.
+func (r Replica) realInside() string {
+	if r.Mounted {
+		return RealMount
+	}
+	return r.Tree.Repo.CommonDir
+}
+
+// adminInside is where git in the sandbox finds the worktree's folder of the replica.
+func (r Replica) adminInside() string {
+	if r.Mounted {
+		return r.Tree.Admin()
+	}
+	return filepath.Join(r.Path(), r.admin())
+}
+
+// Git runs git on the replica, in the sandbox.
+func (r Replica) Git() git.Git {
+	g := git.In(r.adminInside(), r.Tree.Path).WithoutFilters(r.Tree.Config.Filters())
+	g.Wrap = r.Inside
+	return g
+}
+
+func (r Replica) idSize() int { return r.Tree.IDSize() }

@@ -1,0 +1,129 @@
+package replica
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/gitindex"
+)
+
+// lockReason keeps git inside from pruning or removing the worktree.
+const lockReason = "it is the session's own"
+
+// seed makes a replica with the real refs and HEAD. All else comes with the first pass.
+func (r Replica) seed(ctx context.Context, lock *os.File) error {
+	st, _, err := r.load()
+	if err != nil {
+		return err
+	}
+	if _, err := r.followUser(ctx, &st); err != nil {
+		return err
+	}
+	draft := r.file("replica.draft")
+	if err := errors.Join(store.RemoveAll(draft), store.MakeDir(draft), store.MakeDir(r.Tree.Modules())); err != nil {
+		return err
+	}
+	p, err := r.newPass(draft, &state{Owned: st.Owned, Pins: st.Pins}, lock)
+	if err != nil {
+		return err
+	}
+	defer p.close()
+	if err := p.fill(ctx); err != nil {
+		return err
+	}
+	// What the agent has left of an earlier one may still hold its work.
+	if err := store.IgnoreMissing(os.Rename(r.Path(), r.file("replica.broken-"+rand.Text()))); err != nil {
+		return err
+	}
+	if err := store.Write(r.statePath(), p.state); err != nil {
+		return err
+	}
+	return os.Rename(draft, r.Path())
+}
+
+func (p *pass) fill(ctx context.Context) error {
+	configured := make(chan error, 1)
+	go func() { configured <- p.fillConfig(ctx) }() // It waits for git, and the rest does not.
+	err := p.out.readFirstRefs(ctx)
+	if err = errors.Join(err, <-configured); err != nil {
+		return err
+	}
+	for _, dir := range []string{"objects/pack", "refs/heads", "refs/tags", "hooks", p.admin()} {
+		err = errors.Join(err, p.root.MkdirAll(dir, 0o777))
+	}
+	err = errors.Join(err,
+		p.root.Symlink(p.Tree.Modules(), p.admin()+"/modules"),
+		p.in.common.writeText("HEAD", git.Symbolic+git.Heads+"checkout\n"), // until showCheckouts knows better
+		p.in.admin.writeText("commondir", "../..\n"),
+		p.in.admin.writeText("gitdir", filepath.Join(p.Tree.Path, ".git")+"\n"),
+		p.in.admin.writeText("locked", lockReason+"\n"),
+		p.in.admin.writeText("HEAD", p.out.head+"\n"),
+		p.fillRefs(),
+	)
+	p.Inner.Head, p.Outer.Head = p.out.head, p.out.head
+	if err != nil || !p.Tree.Untrusted {
+		return errors.Join(err, p.fillIndex())
+	}
+	tips := []string{p.out.commit()}
+	for ref := range p.Owned {
+		tips = append(tips, p.out.refs.get(ref))
+	}
+	return p.packInto(ctx, p.in.common, slices.DeleteFunc(tips, func(id string) bool { return !git.IsID(id) }), nil)
+}
+
+func (s *side) readFirstRefs(ctx context.Context) error {
+	s.refs.first, s.operation = true, map[string]string{}
+	return s.readRefs(ctx, mirrored)
+}
+
+func (p *pass) fillConfig(ctx context.Context) (err error) {
+	if p.Furnished.Config, p.Outer.Upstreams, err = p.inheritConfig(ctx, p.in.common); err != nil {
+		return err
+	}
+	config := p.firstConfig()
+	for _, key := range slices.Sorted(maps.Keys(p.Outer.Upstreams)) {
+		config = append(config, git.Entry{Key: key, Value: p.Outer.Upstreams[key]})
+	}
+	p.Inner.Upstreams, p.Inner.Config = maps.Clone(p.Outer.Upstreams), digest([]byte(config.String()))
+	return p.in.common.writeText("config", config.String())
+}
+
+// fillRefs packs all the refs, so that the folders in which the agent's appear stay small.
+func (p *pass) fillRefs() error {
+	loose := maps.Clone(p.out.refs.Loose)
+	maps.DeleteFunc(loose, func(ref, _ string) bool { return !p.sees(ref) })
+	packed := editPacked(p.snapshots().read(p.Outer.Refs.Packed.Copy), p.sees, loose)
+	err := errors.Join(p.in.common.write(packedRefs, packed, 0o666, justBefore()), p.in.refs.keepPacked(packed, p.in.common.look(packedRefs)))
+	for ref, value := range loose {
+		if strings.HasPrefix(value, git.Symbolic) {
+			err = errors.Join(err, p.in.common.writeText(ref, value+"\n"))
+			set(&p.Inner.Refs.Loose, ref, value)
+		}
+	}
+	return err
+}
+
+// fillIndex copies the real index as it is, which is quicker than to join it with
+// an empty one. It leaves to the first pass one that must differ inside.
+func (p *pass) fillIndex() error {
+	if err := p.out.readIndexFile(); err != nil {
+		return err
+	}
+	x := p.out.index
+	index, err := decodeIndex(x.file, p.idSize())
+	if err != nil || x.file == nil || slices.ContainsFunc(index.Entries, gitindex.Entry.Nested) {
+		return nil
+	}
+	name, err := p.snapshots().keep(x.file)
+	err = errors.Join(err, p.in.admin.write("index", x.file, 0o666, x.modified))
+	p.Inner.Index, p.Outer.Index = snapshot{p.in.admin.look("index"), name}, snapshot{x.look, name}
+	return err
+}
