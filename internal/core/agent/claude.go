@@ -143,7 +143,7 @@ func prepareClaude(r Request, plan *Plan) error {
 			plan.Env[variable] = inside
 		}
 	}
-	return nil
+	return emptyKeychain(r, plan)
 }
 
 // lastClaude looks beyond the id that was preset, because /clear starts another.

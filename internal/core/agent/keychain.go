@@ -9,10 +9,15 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/text/unicode/norm"
+
+	"tyba-sidecar/internal/core/confine/sandbox"
+	"tyba-sidecar/internal/core/data/store"
 )
 
 const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
@@ -72,6 +77,20 @@ func (k keychainItem) write(login object) error {
 	}
 	_, err := runSecurity(command, "-i")
 	return err
+}
+
+// emptyKeychain puts a security on the sandbox's PATH that finds no item. The
+// real one fails in another way there, and claude then does not turn to its file.
+func emptyKeychain(r Request, plan *Plan) error {
+	if !hasKeychain {
+		return nil
+	}
+	bin := filepath.Join(r.StateDir, "bin")
+	plan.Path, plan.Grant.Mounts = append(plan.Path, bin), append(plan.Grant.Mounts, sandbox.Mount{Path: bin})
+	if err := store.MakeDir(bin); err != nil || store.Exists(filepath.Join(bin, "security")) {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(bin, "security"), fmt.Appendf(nil, "#!/bin/sh\nexit %d\n", noSuchItem), 0o700)
 }
 
 func runSecurity(input string, args ...string) ([]byte, error) {

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -112,5 +113,13 @@ func TestTheItemIsNamedAsClaudeNamesIt(t *testing.T) {
 		if got := *claudeFolder(r).item; got != c.want {
 			t.Errorf("%v: got %v", c.login, got)
 		}
+	}
+}
+
+func TestTheSandboxsSecurityFindsNoItem(t *testing.T) {
+	_, r := useKeychain(t)
+	stub := exec.Command(plan(t, named("claude"), r).Path[0] + "/security")
+	if err := stub.Run(); stub.ProcessState.ExitCode() != noSuchItem {
+		t.Errorf("it ended with %v", err)
 	}
 }

@@ -45,6 +45,7 @@ type Plan struct {
 	Argv         []string
 	Stdin        []byte            // a headless agent's prompt
 	Env          map[string]string // overrides all other variables
+	Path         []string          // folders that come first on PATH
 	Conversation string            // to remember for the next Request
 	Resumed      bool
 	Notices      []string

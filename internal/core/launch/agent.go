@@ -37,7 +37,7 @@ func (l *Launch) fromAgent(ctx context.Context) (c Contribution, err error) {
 	if l.confined && len(l.Plan.Named) > 0 {
 		c.Grant.Add(toolchain.Named(s.Machine.Home, l.Plan.Named))
 	}
-	c.Remarks = l.Plan.Remarks
+	c.Path, c.Remarks = l.Plan.Path, l.Plan.Remarks
 	c.Secrets = slices.Concat(env.Credentials(login), env.Credentials(allowed))
 	c.Notices = slices.Concat(notices, l.Plan.Notices)
 	return c, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"tyba-sidecar/internal/core/confine/sandbox"
@@ -61,6 +62,10 @@ func (l *Launch) confinedTools(ctx context.Context, picked map[string]string) (s
 		toolchain.NarrowLogins(&grant, vars, l.loginHosts)
 	}
 	maps.Copy(vars, mirrors.Vars)
+	if runtime.GOOS == "darwin" && vars["SSL_CERT_FILE"] == "" {
+		// Codex and its like would ask the Keychain for the trusted roots, and that is closed.
+		vars["SSL_CERT_FILE"] = "/etc/ssl/cert.pem"
+	}
 	grant.Add(mirrors.Grant)
 	grant.Add(toolchain.Programs(home, l.path, l.agentPrograms()...))
 	grant.Add(toolchain.Git(home, l.gitConfig, l.grants.Credentials))

@@ -1,6 +1,10 @@
 package sandbox
 
-import "tyba-sidecar/internal/core/data/store"
+import (
+	"os"
+
+	"tyba-sidecar/internal/core/data/store"
+)
 
 // Layout names the places that one session's sandbox is made of.
 type Layout struct {
@@ -21,10 +25,22 @@ type Layout struct {
 
 // Policy is what a session's commands may do. It looks at the machine anew for
 // each launch, since an earlier command may have changed it.
-type Policy struct{ layout Layout }
+type Policy struct {
+	layout   Layout
+	terminal string // the path of the launch's own PTY, if it has one
+}
 
 // New returns the policy for a layout.
-func New(layout Layout) *Policy { return &Policy{layout} }
+func New(layout Layout) *Policy { return &Policy{layout: layout} }
+
+// withTerminal lets the command open its terminal by name, which Seatbelt
+// otherwise allows only for one that was made inside.
+func (p *Policy) withTerminal(terminal *os.File) *Policy {
+	if terminal == nil {
+		return p
+	}
+	return &Policy{p.layout, terminal.Name()}
+}
 
 // Visible reports whether the machine's file at a link-free path can be read
 // inside, at that same path.

@@ -57,6 +57,10 @@ func (p *Policy) profile(v *view, online bool) *profile {
 		}
 	}
 
+	if strings.HasPrefix(p.terminal, "/dev/ttys") {
+		f.add(`(allow file-read* file-write* (literal %s))`, p.terminal)
+	}
+
 	// There are no mounts, so each rule applies where its source really is.
 	var rules []rule
 	for _, r := range v.rules {

@@ -77,7 +77,7 @@ func (p parsedProfile) matches(filter form, target string) bool {
 		return store.Within(value, target)
 	case "path-ancestors":
 		return value != target && store.Within(target, value)
-	case "regex":
+	case "regex", "global-name-regex":
 		return regexp.MustCompile(value).MatchString(target)
 	}
 	return value == target
@@ -142,6 +142,9 @@ func TestSeatbeltProfile(t *testing.T) {
 		{connect, w.Home + "/.docker/run/docker.sock", false}, {connect, "/private/tmp/com.apple.launchd.x/Listeners", false},
 		{"mach-lookup", "com.apple.trustd.agent", true}, {"mach-lookup", "com.apple.SecurityServer", false},
 		{"mach-lookup", "com.apple.pasteboard.1", false}, {read, "/dev/ttys001", false},
+		{"mach-lookup", "com.apple.cfprefsd.agent", true}, {"user-preference-read", "com.openai.codex", true},
+		{"user-preference-read", "com.apple.Terminal", false}, {"user-preference-write", "com.openai.codex", false},
+		{"mach-register", "org.chromium.Chromium.MachPortRendezvousServer.42", true}, {"mach-register", "com.apple.pasteboard.1", false},
 		{"mach-lookup", "com.apple.bsd.dirhelper", false}, {"mach-lookup", "com.apple.system.opendirectoryd.membership", false},
 	} {
 		if got := profile.allows(c.operation, c.target); got != c.want {
@@ -206,5 +209,13 @@ func TestSeatbeltHome(t *testing.T) {
 		if store.Exists(path) != want {
 			t.Errorf("%s: want existence %v", path, want)
 		}
+	}
+}
+
+func TestSeatbeltOpensTheLaunchsOwnTerminalOnly(t *testing.T) {
+	policy := &Policy{newWorld(t, "/tmp").Layout, "/dev/ttys001"}
+	profile := parseProfile(t, policy.profile(policy.seatbeltView(), true).argv())
+	if !profile.allows("file-write-data", "/dev/ttys001") || profile.allows("file-write-data", "/dev/ttys002") {
+		t.Error("exactly its own terminal must be open")
 	}
 }
