@@ -93,6 +93,9 @@ func (p Profile) Plan(r Request) (Plan, error) {
 	if err := p.furnish(r, &plan); err != nil {
 		return Plan{}, fmt.Errorf("cannot prepare the state of %s: %w", p.Name, err)
 	}
+	if err := p.prepareSteering(r, &plan); err != nil {
+		return Plan{}, err
+	}
 	if err := p.commandLine(r, &plan); err != nil {
 		return Plan{}, err
 	}
