@@ -101,6 +101,9 @@ func suits(ctx context.Context, s *workspace.Session, want wanted) (advance work
 	if !offered || s.Record.Phase != session.Ahead || s.Record.Setup.State != api.SetupSucceeded || s.Intact() != nil {
 		return advance, false
 	}
+	if built.RefusedUnder != "" && built.RefusedUnder != networkAnswers(s.Repo) {
+		return advance, false
+	}
 	listed, err := os.Stat(s.Repo.File("ahead", s.Record.ID)) // That was between the checkout and setup.
 	if err != nil {
 		return advance, false

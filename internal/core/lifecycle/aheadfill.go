@@ -29,7 +29,8 @@ func askedFor(r *workspace.Repo, commit string) {
 
 // fillAhead discards the stale spares that were set up ahead, then sets up new ones
 // until the budget is met. After a failure it tries again only when the user asks,
-// or when an input changes. It returns those that are ready, also with an error.
+// or when an input or an answer about a host changes.
+// It returns those that are ready, also with an error.
 func (f refill) fillAhead(ctx context.Context, budget spare.Budget) ([]spare.Record, error) {
 	r := f.repo
 	from, err := originOf(ctx, r, "", api.CreateParams{})
@@ -51,8 +52,8 @@ func (f refill) fillAhead(ctx context.Context, budget spare.Budget) ([]spare.Rec
 	if err != nil || budget.Count == 0 {
 		return ready, cmp.Or(inputsErr, err)
 	}
-	failed := r.File("ahead-failed")
-	if key, _ := os.ReadFile(failed); !f.asked && string(key) == inputs.Key {
+	failed, attempt := r.File("ahead-failed"), inputs.Key+networkAnswers(r)
+	if last, _ := os.ReadFile(failed); !f.asked && string(last) == attempt {
 		return ready, nil
 	}
 	for len(ready) < budget.Count {
@@ -63,7 +64,7 @@ func (f refill) fillAhead(ctx context.Context, budget spare.Budget) ([]spare.Rec
 		if errors.Is(err, context.Canceled) || errors.Is(err, spare.ErrOvertaken) {
 			return ready, err // The next attempt may well succeed.
 		} else if err != nil {
-			return ready, errors.Join(err, store.WriteFile(failed, []byte(inputs.Key)))
+			return ready, errors.Join(err, store.WriteFile(failed, []byte(attempt)))
 		}
 		ready = append(ready, built)
 		if err := store.IgnoreMissing(os.Remove(failed)); err != nil {
@@ -98,6 +99,7 @@ func keepSuitable(ctx context.Context, r *workspace.Repo, want wanted, count int
 
 func (f refill) buildAhead(ctx context.Context, record session.Record, inputs *spare.Inputs) (spare.Record, error) {
 	record.ID, record.CreatedAt = session.NewID(), time.Now().UTC()
+	answers := networkAnswers(f.repo)
 	var finishObserving func() spare.Observation
 	s, err := firstTransition(ctx, f.repo, record.ID, func(transition *session.Transition) (*workspace.Session, error) {
 		s, err := checkOutAhead(f.yielding, f.repo, transition, record)
@@ -122,6 +124,9 @@ func (f refill) buildAhead(ctx context.Context, record session.Record, inputs *s
 		return spare.Record{}, err
 	}
 	built, err := describeAhead(ctx, s, inputs, finishObserving())
+	if wasRefused(s) {
+		built.RefusedUnder = answers
+	}
 	if err == nil {
 		err = asSpare(s).Offer(built)
 	}

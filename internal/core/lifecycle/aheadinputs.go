@@ -3,13 +3,17 @@ package lifecycle
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"slices"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/input/env"
+	"tyba-sidecar/internal/core/network/ledger"
 	"tyba-sidecar/internal/core/review"
 	"tyba-sidecar/internal/core/vcs/spare"
 	"tyba-sidecar/internal/core/workspace"
@@ -45,7 +49,7 @@ func aheadInputs(ctx context.Context, r *workspace.Repo, record session.Record) 
 	}
 	facts := []any{
 		r.Checkout(), record.Versions, setup.FullAccess(), teardown.FullAccess(),
-		own, settings.Sandbox, r.Machine.User().Path(), pool(r).Key(),
+		own, settings.Sandbox, settings.Network, r.Machine.User().Path(), pool(r).Key(),
 	}
 	// An upgrade of a tool changes what it installs.
 	for _, name := range reading.Programs {
@@ -62,4 +66,18 @@ func withCure(err error) error {
 		return fault.New(fault.Failed, "%v", err).WithHint("use $TYBA_SESSION_ID, or give a default as in ${TYBA_SESSION:-spare}")
 	}
 	return err
+}
+
+// networkAnswers digests the user's answers about hosts that hold for a new session.
+func networkAnswers(r *workspace.Repo) string {
+	answers, err := ledger.Answers{r.Ledger(), r.Machine.Ledger()}.Read()
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, answers, err)))
+}
+
+// wasRefused reports whether a connection of the session may have been refused.
+func wasRefused(s *workspace.Session) bool {
+	record, err := s.Ledger().Read()
+	return err != nil || slices.ContainsFunc(record.Requests, func(request ledger.Request) bool {
+		return request.Verdict != api.NetworkAllowed
+	})
 }

@@ -120,7 +120,8 @@ func sweep(ctx context.Context, m *workspace.Machine) error {
 	for _, sessions := range m.Stores() {
 		records, _, _ := sessions.All()
 		for _, record := range records {
-			unclaimed := record.Phase == session.Ahead && time.Since(record.CreatedAt) > spare.MaxAge
+			// A touched one is the worktree of a merge check that was killed.
+			unclaimed := record.Phase == session.Ahead && (record.Touched || time.Since(record.CreatedAt) > spare.MaxAge)
 			if !unclaimed && !expired(record) {
 				continue
 			}

@@ -37,6 +37,8 @@ type Record struct {
 	Key    string     `json:"key"`
 	Size   disk.Bytes `json:"size,omitzero"`
 	Trace  *Trace     `json:"trace,omitzero"` // of one that is set up ahead
+	// RefusedUnder digests the user's answers about hosts, if its setup was refused a connection.
+	RefusedUnder string `json:"refusedUnder,omitzero"`
 }
 
 // Spare is the folder of a spare. A plain one keeps its work tree and index there.
