@@ -17,12 +17,13 @@ func (a *app) showSession(s api.Session, err error) error {
 	return show(a, s, err, func(s api.Session) {
 		table([][]string{
 			{"name", s.Name}, {"path", s.Path}, {"branch", s.Branch}, {"port", strconv.Itoa(s.Port)},
-			{"setup", string(s.Setup.State)}, {"agent", agentState(s.Agent)},
+			{"setup", string(s.Setup.State)}, {"agent", agentState(s.Agent)}, {"state", s.Summary.Text},
 		})
 		printTail(os.Stdout, s.Setup)
 	})
 }
 
+// agentState lists the agent's members, for scripts to match. A person reads the summary.
 func agentState(agent api.Agent) string {
 	state := string(agent.State)
 	switch {

@@ -1,7 +1,9 @@
 package redact
 
 import (
+	"encoding/base64"
 	"fmt"
+	"net/url"
 	"strings"
 )
 
@@ -20,6 +22,21 @@ func forms(secret string) []string {
 		escape(secret, `'\`, meta),                                // the same in zsh
 		strings.ReplaceAll(escape(secret, `"\`, nil), "\t", `\t`), // JSON
 	}
+}
+
+// encodings lists the ways in which a request spells a secret: in a URL, and in
+// base64 at each of its three alignments, as within the login of a Basic header.
+func encodings(secret string) (encoded []string) {
+	const shortest, longest = 8, 256 // A shorter one would match by chance, and a longer one is no login.
+	if len(secret) < shortest || len(secret) > longest {
+		return nil
+	}
+	for before := range 3 {
+		whole := base64.RawStdEncoding.EncodeToString(append(make([]byte, before), secret...))
+		// The characters at each end also depend on the neighbouring bytes.
+		encoded = append(encoded, whole[(before*8+5)/6:(before+len(secret))*8/6])
+	}
+	return append(encoded, url.QueryEscape(secret))
 }
 
 // escape puts a backslash before each special byte, and spells those beyond

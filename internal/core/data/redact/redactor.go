@@ -34,7 +34,7 @@ func piecesOf(secrets []string) (pieces []string) {
 		if env.Trivial(secret) {
 			continue
 		}
-		spellings := forms(secret)
+		spellings := append(forms(secret), encodings(secret)...)
 		// Logs are made plain first, which changes a secret that is not clean UTF-8.
 		if plain := text.Plain(secret); plain != secret && !env.Trivial(plain) {
 			spellings = append(spellings, plain)
