@@ -68,7 +68,7 @@ func (g Git) Changes(ctx context.Context, from, to string) ([]File, error) {
 		return nil, nil
 	}
 	// Git would read the whole index, of which it needs nothing here.
-	return g.Env("GIT_INDEX_FILE=/nonexistent").RawDiff(ctx, "diff-tree", "-r", from, to)
+	return g.Env("GIT_INDEX_FILE=").RawDiff(ctx, "diff-tree", "-r", from, to)
 }
 
 // RawDiff runs a diff command and returns the new side of each entry.
