@@ -8,7 +8,7 @@ BUILD = go build -trimpath -ldflags '-s -w -X tyba-sidecar/internal/core.release
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 FUZZTIME ?= 10m
 
-.PHONY: build check lint test test-go test-editors test-agents fuzz bench binaries release
+.PHONY: build check lint test test-go test-editors test-agents test-twins test-reflinks fuzz bench binaries release
 
 build:
 	$(BUILD) -o bin/tyba-sidecar ./cmd/tyba-sidecar
@@ -16,7 +16,7 @@ build:
 check: lint test
 
 lint: editors/vscode/node_modules
-	go vet -tags agents,bench ./...
+	go vet -tags agents,bench,reflinks,twins ./...
 	GOOS=darwin go vet ./...
 	golangci-lint run
 	shellcheck .ci/run scripts/*
@@ -35,6 +35,15 @@ test-editors: build editors/vscode/node_modules
 
 test-agents: e2e/agents/node_modules
 	scripts/go-test -tags agents -timeout 30m ./e2e/agents
+
+test-twins: e2e/twins/node_modules
+	scripts/need direnv phpunit cargo
+	scripts/conda mise uv
+	scripts/go-test -tags twins -timeout 30m ./e2e/twins
+
+test-reflinks:
+	scripts/need mkfs.btrfs=btrfs-progs mkfs.xfs=xfsprogs
+	scripts/go-test -tags reflinks -run ShareBlocks ./e2e
 
 fuzz:
 	grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \

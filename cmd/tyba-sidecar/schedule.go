@@ -82,9 +82,9 @@ func (a *app) onTimer(use, short string, act func(context.Context) (api.Timer, e
 		timer, err := act(cmd.Context())
 		return show(a, timer, err, func(timer api.Timer) {
 			if timer.Installed {
-				say("Your crontab has this line: %s", timer.Line)
+				say("The timer is installed: %s", timer.Line)
 			} else {
-				say("Your crontab has no line of tyba-sidecar's.")
+				say("The timer is not installed.")
 			}
 		})
 	}})

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 
 	"github.com/google/renameio/v2"
 
@@ -35,7 +36,11 @@ func InstallTimer(ctx context.Context) (api.Timer, error) {
 	if program, err := exec.LookPath("git"); err == nil && !store.Within("/usr/bin", store.Real(program)) {
 		environ = append(environ, "PATH="+filepath.Dir(program)+":/usr/bin:/bin")
 	}
-	return schedule.Install(ctx, []string{timerLink(m), "schedule", "run-due"}, environ)
+	argv := []string{timerLink(m), "schedule", "run-due"}
+	if runtime.GOOS == "darwin" {
+		return schedule.InstallLaunchAgent(ctx, m.Home, argv, environ) // Cron's jobs get no Keychain, so no login.
+	}
+	return schedule.Install(ctx, argv, environ)
 }
 
 // timerLink is what the crontab runs. The binary itself may be in a folder that
@@ -71,5 +76,14 @@ func stablePath(self string) string {
 	return self
 }
 
-// UninstallTimer takes that line out again.
-func UninstallTimer(ctx context.Context) (api.Timer, error) { return schedule.Uninstall(ctx) }
+// UninstallTimer takes that line, or on macOS the LaunchAgent, out again.
+func UninstallTimer(ctx context.Context) (api.Timer, error) {
+	if runtime.GOOS != "darwin" {
+		return schedule.Uninstall(ctx)
+	}
+	m, err := workspace.Locate(ctx)
+	if err != nil {
+		return api.Timer{}, err
+	}
+	return schedule.UninstallLaunchAgent(ctx, m.Home)
+}
