@@ -12,6 +12,7 @@ import (
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/traffic"
 	"tyba-sidecar/internal/core/tty/terminal"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -34,7 +35,8 @@ func (a *app) attach() *cobra.Command {
 }
 
 // join relays an agent's terminal, and passes on its exit status.
-func (a *app) join(ctx context.Context, _ *workspace.Repo, s api.Session, client *terminal.Client) (detached bool, err error) {
+func (a *app) join(ctx context.Context, r *workspace.Repo, s api.Session, client *terminal.Client) (detached bool, err error) {
+	defer a.attend(ctx, r, s.ID)()
 	outcome, err := client.Attach(ctx, os.Stdin, os.Stdout)
 	if err != nil {
 		return false, err
@@ -42,6 +44,14 @@ func (a *app) join(ctx context.Context, _ *workspace.Repo, s api.Session, client
 		notify(fmt.Sprintf("detached; the agent goes on, and `%s` returns to it", api.ActionAttach.On(s.Ref()).Command))
 	}
 	return outcome.Detached, passOn(outcome.ExitCode)
+}
+
+// attend has the questions of a session's network asked in this terminal, if a user is at it, until stop is called.
+func (a *app) attend(ctx context.Context, r *workspace.Repo, session string) (stop func()) {
+	if a.json || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+		return func() {}
+	}
+	return traffic.Attend(ctx, r, session, terminal.Ask)
 }
 
 func holdFlag(cmd *cobra.Command, when string) *bool {

@@ -22,6 +22,7 @@ func (a *app) exec() *cobra.Command {
 	cmd.Flags().BoolVar(&params.NoWait, "no-wait", false, "start without waiting for setup")
 	return a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		params.SessionParams, params.Folder = session, a.absoluteDir()
+		defer a.attend(ctx, r, session.Session)()
 		code, err := run.Exec(ctx, r, params, notify)
 		if err != nil {
 			return err
@@ -36,6 +37,7 @@ func (a *app) shell() *cobra.Command {
 	cmd := &cobra.Command{Use: "shell NAME", Short: "Open your shell beside the agent, in its sandbox"}
 	hold := holdFlag(cmd, "if the shell cannot start")
 	a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
+		defer a.attend(ctx, r, session.Session)()
 		code, err := run.Shell(ctx, r, api.ExecParams{SessionParams: session, Folder: a.absoluteDir()}, notify)
 		if err != nil || *hold {
 			return err

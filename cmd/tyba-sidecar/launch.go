@@ -81,6 +81,7 @@ func (a *app) stream(ctx context.Context, r *workspace.Repo, started api.Session
 		out = os.Stderr
 	}
 	notify(started.Notices...)
+	defer a.attend(ctx, r, started.ID)()
 	if started.Agent.State == api.AgentWaiting {
 		defer announceIfSlow(fmt.Sprintf("the agent starts after setup, which `tyba-sidecar logs %s --follow` shows", started.Name)).Stop()
 	}

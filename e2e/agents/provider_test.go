@@ -21,6 +21,7 @@ type provider struct {
 	mu      sync.Mutex
 	command string
 	last    turn
+	turns   int
 	paused  chan struct{} // while it is open, no turn is answered
 }
 
@@ -54,6 +55,12 @@ func (p *provider) awaitResumption(r *http.Request) {
 		case <-r.Context().Done():
 		}
 	}
+}
+
+func (p *provider) countTurns() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.turns
 }
 
 func (p *provider) lastTurn() turn {
@@ -91,6 +98,7 @@ func (p *provider) next(r *http.Request, body, tool string) (text, command strin
 	if !strings.Contains(body, `"name":"`+tool+`"`) {
 		return "A title", ""
 	}
+	p.turns++
 	p.last = turn{fmt.Sprint(r.Header), body}
 	command, p.command = p.command, ""
 	return answer, command
