@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -31,9 +32,10 @@ func (u *user) state(want api.TurnState) api.Agent {
 
 func (u *user) send(want api.DeliveryState, args ...string) api.Delivery {
 	u.T.Helper()
-	delivery := testenv.JSON[api.Delivery](u.User, "send", append([]string{"work"}, args...)...)
-	if delivery.State != want {
-		u.T.Fatalf("send %q: %s, want %s:\n%s", args, delivery.Text, want, u.screen())
+	var delivery api.Delivery
+	out, stderr, _ := u.Try(`timeout 120 tyba-sidecar send work --json "$@"`, args...)
+	if json.Unmarshal([]byte(out), &delivery) != nil || delivery.State != want {
+		u.T.Fatalf("send %.40q: %s%s, want %s:\n%s", args, delivery.Text, stderr, want, u.screen())
 	}
 	return delivery
 }

@@ -50,7 +50,8 @@ func (p Profile) TakesPrompt(r Request) bool {
 	case p.command != nil:
 		return false
 	case !p.templated():
-		return p.builtin != &opencode || !r.Resume // With --continue, opencode drops its --prompt.
+		// When they resume, opencode drops the prompt, and gemini answers it before it has loaded the conversation.
+		return !r.Resume || p.builtin != &opencode && p.builtin != &gemini
 	}
 	template := p.custom.Interactive
 	if r.Resume && r.Launched && len(p.custom.Resume) > 0 {

@@ -23,7 +23,7 @@ func (p *Pilot) review() finding {
 	if p.launchedAt.IsZero() {
 		return finding{Report: Report{Hold: p.hold(view), Working: true, InTurn: true}}
 	}
-	p.knowsInput = p.knowsInput || p.signs.AtEmptyInput(view.Around)
+	p.knowsInput = p.knowsInput || p.showsEmptyInput(view)
 	starting := p.starting(view)
 	p.reviewTurn(view, starting)
 	awaitsQuestion := p.reviewQuestion(view)

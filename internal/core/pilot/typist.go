@@ -43,7 +43,6 @@ func (p *Pilot) obstacle(view screen.View) *Hold {
 
 func (p *Pilot) firstObstacle(view screen.View) *Hold {
 	const echoTime = time.Second
-	atEmptyInput := p.signs.AtEmptyInput(view.Around)
 	switch {
 	case p.launchedAt.IsZero():
 		return &Hold{Reason: "the agent is starting", Brief: true}
@@ -59,7 +58,7 @@ func (p *Pilot) firstObstacle(view screen.View) *Hold {
 		return &Hold{Reason: "a line is half written in the agent's terminal"}
 	case time.Since(p.typedAt) < echoTime:
 		return &Hold{Reason: "somebody is typing to the agent", Brief: true}
-	case atEmptyInput:
+	case p.showsEmptyInput(view):
 		return nil
 	case p.knowsInput: // Just after a turn, the input line may not be drawn yet.
 		return &Hold{
@@ -194,7 +193,12 @@ func (p *Pilot) insist(id int) {
 	})
 }
 
-func (p *Pilot) atEmptyInput() bool { return p.signs.AtEmptyInput(p.terminal.View().Around) }
+func (p *Pilot) atEmptyInput() bool { return p.showsEmptyInput(p.terminal.View()) }
+
+// showsEmptyInput also waits for the agent to accept a paste, as gemini does only after it has drawn its input line.
+func (p *Pilot) showsEmptyInput(view screen.View) bool {
+	return view.BracketedPaste && p.signs.AtEmptyInput(view.Around)
+}
 
 func (p *Pilot) pause(length time.Duration) {
 	select {
