@@ -10,6 +10,8 @@ import (
 type Signs struct {
 	// Reports says that the agent is known to report its state, once it has started.
 	Reports bool
+	// SkipsQuickTurns says that it reports nothing of a turn which ends before it next draws the screen.
+	SkipsQuickTurns bool
 
 	titles     map[string]string // by the title's first character, the state that it stands for
 	emptyInput string            // matches the text around the cursor when the agent waits at an empty input line
@@ -19,7 +21,7 @@ type Signs struct {
 // The patterns are those of the versions in e2e/agents. One that stops
 // matching does no harm: it is relied on only after it has matched in a run.
 var builtinSigns = map[string]Signs{
-	"claude": {emptyInput: `^─[^\n]*\n[❯>]\p{Zs}‸$`},
+	"claude": {SkipsQuickTurns: true, emptyInput: `^─[^\n]*\n[❯>]\p{Zs}‸$`},
 	"codex":  {emptyInput: `\n[›»] ‸$`, subject: `(?m)^  \$ (.+)$`},
 	"gemini": {
 		titles:     map[string]string{"◇": "idle", "✦": "working", "⏲": "working", "✋": "blocked"},

@@ -79,6 +79,9 @@ func beginsSentence(typed []byte) bool {
 	return unicode.IsLetter(first)
 }
 
+// isCommand reports whether a line is for the agent's program, as /clear is, and so may begin no turn.
+func isCommand(line string) bool { return strings.HasPrefix(line, "/") || strings.HasPrefix(line, "!") }
+
 // prepareCheckpoint has one taken ahead of a turn, unless that is under way.
 func (p *Pilot) prepareCheckpoint() {
 	if p.preparing {
@@ -138,6 +141,12 @@ func (p *Pilot) reviewTurn(view screen.View, starting bool) {
 	}
 	given := p.submitted
 	if given == nil || p.turn == api.TurnBlocked {
+		return
+	}
+	const stillTime = 700 * time.Millisecond // A working agent animates its screen faster than this.
+	if p.signs.SkipsQuickTurns && strings.TrimSpace(given.text) != "" && !isCommand(given.text) &&
+		p.showsEmptyInput(view) && p.printedAt.After(given.at.Time) && time.Since(p.printedAt) > stillTime {
+		p.hear(screen.Status{State: "done"})
 		return
 	}
 	waitsSince := given.at.Time

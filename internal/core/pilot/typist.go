@@ -112,9 +112,7 @@ func (p *Pilot) typeClaimed() error {
 	})
 	<-prepared
 	note := ""
-	// A command such as /clear must come first on its line.
-	isCommand := strings.HasPrefix(prompt.Text, "/") || strings.HasPrefix(prompt.Text, "!")
-	if !p.profile.IsShell() && !isCommand && !prompt.Draft {
+	if !p.profile.IsShell() && !isCommand(prompt.Text) && !prompt.Draft { // A command must come first on its line.
 		note = turns.Untold(s)
 	}
 	keys, err := p.keysFor(note+prompt.Text, p.terminal.View().BracketedPaste)
@@ -127,7 +125,7 @@ func (p *Pilot) typeClaimed() error {
 		return errors.Join(err, Advance(s, prompt.ID, prompts.Waiting, 0))
 	} else if prompt.Draft {
 		return Advance(s, prompt.ID, prompts.Typed, 0)
-	} else if !isCommand {
+	} else if !isCommand(prompt.Text) {
 		p.insist(prompt.ID)
 	}
 	return err
