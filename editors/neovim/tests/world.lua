@@ -34,6 +34,24 @@ function World.new()
   return self
 end
 
+-- Makes the default agent one that reports its states, and notes its prompts in the file "heard".
+function World:reporting_agent()
+  self:write("agent", table.concat(vim.fn.readfile("../../e2e/testdata/reporting-agent.sh"), "\n") .. "\n")
+  self:write(
+    "../home/.config/tyba-sidecar/config.toml",
+    'agent.default = "reporting"\nagents.reporting.interactive = ["bash", "agent", "{prompt}"]\n'
+  )
+  self:sh("echo heard >> .gitignore && git add . && git commit -qm agent")
+end
+
+-- Waits until a session's agent has heard text, and returns all that it has heard.
+function World:heard(session, text)
+  return expect.eventually("the agent to hear " .. text, function()
+    local all = self:sh("cat heard 2>/dev/null || true", session.path)
+    return all:find(text, 1, true) and all
+  end)
+end
+
 -- The path is relative to the repository, unless absolute.
 function World:write(path, text)
   path = vim.fs.normalize(vim.startswith(path, "/") and path or vim.fs.joinpath(self.repo, path))

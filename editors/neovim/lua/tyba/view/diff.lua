@@ -4,6 +4,7 @@ local ask = require("tyba.ask")
 local client = require("tyba.client")
 local comments = require("tyba.comments")
 local describe = require("tyba.describe")
+local diff_comments = require("tyba.view.diff_comments")
 local say = require("tyba.say")
 local sessions = require("tyba.sessions")
 local task = require("tyba.task")
@@ -11,7 +12,6 @@ local view = require("tyba.view")
 
 local M = {}
 
-local namespace = vim.api.nvim_create_namespace("tyba.comments")
 local colours = { added = "Added", deleted = "Removed", modified = "Changed", renamed = "Changed" }
 
 ---@class tyba.DiffView
@@ -53,20 +53,7 @@ end
 
 function Diff:draw_comments()
   local all = comments.of(self.session)
-  for _, buf in ipairs({ self.old, self.new }) do
-    view.alive(buf)
-    vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
-    local side = vim.b[buf].tyba_file or {}
-    for _, comment in ipairs(all) do
-      if comment.path == side.path and comment.old == side.old then
-        local rows = vim.tbl_map(function(line)
-          return { { "┃ " .. say.plain(line), "TybaWarn" } }
-        end, view.lines(comment.text))
-        local last = math.min(comment.endLine or comment.line, vim.api.nvim_buf_line_count(buf))
-        vim.api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { virt_lines = rows })
-      end
-    end
-  end
+  diff_comments.draw(self.old, self.new, all)
   view.title(self.panel, {
     { self.turn and "Turn " .. self.turn or "Changes", "TybaTitle" },
     { ("%d/%d"):format(math.min(self.index, #self.diff.files), #self.diff.files) },
@@ -196,7 +183,7 @@ function M.open(session, number)
   self.old = view.open("base", target, view.tab, sides)
   self.new = view.open("worktree", target, "rightbelow vsplit", sides)
   local place = ("botright %dsplit"):format(math.min(#diff.files, 8) + 1)
-  self.panel = view.open("changes", target, place, { wrap = false, cursorline = true })
+  self.panel = view.open("changes", target, place, { wrap = false, cursorline = true, winfixheight = true })
   open[session.id] = not turn and self or nil
   local keys = view.with_help(self:keys())
   view.map(self.old, keys)

@@ -132,13 +132,30 @@ local function cancel(buf)
   view.close(buf)
 end
 
+--- Returns a function that puts this tab's windows back as they are now, and the cursor too.
+---@return fun()
+local function remember_windows()
+  local origin, windows, sizes = vim.api.nvim_get_current_win(), vim.api.nvim_tabpage_list_wins(0), vim.fn.winrestcmd()
+  local views = vim.tbl_map(function(win)
+    return vim.api.nvim_win_call(win, vim.fn.winsaveview)
+  end, windows)
+  return function()
+    if vim.fn.win_gotoid(origin) == 1 and vim.deep_equal(vim.api.nvim_tabpage_list_wins(0), windows) then
+      vim.cmd(sizes)
+      for index, win in ipairs(windows) do
+        vim.fn.win_execute(win, ("call winrestview({'topline': %d})"):format(views[index].topline))
+      end
+    end
+  end
+end
+
 --- Returns what submit returned, once the window has closed. Cancelling ends the task.
 ---@async
 ---@param form tyba.Form
 ---@return any
 function M.run(form)
   form.fields, form.values = form.fields or {}, form.values or {}
-  local origin = vim.api.nvim_get_current_win()
+  local restore_windows = remember_windows()
   local accepted, result = task.await(function(done)
     -- Each form is a kind of its own, so that a second one does not replace what was typed in the first.
     local kind = "form-" .. vim.fn.bufnr("$")
@@ -178,10 +195,10 @@ function M.run(form)
       vim.cmd.startinsert()
     end
   end)
+  restore_windows()
   if not accepted then
     task.cancel()
   end
-  vim.fn.win_gotoid(origin)
   return result
 end
 

@@ -1,0 +1,36 @@
+local expect = require("tests.expect")
+
+local T = {}
+
+T["a held connection is announced, and the key leads to its question"] = function(world)
+  local editor = world:editor()
+  editor:command("Tyba")
+  editor:sees("No sessions yet")
+  -- The host is refused, so its name is never looked up.
+  world:cli("new", "curious", "--", "sh", "-c", "git ls-remote http://new.test/; cat")
+  editor:hears("curious: asks to reach new.test")
+  editor:type("]g")
+  editor:pick("new.test", "No")
+  editor:hears("new.test is denied")
+  editor:command("Tyba network")
+  assert(editor:sees("VERDICT"):find("curious +refused +new.test:80"))
+end
+
+T["an app is reviewed, run, opened and stopped"] = function(world)
+  local serve = "require('http').createServer((_, r) => r.end('hello')).listen(3000, () => console.log('serving'))"
+  world:write(".tyba/run.sh", ('exec node -e "%s"\n'):format(serve))
+  world:session("web")
+  local editor = world:editor()
+  editor:lua("vim.ui.open = function(url) vim.g.opened = url end")
+  editor:command("Tyba run web")
+  editor:sees("run.sh  not approved")
+  editor:type("a")
+  editor:sees("\nserving")
+  editor:sees("b browse")
+  editor:type("b")
+  expect.same(world:run({ "curl", "-s", editor:wait("vim.g.opened") }), "hello")
+  editor:type("c")
+  editor:hears("stopped the app of web")
+end
+
+return T
