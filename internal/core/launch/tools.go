@@ -61,6 +61,9 @@ func (l *Launch) confinedTools(ctx context.Context, picked map[string]string) (s
 	if l.grants.Credentials {
 		toolchain.NarrowLogins(&grant, vars, l.loginHosts)
 	}
+	if l.project.LinksIntoPnpmStore(grant) {
+		grant.PnpmStore = ""
+	}
 	maps.Copy(vars, mirrors.Vars)
 	if runtime.GOOS == "darwin" && vars["SSL_CERT_FILE"] == "" {
 		// Codex and its like would ask the Keychain for the trusted roots, and that is closed.

@@ -27,9 +27,6 @@ var sshIncludes = "/etc/ssh/ssh_config.d"
 
 func (p *Policy) bwrapView() *view {
 	system := append(readable(linuxSystem...), rule{path: "/run", access: hidden}, rule{path: "/tmp", access: scratch})
-	if l := p.layout; l.PrivateGit != "" {
-		system = append(system, rule{l.AdminDir, l.PrivateGit, write})
-	}
 	// In a user namespace root's files belong to nobody, and ssh stops at one
 	// that it includes with "Bad owner or permissions".
 	if names, _ := store.Names(sshIncludes); len(names) > 0 {

@@ -15,9 +15,6 @@ type Layout struct {
 	Checkout       string // readable; empty hides it
 	HiddenCheckout string // where a checkout is that must not show, even in a folder that does
 	GitDir         string // the real common git directory: read-only
-	AdminDir       string // <GitDir>/worktrees/<id>
-	PrivateGit     string // Linux: mounted writable over AdminDir, unless empty
-	Branch         string // macOS: the branch that may be written, if any
 	Private        string // the session's folder for tmp/ and home/
 	Cache          string // the repository's folder that stands in for ~/.cache
 	Grant          Grant

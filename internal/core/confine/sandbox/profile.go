@@ -2,7 +2,7 @@ package sandbox
 
 import (
 	"cmp"
-	_ "embed" // the fixed parts of the profile
+	_ "embed"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -79,9 +79,6 @@ func (p *Policy) profile(v *view, online bool) *profile {
 	}
 	// Some tools list each folder above them, looking for a project's root.
 	f.add(`(allow file-read-data (path-ancestors %s))`, store.Real(p.layout.Worktree))
-	if l := p.layout; online && l.AdminDir != "" {
-		f.addGit(store.Real(l.GitDir), store.Real(l.AdminDir), l.Branch)
-	}
 	return f
 }
 
@@ -103,38 +100,4 @@ func (f *profile) addRule(r rule, online bool) {
 			f.add(`(allow network-bind network-inbound (local unix-socket (subpath %s)))`, r.path)
 		}
 	}
-}
-
-// addGit opens as little of the real git directory as a commit needs.
-func (f *profile) addGit(gitDir, adminDir, branch string) {
-	in := func(path string) string { return filepath.Join(gitDir, path) }
-
-	// Git writes an object under a temporary name, then links it into place, or
-	// dates one that is there. Without maintenance.lock it quietly starts no gc.
-	f.add(`(allow file-write-create file-write-times (require-all (subpath %s) (regex #"/objects/([0-9a-f][0-9a-f]|pack)(/[^/]+)?$")))`,
-		in("objects"))
-	f.add(`(allow file-write* file-link (require-all (subpath %s) (regex #"/(tmp_[^/]*|pack-[0-9a-f]+[.](keep|promisor))$")))`, in("objects"))
-	// git-lfs does the same, even to answer a status.
-	f.add(`(allow file-write-create (subpath %s))`, in("lfs"))
-	f.add(`(allow file-write* (subpath %s) (subpath %s))`, in("lfs/tmp"), in("lfs/incomplete"))
-
-	// Deleting any ref, even CHERRY_PICK_HEAD, takes this lock.
-	f.add(`(allow file-write* (literal %s))`, in("packed-refs.lock"))
-	if branch != "" { // a spare has none
-		ref := "refs/heads/" + branch
-		f.add(`(allow file-write* (literal %s) (literal %s) (literal %s))`, in(ref), in(ref+".lock"), in("logs/"+ref))
-		// Packing the refs removes the folders of a name such as tyba/fix.
-		for dir := filepath.Dir(ref); strings.HasPrefix(dir, "refs/heads/"); dir = filepath.Dir(dir) {
-			f.add(`(allow file-write-create (require-all (vnode-type DIRECTORY) (require-any (literal %s) (literal %s))))`, in(dir), in("logs/"+dir))
-		}
-	}
-
-	// These would point the user's own git at a configuration of the command's.
-	f.add(`(allow file-write* file-link (subpath %s))`, adminDir)
-	f.add(`(deny file-write* (literal %s))`, adminDir)
-	for _, name := range []string{"commondir", "gitdir", "config.worktree"} {
-		f.add(`(deny file-write* file-link (subpath %s))`, filepath.Join(adminDir, name))
-	}
-	// The user's git would write through a link.
-	f.add(`(deny file-write-create (require-all (vnode-type SYMLINK) (subpath %s)))`, gitDir)
 }

@@ -38,8 +38,5 @@ func (p *Policy) seatbeltEnv() []string {
 		// These ignore TMPDIR: zsh's here-documents, claude, and confstr(3).
 		"TMPPREFIX="+tmp+"/zsh", "CLAUDE_CODE_TMPDIR="+tmp, "DIRHELPER_USER_DIR_SUFFIX="+p.tag(),
 		// Java ignores HOME.
-		"GRADLE_USER_HOME="+filepath.Join(home, ".gradle"), "MAVEN_OPTS=-Duser.home="+home,
-		// Both would write to the real git directory, and rerere fails a commit if it cannot.
-		"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=rerere.enabled", "GIT_CONFIG_VALUE_0=false",
-		"GIT_CONFIG_KEY_1=core.fsmonitor", "GIT_CONFIG_VALUE_1=false")
+		"GRADLE_USER_HOME="+filepath.Join(home, ".gradle"), "MAVEN_OPTS=-Duser.home="+home)
 }

@@ -59,11 +59,11 @@ func newWorld(t testing.TB, under string) *world {
 	data, checkout := home+"/.local/share/tyba", home+"/code/my app"
 	w := &world{t: t, root: root, Layout: Layout{
 		Home: home, Data: data, Settings: home + "/.config/tyba/config.toml",
-		Checkout: checkout, GitDir: checkout + "/.git", AdminDir: checkout + "/.git/worktrees/one",
-		Worktree: data + "/worktrees/one", PrivateGit: data + "/one/git", Private: data + "/one", Cache: data + "/cache",
+		Checkout: checkout, GitDir: checkout + "/.git",
+		Worktree: data + "/worktrees/one", Private: data + "/one", Cache: data + "/cache",
 	}}
 	w.write(home+"/.ssh/key", data+"/approval", data+"/worktrees/two/work", checkout+"/.env",
-		w.GitDir+"/config", w.AdminDir+"/HEAD", w.PrivateGit+"/HEAD", w.Worktree+"/.git")
+		w.GitDir+"/config", w.Worktree+"/.git")
 	return w
 }
 
@@ -102,7 +102,7 @@ func (w *world) run(policy *Policy, script string) (output string, code int) {
 		Argv: []string{"sh", "-ec", script}, Dir: w.Worktree, Stdout: writer, Stderr: writer,
 		Env: []string{
 			"PATH=/usr/bin:/bin", "HOME=" + w.Home, "TMPDIR=" + w.root, "ROOT=" + w.root, "DATA=" + w.Data, "SELF=" + self,
-			"CHECKOUT=" + w.Checkout, "GITDIR=" + w.GitDir, "ADMIN=" + w.AdminDir, "CACHE=" + w.Cache,
+			"CHECKOUT=" + w.Checkout, "GITDIR=" + w.GitDir, "CACHE=" + w.Cache,
 		},
 	})
 	writer.Close()
@@ -173,11 +173,8 @@ func TestRootIsNoStrongerThanAUser(t *testing.T) {
 func TestEverydayWork(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.allows(`cp "$CHECKOUT/.env" .; mkdir a b; touch a/f; ln a/f b/f; mv a/f b/g
-			test "$TMPDIR" = /tmp; mktemp; touch ~/.history /dev/shm/x; id -un; echo >/dev/stderr
-			printf moved >"$ADMIN/HEAD"`)
+			test "$TMPDIR" = /tmp; mktemp; touch ~/.history /dev/shm/x; id -un; echo >/dev/stderr`)
 		w.holds(w.Worktree+"/.env", w.Checkout+"/.env")
-		w.holds(w.PrivateGit+"/HEAD", "moved")
-		w.holds(w.AdminDir+"/HEAD", w.AdminDir+"/HEAD")
 		if store.Exists(w.Home + "/.history") {
 			w.t.Error("a write to HOME reached the user's own")
 		}
@@ -190,12 +187,6 @@ func TestVarTmpIsTheSameTmp(t *testing.T) {
 
 func TestWriteOutsideEveryRuleFails(t *testing.T) {
 	newWorld(t, "/var/tmp").denies(`touch "$ROOT/stray"`)
-}
-
-func TestAdminDirIsReadOnlyWithoutAPrivateOne(t *testing.T) {
-	w := newWorld(t, "/tmp")
-	w.PrivateGit = ""
-	w.denies(`echo >>"$ADMIN/HEAD"`)
 }
 
 func TestTmpIsPrivateAndLasts(t *testing.T) {

@@ -109,7 +109,6 @@ func (w *world) seatbelt() (parsedProfile, process.Enclosure, []string) {
 
 func TestSeatbeltProfile(t *testing.T) {
 	w := newWorld(t, "/tmp")
-	w.Branch = "tyba/fix"
 	hostile := w.Home + `/a") (allow default) ("`
 	w.write(hostile+"/tool", w.Home+"/shared/file")
 	w.grant(Mount{Path: hostile}, Mount{Path: w.Home + "/.local", Writable: true})
@@ -128,15 +127,7 @@ func TestSeatbeltProfile(t *testing.T) {
 		{write, w.Cache + "/npm/x", true}, {unlink, w.Cache, false}, {write, w.Private + "/tmp/x", true}, {write, w.Private + "/record", false},
 		{read, w.Checkout + "/.env", true}, {write, w.Checkout + "/.env", false}, {"file-link", w.Checkout + "/.env", false},
 
-		{create, w.GitDir + "/objects/ab/cdef", true}, {write, w.GitDir + "/objects/ab/tmp_obj_1", true},
-		{write, w.GitDir + "/objects/ab/cdef", false}, {unlink, w.GitDir + "/objects/ab/cdef", false},
-		{create, w.GitDir + "/objects/info/alternates", false}, {"file-link", w.GitDir + "/objects/ab/cdef", false},
-		{create, w.GitDir + "/objects/maintenance.lock", false}, {unlink, w.GitDir + "/objects/pack/pack-ab.keep", true},
-		{write, w.GitDir + "/lfs/tmp/1", true}, {create, w.GitDir + "/lfs/objects/ab", true}, {unlink, w.GitDir + "/lfs/objects/ab", false},
-		{create, w.GitDir + "/refs/heads/tyba/fix.lock", true}, {write, w.GitDir + "/logs/refs/heads/tyba/fix", true},
-		{write, w.GitDir + "/refs/heads/main", false}, {write, w.GitDir + "/config", false}, {create, w.GitDir + "/hooks/pre-commit", false},
-		{write, w.AdminDir + "/index", true}, {write, w.AdminDir + "/commondir", false}, {create, w.AdminDir + "/config.worktree", false},
-		{unlink, w.AdminDir, false},
+		{create, w.GitDir + "/objects/ab/cdef", false}, {write, w.GitDir + "/config", false}, {create, w.GitDir + "/hooks/pre-commit", false},
 
 		{connect, "ip", true}, {connect, w.Worktree + "/socket", true},
 		{connect, w.Home + "/.docker/run/docker.sock", false}, {connect, "/private/tmp/com.apple.launchd.x/Listeners", false},
@@ -154,12 +145,8 @@ func TestSeatbeltProfile(t *testing.T) {
 
 	offline, err := New(w.Layout).seatbeltOffline()
 	testenv.Must(t, err)
-	if own := parseProfile(t, offline); own.allows(connect, "ip") || own.allows(write, w.AdminDir+"/index") {
-		t.Error("the sidecar's own commands have a network, or can write the index")
-	}
-	w.Branch = ""
-	if spare, _, _ := w.seatbelt(); !spare.allows(write, w.AdminDir+"/index") || spare.allows(write, w.GitDir+"/refs/heads/tyba/fix") {
-		t.Error("a spare needs its index, and no branch")
+	if own := parseProfile(t, offline); own.allows(connect, "ip") {
+		t.Error("the sidecar's own commands have a network")
 	}
 	w.write(w.Home + "/Library/Keychains/login.keychain-db")
 	w.grant(Mount{Path: w.Home + "/Library/Keychains"})

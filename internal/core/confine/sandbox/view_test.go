@@ -157,7 +157,7 @@ func TestVisibleAgreesWithTheSandbox(t *testing.T) {
 	w.link(w.Home+"/link", "../a")
 	files := []string{
 		w.root + "/a/b/file", w.Home + "/c/file", w.Home + "/.ssh/key", w.Worktree + "/file",
-		w.Data + "/approval", w.Data + "/worktrees/two/work", w.Checkout + "/.env", w.AdminDir + "/HEAD",
+		w.Data + "/approval", w.Data + "/worktrees/two/work", w.Checkout + "/.env", w.GitDir + "/config",
 	}
 	places := rapid.SampledFrom([]string{
 		w.root, w.root + "/a", w.root + "/a/b/file", w.Home, w.Home + "/c", w.Home + "/link/b", w.Home + "/.local", w.Data, w.Checkout,

@@ -105,11 +105,6 @@ func Settings(home string, picked map[string]string, tokens bool) (sandbox.Grant
 	return grant, passed
 }
 
-func defaultPnpmStore(home string, picked map[string]string) string {
-	data := cmp.Or(picked["XDG_DATA_HOME"], filepath.Join(home, ".local/share"))
-	return filepath.Join(cmp.Or(picked["PNPM_HOME"], filepath.Join(data, "pnpm")), "store")
-}
-
 // Secrets returns the values among picked that only tokens lets into a sandbox,
 // for masking in logs. A token's variable may have any name.
 func Secrets(home string, picked map[string]string) (values []string) {
