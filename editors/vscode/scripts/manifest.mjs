@@ -8,7 +8,13 @@ import { buildSync } from "esbuild";
 
 function loadTable() {
   const entry = fileURLToPath(new URL("../src/commands/table.ts", import.meta.url));
-  const { outputFiles } = buildSync({ entryPoints: [entry], bundle: true, platform: "node", external: ["vscode"], write: false });
+  const { outputFiles } = buildSync({
+    entryPoints: [entry],
+    bundle: true,
+    platform: "node",
+    external: ["vscode"],
+    write: false,
+  });
   const module = {};
   // No command runs here, so the table needs nothing of VS Code.
   const require = (name) => (name === "vscode" ? {} : createRequire(import.meta.url)(name));
@@ -16,22 +22,51 @@ function loadTable() {
   return module.exports;
 }
 
-function contributions({ commands: table, commandId }) {
-  const groups = [...new Set(Object.values(table).map(({ group }) => group))];
+/** The submenus of a session's row. The other topics are in its menu itself. */
+const submenus = ["Agent", "Landing", "Worktree", "Setup"];
+
+function contributions({ topics, commandId }) {
   const commands = [];
-  const titles = [];
-  const rows = [];
-  for (const [name, { title, icon, view, row, group }] of Object.entries(table)) {
-    const command = commandId(name);
-    const order = commands.push({ command, title, category: "Tyba", icon: icon && `$(${icon})` });
-    const section = `${groups.indexOf(group)}_${group ?? "other"}@${order}`;
-    if (view) titles.push({ command, when: `view == tybaSidecar.${view}`, group: icon ? `navigation@${order}` : section });
-    if (!row) continue;
-    const when = `view ${view ? `== tybaSidecar.${view}` : "=~ /^tybaSidecar/"} && viewItem =~ /\\b${row}\\b/`;
-    rows.push({ command, when, group: section });
-    if (icon) rows.push({ command, when, group: `inline@${order}` });
+  const menus = {};
+  const add = (menu, item) => (menus[menu] ??= []).push(item);
+  const onRow = (word) => `view =~ /^tybaSidecar/ && viewItem =~ /(^| )${word}( |$)/`;
+
+  for (const [index, [topic, table]] of Object.entries(topics).entries()) {
+    const submenu = submenus.includes(topic) && commandId(topic);
+    if (submenu) add("view/item/context", { submenu, when: onRow("session"), group: `8_more@${index}` });
+
+    for (const [name, { title, icon, view, row, pinned, daily, unlisted, menus: others = {} }] of Object.entries(
+      table,
+    )) {
+      const command = commandId(name);
+      // The palette sorts by category, and a colon comes before a slash.
+      const category = daily ? "Tyba" : `Tyba/${topic}`;
+      const order = commands.push({ command, title, category, icon: icon && `$(${icon})` });
+      const section = `${topic === "Upkeep" ? 9 : index}_${topic}@${order}`;
+      if (unlisted) add("commandPalette", { command, when: "false" });
+      if (view)
+        add("view/title", {
+          command,
+          when: `view == tybaSidecar.${view}`,
+          group: pinned ? `navigation@${order}` : section,
+        });
+      if (row) {
+        const nested = submenu && !daily && !/^(repo|script)/.test(row);
+        add(nested ? submenu : "view/item/context", { command, when: onRow(row), group: section });
+      }
+      // A session's next step is its row's first button.
+      if (row && pinned) add("view/item/context", { command, when: onRow(row), group: `inline@${order}` });
+      else if (icon) add("view/item/context", { command, when: onRow(`next-${name}`), group: "inline@0" });
+      for (const [menu, when] of Object.entries(others)) {
+        add(menu, {
+          command,
+          when,
+          group: `${{ "editor/title": "navigation", "editor/context": "tyba" }[menu] ?? "inline"}@${order}`,
+        });
+      }
+    }
   }
-  return { commands, menus: { "view/title": titles, "view/item/context": rows } };
+  return { commands, menus, submenus: submenus.map((label) => ({ id: commandId(label), label })) };
 }
 
 const path = new URL("../package.json", import.meta.url);

@@ -21,6 +21,12 @@ export async function buildVsix({ target, binary, packagePath }) {
       target: "node20",
       external: ["vscode"],
     });
+    await build({
+      entryPoints: [join(extensionDir, "src/webview/form.ts")],
+      outfile: join(stage, "out/form.js"),
+      bundle: true,
+      minify: true,
+    });
     for (const name of ["package.json", "README.md", "media"])
       cpSync(join(extensionDir, name), join(stage, name), { recursive: true });
     cpSync(join(projectDir, "LICENSE"), join(stage, "LICENSE"));

@@ -1,45 +1,64 @@
 // Read-only documents. An address says how to fetch its text, so a document
 // comes back after a reload.
-import { lstat, readFile, readlink } from "node:fs/promises";
 import * as vscode from "vscode";
+import { ref } from "./offers";
 import { paced } from "./pace";
-import type { Methods, ReviewParams, SessionParams } from "./protocol";
-import { ref } from "./repos";
+import type { ReviewParams, Session } from "./protocol";
 import type { Sidecar } from "./sidecar";
 
 const scheme = "tyba";
-const largestShown = 4 << 20;
-const notShown = "This file is binary, or too large to show.\n";
+
+/** One side of a changed file. */
+export interface Change {
+  kind: "change";
+  repo: string;
+  session: string;
+  path: string;
+  side: "base" | "new";
+  turn?: number;
+}
+
+/** Whose log: that of setup and teardown, of a headless agent, of run.sh, or of a merge's check. */
+export type LogKind = "setup" | "agent" | "run" | "check";
 
 type Address =
+  | Change
   | { kind: "script"; params: ReviewParams; path: string; sha256: string }
-  | { kind: "log"; params: Methods["readLog"][0] }
-  // VS Code keeps a document by its address, so `version` tells these from earlier ones.
-  | { kind: "base"; params: Methods["readBase"][0]; version: string }
-  | { kind: "worktree"; file: string; version: number }
+  | { kind: "log"; repo: string; session: string; log: LogKind }
   | { kind: "report"; text: string };
 
 export function documentUri(name: string, address: Address): vscode.Uri {
   return vscode.Uri.from({ scheme, path: `/${name}`, query: JSON.stringify(address) });
 }
 
-export function tabsOf(uri: vscode.Uri): vscode.Tab[] {
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  return tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
+function addressOf(uri: vscode.Uri): Address | undefined {
+  return uri.scheme === scheme ? (JSON.parse(uri.query) as Address) : undefined;
 }
 
-function logUri({ repo, session }: SessionParams, agent: boolean): vscode.Uri {
-  return documentUri(`${session} ${agent ? "agent" : "setup"}.log`, { kind: "log", params: { repo, session, agent } });
+export function changeAt(uri: vscode.Uri): Change | undefined {
+  const address = addressOf(uri);
+  return address?.kind === "change" ? address : undefined;
+}
+
+export function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+}
+
+export function tabsOf(uri: vscode.Uri): vscode.Tab[] {
+  return allTabs().filter(
+    ({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString(),
+  );
 }
 
 export class Documents implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
-  private readonly staleLogs = new Set<string>();
+  /** The ids of the sessions whose logs have grown. */
+  private readonly grown = new Set<string>();
   // Output carries no offset, so reading a log again is the only way to neither lose nor repeat a line.
   private readonly rereadLogs = paced(250, () => {
-    for (const uri of this.staleLogs) this.changed.fire(vscode.Uri.parse(uri));
-    this.staleLogs.clear();
+    for (const id of this.grown) this.reread("log", id);
+    this.grown.clear();
   });
 
   constructor(
@@ -49,11 +68,10 @@ export class Documents implements vscode.TextDocumentContentProvider {
     context.subscriptions.push(
       vscode.workspace.registerTextDocumentContentProvider(scheme, this),
       vscode.workspace.onDidChangeTextDocument(followLog),
-      sidecar.on("output", (output) => this.logChanged(output, output.agent ?? false)),
-      sidecar.on("sessionChanged", (session) => {
-        if (session.removed) return;
-        this.logChanged(ref(session), false);
-        this.logChanged(ref(session), true);
+      sidecar.on("output", ({ id }) => this.logGrew(id)),
+      sidecar.on("sessionChanged", ({ id, removed }) => {
+        if (removed) this.grown.delete(id);
+        else this.logGrew(id);
       }),
     );
   }
@@ -62,10 +80,20 @@ export class Documents implements vscode.TextDocumentContentProvider {
     await vscode.window.showTextDocument(documentUri(title, { kind: "report", text: lines.join("\n") }));
   }
 
-  async showLog(session: SessionParams, agent: boolean): Promise<void> {
-    revealEnd(await vscode.window.showTextDocument(logUri(session, agent)));
+  async showLog(session: Session, log: LogKind): Promise<void> {
+    const uri = documentUri(`${session.name} ${log}.log`, { kind: "log", ...ref(session), log });
+    revealEnd(await vscode.window.showTextDocument(uri));
     // VS Code ignores a change to a document that it is still opening.
-    this.logChanged(session, agent);
+    this.logGrew(session.id);
+    if (log === "agent" && session.agent.unseen) await this.sidecar.request("seen", ref(session));
+  }
+
+  /** Fetches a session's open documents of one kind again. */
+  reread(kind: "log" | "change", id: string): void {
+    for (const { uri } of vscode.workspace.textDocuments) {
+      const address = addressOf(uri);
+      if (address?.kind === kind && address.session === id) this.changed.fire(uri);
+    }
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
@@ -77,32 +105,31 @@ export class Documents implements vscode.TextDocumentContentProvider {
         if (!file) throw new Error(`${address.path} has changed; review it again`);
         return file.display;
       }
-      case "log":
-        return (await this.sidecar.request("readLog", address.params)).text;
-      case "base": {
-        const { content, binary } = await this.sidecar.request("readBase", address.params);
-        return binary ? notShown : content;
+      case "log": {
+        const { repo, session, log } = address;
+        const which = { agent: log === "agent", run: log === "run", check: log === "check" };
+        return (await this.sidecar.request("readLog", { repo, session, ...which })).text;
       }
-      case "worktree":
-        return readWorktreeFile(address.file);
+      case "change": {
+        const { repo, session, path, turn, side } = address;
+        const { content, binary } = await this.sidecar.request("readBase", {
+          repo,
+          session,
+          path,
+          turn,
+          after: side === "new",
+        });
+        return binary ? "This file is binary, or too large to show.\n" : content;
+      }
       case "report":
         return address.text;
     }
   }
 
-  private logChanged(session: SessionParams, agent: boolean): void {
-    this.staleLogs.add(logUri(session, agent).toString());
+  private logGrew(id: string): void {
+    this.grown.add(id);
     this.rereadLogs();
   }
-}
-
-/** A link reads as its target, as it does in git. */
-async function readWorktreeFile(path: string): Promise<string> {
-  const stats = await lstat(path);
-  if (stats.isSymbolicLink()) return readlink(path);
-  if (!stats.isFile() || stats.size > largestShown) return notShown;
-  const text = await readFile(path, "utf8");
-  return text.includes("\0") ? notShown : text;
 }
 
 function revealEnd(editor: vscode.TextEditor): void {
@@ -111,7 +138,7 @@ function revealEnd(editor: vscode.TextEditor): void {
 
 /** Keeps the end of a log in view, unless the user has scrolled away from it. */
 function followLog({ document, contentChanges: [change] }: vscode.TextDocumentChangeEvent): void {
-  if (document.uri.scheme !== scheme || !change) return;
+  if (addressOf(document.uri)?.kind !== "log" || !change) return;
   for (const editor of vscode.window.visibleTextEditors) {
     const sawEnd = editor.visibleRanges.some(({ end }) => end.line >= change.range.end.line - 1);
     if (editor.document === document && sawEnd) revealEnd(editor);

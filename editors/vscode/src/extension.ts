@@ -1,46 +1,42 @@
 // Wires the parts together. The extension shows and asks; the sidecar decides.
 import * as vscode from "vscode";
 import type { App } from "./app";
-import type { Target } from "./commands/invoke";
-import { commandId, commands } from "./commands/table";
+import { BinaryLink } from "./binary-link";
+import { Changes } from "./changes/changes";
+import { Comments } from "./changes/comments";
+import { offerToSendProblems } from "./commands/steer";
+import { commands } from "./commands/table";
+import { revealConflicts } from "./commands/worktree";
 import { Documents } from "./documents";
+import { commandId, forCommand } from "./offers";
 import { Repos } from "./repos";
-import { Reviewer } from "./review";
+import { Reviewer } from "./review/reviewer";
 import { Sidecar } from "./sidecar";
 import { Terminals } from "./terminals";
-import { reported } from "./ui";
-import { alert } from "./views/alerts";
+import { Forms } from "./ui/form";
+import { reported } from "./ui/messages";
+import { Alerts } from "./views/alerts";
+import { askAboutHosts } from "./views/host-questions";
 import { createStatusBar } from "./views/status-bar";
 import { createTrees } from "./views/trees";
 
 let active: Sidecar | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const sidecar = new Sidecar(context);
-  const repos = new Repos(sidecar);
-  const terminals = new Terminals(context, sidecar);
-  const app: App = {
-    sidecar,
-    repos,
-    terminals,
-    documents: new Documents(context, sidecar),
-    reviewer: new Reviewer(context, sidecar),
-  };
-
+  const app = createApp(context);
+  const { sidecar, repos } = app;
   context.subscriptions.push(
     ...Object.entries(commands).map(([name, { run }]) =>
-      vscode.commands.registerCommand(commandId(name), (target?: Target) =>
-        reported(() => repos.settled.then(() => run(app, target))),
+      vscode.commands.registerCommand(commandId(name), (...args: unknown[]) =>
+        reported(() => repos.settled.then(() => run(app, ...args.map((given) => forCommand(name, given))))),
       ),
     ),
     createTrees(repos),
     createStatusBar(repos),
-    repos.onTransition((transition) => alert(app, transition)),
-    repos.onTransition((transition) => terminals.follow(transition)),
-    repos.onLoad(() => {
-      showState(repos.all.length > 0 ? "ready" : "no-repository");
-      terminals.restore(repos.sessions);
-    }),
+    askAboutHosts(sidecar, repos),
+    revealConflicts(repos),
+    offerToSendProblems(repos),
+    repos.onLoad(() => showState(repos.all.length > 0 ? "ready" : "no-repository")),
     sidecar.onRunning((running) => (running ? repos.reload() : repos.clear().then(() => showState("stopped")))),
     vscode.workspace.onDidChangeWorkspaceFolders(() => repos.reload()),
   );
@@ -50,6 +46,27 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export async function deactivate(): Promise<void> {
   await active?.stop();
+}
+
+function createApp(context: vscode.ExtensionContext): App {
+  const link = new BinaryLink(context);
+  const sidecar = new Sidecar(context, link);
+  const repos = new Repos(context, sidecar);
+  const documents = new Documents(context, sidecar);
+  const terminals = new Terminals(context.workspaceState, link);
+  repos.onLoad(() => repos.sessions.forEach((session) => terminals.follow(session)));
+  repos.onTransition(({ after }) => terminals.follow(after));
+  return {
+    sidecar,
+    repos,
+    documents,
+    terminals,
+    changes: new Changes(context, sidecar, repos, documents),
+    comments: new Comments(context, repos),
+    reviewer: new Reviewer(context, sidecar),
+    forms: new Forms(context.extensionUri),
+    alerts: new Alerts(context, sidecar, repos, terminals),
+  };
 }
 
 /** Chooses what an empty view says. */

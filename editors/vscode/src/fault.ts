@@ -1,12 +1,13 @@
 import type { FaultData } from "./protocol";
 
-/** A request that the sidecar refused. Its message is the cause and the next step. */
+/** A request that the sidecar refused. */
 export class Fault extends Error {
   constructor(
-    message: string,
     readonly data: FaultData,
+    /** The repository of the request, in which the offers of `data.next` apply. */
+    readonly repo: string | undefined,
   ) {
-    super(message);
+    super(data.message);
   }
 }
 

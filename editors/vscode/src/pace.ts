@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { reported } from "./ui";
+import { reported } from "./ui/messages";
 
 /** Turns a burst of calls into one run now and one more after a pause, never two at once. */
 export function paced(pauseMs: number, work: () => unknown): () => void {

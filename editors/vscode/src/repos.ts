@@ -1,18 +1,22 @@
-// What the sidecar last said of the workspace's repositories. Views read it
-// and never change it.
+// What the sidecar last said of the workspace's repositories. Views read it and
+// never change it. Nothing here polls: the sidecar sends each change.
+import { basename, dirname, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { isFault } from "./fault";
+import { ref } from "./offers";
 import { paced } from "./pace";
-import type { Review, ReviewFile, Schedule, Session, SessionParams, Status } from "./protocol";
+import type { RepoSettings, Review, ReviewFile, Schedule, Session } from "./protocol";
 import type { Sidecar } from "./sidecar";
-import { count, reported } from "./ui";
+import { reported } from "./ui/messages";
+import { count } from "./ui/text";
 
 export interface Repo {
   path: string;
   files: ReviewFile[];
+  settings: RepoSettings;
+  /** By id. */
   sessions: Map<string, Session>;
-  /** By session id. Apart from the sessions, because it costs a `git status` each. */
-  status: Map<string, Status | undefined>;
   schedules: Schedule[];
 }
 
@@ -21,8 +25,19 @@ export interface Transition {
   after: Session;
 }
 
-export function ref(session: Session): SessionParams {
-  return { repo: session.repo, session: session.name };
+export function needsUser({ summary }: Session): boolean {
+  return summary.level === "attention";
+}
+
+export function inInboxOrder(sessions: Iterable<Session>): Session[] {
+  return [...sessions].sort((a, b) => (a.summary.order < b.summary.order ? -1 : 1));
+}
+
+/** Names a repository by its folder, and by its parent too where another of `among` has that name. */
+export function repoName(path: string, among: string[]): string {
+  const name = basename(path);
+  const ambiguous = among.some((other) => other !== path && basename(other) === name);
+  return ambiguous ? `${basename(dirname(path))}/${name}` : name;
 }
 
 export class Repos {
@@ -35,20 +50,55 @@ export class Repos {
   private readonly loaded = new vscode.EventEmitter<void>();
   readonly onLoad = this.loaded.event;
   private queue = Promise.resolve();
+  /** The sidecar cannot see edits by hand, so it is asked when the user may have made some. */
+  private readonly refreshStatus = paced(2000, () => Promise.all(this.all.map((repo) => this.loadStatus(repo))));
 
-  constructor(private readonly sidecar: Sidecar) {
-    sidecar.on("sessionChanged", (session) => this.inOrder(() => this.applySession(session)));
-    sidecar.on("consentChanged", (review) => this.inOrder(() => this.applyReview(review)));
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly sidecar: Sidecar,
+  ) {
+    let focused = vscode.window.state.focused;
+    context.subscriptions.push(
+      sidecar.on("sessionChanged", (session) => this.inOrder(() => this.applySession(session))),
+      sidecar.on("consentChanged", (review) => this.inOrder(() => this.applyReview(review))),
+      sidecar.on("schedulesChanged", ({ repo }) => this.inOrder(() => this.loadSchedules(repo))),
+      vscode.window.onDidChangeWindowState((state) => {
+        if (state.focused && !focused) this.refreshStatus();
+        focused = state.focused;
+      }),
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => {
+        if (this.holding(uri.fsPath)) this.refreshStatus();
+      }),
+    );
   }
 
+  /** Every session, in the inbox's order. */
   get sessions(): Session[] {
-    const byId = new Map(this.all.flatMap((repo) => [...repo.sessions]));
-    return [...byId.values()];
+    return inInboxOrder(new Map(this.all.flatMap((repo) => [...repo.sessions])).values());
   }
 
   /** Resolves once the loads and notifications so far have been applied. */
   get settled(): Promise<void> {
     return this.queue;
+  }
+
+  session(id: string | undefined): Session | undefined {
+    return this.all.map(({ sessions }) => sessions.get(id ?? "")).find(Boolean);
+  }
+
+  /** The session whose worktree is, or holds, a path. */
+  holding(path: string): Session | undefined {
+    return this.sessions.find((session) => session.path && (path + sep).startsWith(session.path + sep));
+  }
+
+  /** Reports whether a session's worktree is a folder of this window. */
+  isOpenHere({ path }: Session): boolean {
+    return (vscode.workspace.workspaceFolders ?? []).some(({ uri }) => uri.fsPath === path);
+  }
+
+  name(path: string): string {
+    const paths = this.all.map((repo) => repo.path);
+    return repoName(path, paths);
   }
 
   /** Asking about a repository also makes the sidecar watch it. */
@@ -58,17 +108,6 @@ export class Repos {
 
   clear(): Promise<void> {
     return this.inOrder(() => (this.all = []));
-  }
-
-  /** Fetches what no notification covers. */
-  async loadDetails(): Promise<void> {
-    for (const repo of this.all) {
-      repo.schedules = await this.sidecar.request("listSchedules", { repo: repo.path });
-      this.announce();
-      const sessions = await this.sidecar.request("listSessions", { repo: repo.path, status: true });
-      repo.status = new Map(sessions.map((session) => [session.id, session.status]));
-      this.announce();
-    }
   }
 
   // A notification can overtake a list that was read before it, so it waits for that list.
@@ -88,32 +127,54 @@ export class Repos {
       });
     }
     this.all = [...found.values()];
-    this.sidecar.log.info(`Listed ${count(this.sessions.length, "session")} in ${Math.round(performance.now() - started)} ms`);
+    this.sidecar.log.info(
+      `Listed ${count(this.sessions.length, "session")} in ${Math.round(performance.now() - started)} ms`,
+    );
     this.loaded.fire();
+    this.refreshStatus();
   }
 
   private async loadRepo(folder: string): Promise<Repo | undefined> {
     try {
-      const [{ repo: path, files }, sessions] = await Promise.all([
+      const [{ repo: path, files }, sessions, schedules, settings] = await Promise.all([
         this.sidecar.request("showScript", { repo: folder }),
         this.sidecar.request("listSessions", { repo: folder }),
+        this.sidecar.request("listSchedules", { repo: folder }),
+        this.sidecar.request("showRepo", { repo: folder }),
       ]);
-      const known = this.all.find((repo) => repo.path === path);
-      // A session whose record cannot be read has a name and nothing else.
-      const byId = new Map(sessions.map((session) => [session.id || session.name, session]));
-      return { status: new Map(), schedules: [], ...known, path, files, sessions: byId };
+      const byId = new Map(sessions.map((session) => [ref(session).session, session]));
+      return { path, files, settings, schedules, sessions: byId };
     } catch (error) {
       if (isFault(error, "not-a-repository")) return undefined;
       throw error;
     }
   }
 
+  /** A status costs a `git status` for each session, so notifications do not wait for it. */
+  private async loadStatus({ path, sessions }: Repo): Promise<void> {
+    const before = new Map(sessions);
+    for (const session of await this.sidecar.request("listSessions", { repo: path, status: true })) {
+      // What a notification has brought meanwhile is newer.
+      const known = sessions.get(session.id);
+      if (!known || known !== before.get(session.id) || isDeepStrictEqual(known, session)) continue;
+      sessions.set(session.id, session);
+      this.transitions.fire({ before: known, after: session });
+    }
+    this.announce();
+  }
+
+  private async loadSchedules(path: string | undefined): Promise<void> {
+    const repo = this.all.find((known) => known.path === path);
+    if (repo) repo.schedules = await this.sidecar.request("listSchedules", { repo: path });
+  }
+
   private async applySession(after: Session): Promise<void> {
-    const before = this.sessions.find(({ id }) => id === after.id);
-    const owners = this.all.filter((repo) => repo.path === after.repo || repo.sessions.has(after.id));
+    const id = ref(after).session;
+    const before = this.session(id);
+    const owners = this.all.filter((repo) => repo.path === after.repo || repo.sessions.has(id));
     for (const { sessions } of owners) {
-      if (after.removed) sessions.delete(after.id);
-      else sessions.set(after.id, after);
+      if (after.removed) sessions.delete(id);
+      else sessions.set(id, after);
     }
     // It may have been made from another checkout of a repository that is open here.
     if (owners.length === 0) await this.load();

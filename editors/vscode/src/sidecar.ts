@@ -1,28 +1,39 @@
 // The connection to the sidecar. Nothing else knows LSP.
+import { randomUUID } from "node:crypto";
 import { access, constants } from "node:fs/promises";
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
-import { LanguageClient, MessageType, ResponseError, ShowMessageNotification, State } from "vscode-languageclient/node";
+import {
+  CancellationToken,
+  LanguageClient,
+  MessageType,
+  ResponseError,
+  ShowMessageNotification,
+  State,
+  WorkDoneProgress,
+} from "vscode-languageclient/node";
+import type { BinaryLink } from "./binary-link";
 import { Fault } from "./fault";
 import type { FaultData, Methods, Notifications } from "./protocol";
-import { reported, tell } from "./ui";
+import { cancel, reported, tell } from "./ui/messages";
+import { plain } from "./ui/text";
 
 const pathSetting = "tybaSidecar.path";
+const notificationNames: (keyof Notifications)[] = ["consentChanged", "sessionChanged", "schedulesChanged", "output"];
 
 export class Sidecar {
   readonly log = vscode.window.createOutputChannel("Tyba", { log: true });
   private readonly running = new vscode.EventEmitter<boolean>();
   /** Fires at every start and stop, those around a crash included. */
   readonly onRunning = this.running.event;
-  private readonly notifications: { [N in keyof Notifications]: vscode.EventEmitter<Notifications[N]> } = {
-    consentChanged: new vscode.EventEmitter(),
-    sessionChanged: new vscode.EventEmitter(),
-    output: new vscode.EventEmitter(),
-  };
+  private readonly notifications = new vscode.EventEmitter<{ method: string; params: unknown }>();
   private client = Promise.resolve<LanguageClient | undefined>(undefined);
 
-  constructor(private readonly context: vscode.ExtensionContext) {
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly link: BinaryLink,
+  ) {
     context.subscriptions.push(
       this.log,
       vscode.workspace.onDidChangeConfiguration((change) => {
@@ -32,7 +43,7 @@ export class Sidecar {
   }
 
   /** The setting has machine scope, so a workspace cannot choose the binary. */
-  get binary(): string {
+  private get binary(): string {
     const chosen = vscode.workspace.getConfiguration().get(pathSetting, "").trim();
     return chosen || this.context.asAbsolutePath("bin/tyba-sidecar");
   }
@@ -61,25 +72,51 @@ export class Sidecar {
   }
 
   on<N extends keyof Notifications>(name: N, listener: (params: Notifications[N]) => unknown): vscode.Disposable {
-    return this.notifications[name].event((params) => reported(() => listener(params)));
+    return this.notifications.event(({ method, params }) => {
+      if (method === `tyba/${name}`) void reported(() => listener(params as Notifications[N]));
+    });
   }
 
-  async request<M extends keyof Methods>(method: M, params: Methods[M][0]): Promise<Methods[M][1]> {
+  async request<M extends keyof Methods>(
+    method: M,
+    params: Methods[M][0],
+    token?: vscode.CancellationToken,
+  ): Promise<Methods[M][1]> {
     const client = await this.client;
     if (!client || client.state === State.Stopped) {
-      throw new Error('the sidecar is not running; run "Tyba: Restart Sidecar"');
+      tell("Error", "The sidecar is not running.", { "Restart Sidecar": () => this.restart() });
+      cancel();
     }
     try {
-      return await client.sendRequest(`tyba/${method}`, params);
+      return await client.sendRequest(`tyba/${method}`, params, token ?? CancellationToken.None);
     } catch (error) {
-      throw error instanceof ResponseError && error.data ? new Fault(error.message, error.data as FaultData) : error;
+      if (token?.isCancellationRequested) cancel();
+      if (!(error instanceof ResponseError && error.data)) throw error;
+      throw new Fault(error.data as FaultData, "repo" in params ? params.repo : undefined);
     }
+  }
+
+  /** Makes a slow request, in a notification that shows its progress and can cancel it. */
+  requestSlowly<M extends keyof Methods>(title: string, method: M, params: Methods[M][0]): Thenable<Methods[M][1]> {
+    const options = { location: vscode.ProgressLocation.Notification, title: plain(title), cancellable: true };
+    return vscode.window.withProgress(options, async (progress, token) => {
+      const workDoneToken = randomUUID();
+      const listening = (await this.client)?.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) => {
+        if (message) progress.report({ message: plain(message) });
+      });
+      try {
+        return await this.request(method, { ...params, workDoneToken }, token);
+      } finally {
+        listening?.dispose();
+      }
+    });
   }
 
   private async start(): Promise<LanguageClient> {
     const command = this.binary;
     if (!isAbsolute(command)) throw new Error(`${command} is not an absolute path`);
     await access(command, constants.X_OK);
+    await this.link.pointAt(command);
 
     const client = new LanguageClient(
       "tybaSidecar",
@@ -94,8 +131,9 @@ export class Sidecar {
         outputChannel: this.log,
       },
     );
-    for (const [name, emitter] of Object.entries<vscode.EventEmitter<unknown>>(this.notifications)) {
-      client.onNotification(`tyba/${name}`, (params: unknown) => emitter.fire(params));
+    for (const name of notificationNames) {
+      const method = `tyba/${name}`;
+      client.onNotification(method, (params: unknown) => this.notifications.fire({ method, params }));
     }
     // The client's own handler would render links in the text.
     client.onNotification(ShowMessageNotification.type, ({ type, message }) =>

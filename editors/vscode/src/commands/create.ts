@@ -1,24 +1,41 @@
 // The three ways to a new session.
 import type { App } from "../app";
-import type { Choices, CreateParams, ReviewParams } from "../protocol";
-import { fileState } from "../review-page";
-import { busy, input, type Item, pick } from "../ui";
+import { invoke, offerButtons, ref } from "../offers";
+import type { CreateParams, Session } from "../protocol";
+import { fileState } from "../review/page";
+import type { Form } from "../ui/form-page";
+import { busy, tell } from "../ui/messages";
+import { input } from "../ui/questions";
+import { capitalize, sentences } from "../ui/text";
 import { launch } from "./agent";
-import { agentItems, pickBase, typedRef } from "./questions";
-import { trust } from "./setup";
+import { agentField, baseField, optional, taskField } from "./fields";
+
+const noAgent = { label: "No agent, only the worktree", value: "" };
 
 export async function newSession(app: App, repo: string): Promise<void> {
   const choices = await app.sidecar.request("listChoices", { repo });
-  const name = await input("New Session (1/3)", "Name the task.", { value: choices.name });
-  const base = await pickBase(choices, "New Session (2/3)");
-  await create(app, "New Session (3/3)", choices, { repo, name, base });
+  const fields = {
+    prompt: taskField,
+    agent: agentField(choices, noAgent),
+    base: baseField(choices),
+    name: { label: "Name", placeholder: "Taken from the task" },
+    newBranch: { label: "New branch", placeholder: "Taken from the name" },
+  };
+  await create(app, repo, { title: "New Session", fields }, ({ name, base, newBranch }) => ({
+    name: optional(name),
+    base: optional(base),
+    newBranch: optional(newBranch),
+  }));
 }
 
 export async function fromBranch(app: App, repo: string): Promise<void> {
   const choices = await app.sidecar.request("listChoices", { repo });
-  const items = choices.branches.filter((branch) => branch !== choices.head).map((branch) => ({ label: branch, value: branch }));
-  const branch = await pick("New Session (1/2)", "Choose or type the branch to work on", items, typedRef);
-  await create(app, "New Session (2/2)", choices, { repo, branch });
+  const fields = {
+    branch: { ...baseField(choices), label: "Branch", placeholder: "The branch to work on", required: true },
+    agent: agentField(choices, noAgent),
+    prompt: taskField,
+  };
+  await create(app, repo, { title: "New Session on a Branch", fields }, ({ branch }) => ({ branch: branch.trim() }));
 }
 
 export async function fromPullRequest(app: App, repo: string): Promise<void> {
@@ -26,29 +43,39 @@ export async function fromPullRequest(app: App, repo: string): Promise<void> {
     validateInput: (text) => (/^\s*[1-9]\d*\s*$/.test(text) ? undefined : "Type a number, such as 42."),
   });
   const pr = Number(number);
-  await trust(app, await busy(`Fetching pull request ${pr}`, app.sidecar.request("createSession", { repo, pr })));
+  const session = await busy(`Fetching pull request ${pr}`, app.sidecar.request("createSession", { repo, pr }));
+  await invoke("trust", ref(session));
 }
 
-async function create(app: App, title: string, choices: Choices, params: CreateParams): Promise<void> {
-  const source = { repo: params.repo, base: params.base ?? params.branch };
-  const agent = await pickAgentOrRead(app, title, choices, source);
-  await app.reviewer.pending(source);
-  const session = await busy("Creating a session", app.sidecar.request("createSession", params));
-  if (agent) await launch(app, session, { agent });
+async function create<Name extends string>(
+  app: App,
+  repo: string,
+  { title, fields }: Pick<Form<Name | "prompt" | "agent">, "title" | "fields">,
+  toParams: (answers: Record<Name, string>) => CreateParams,
+): Promise<void> {
+  const form = { title, fields, about: app.repos.name(repo), submit: "Start", links: await scriptLinks(app, repo) };
+  // If the agent cannot start, the form stays with its task, and the next try uses the same session.
+  let session: Session | undefined;
+  await app.forms.ask(form, async (answers) => {
+    const prompt = optional(answers.prompt);
+    if (!session) {
+      const params = { ...toParams(answers), repo, prompt };
+      await app.reviewer.pending({ repo, base: params.base ?? params.branch });
+      session = await busy("Creating a session", app.sidecar.request("createSession", params));
+      if (session.tip)
+        tell("Information", sentences(capitalize(session.tip.text)), offerButtons([session.tip.offer], repo));
+    }
+    if (answers.agent) await launch(app, session, { agent: answers.agent, prompt });
+  });
 }
 
-/** The last step also lists the approved files, so that they can be read before they run. */
-async function pickAgentOrRead(app: App, title: string, choices: Choices, source: ReviewParams): Promise<string | undefined> {
-  for (;;) {
-    const { files } = await app.sidecar.request("showScript", source);
-    const approved = files.filter(({ state }) => state === "approved");
-    const items: Item<string | undefined | { read: string }>[] = [
-      ...agentItems(choices),
-      { label: "No agent", description: "only the worktree and its setup", value: undefined },
-      ...approved.map((file) => ({ label: `Read ${file.path}`, description: fileState(file), value: { read: file.path } })),
-    ];
-    const step = await pick(title, "Choose an agent", items);
-    if (typeof step !== "object") return step;
-    await app.reviewer.file(source, step.read);
-  }
+/** The scripts can be read before they run. Where there is none, some can be proposed. */
+async function scriptLinks({ sidecar, reviewer }: App, repo: string): Promise<Form<string>["links"]> {
+  const { files } = await sidecar.request("showScript", { repo });
+  if (files.length === 0)
+    return [{ label: "There is no setup script. Propose one", run: () => invoke("init", { repo }) }];
+  return files.map((file) => ({
+    label: `${file.path} (${fileState(file)})`,
+    run: () => reviewer.file({ repo }, file.path),
+  }));
 }

@@ -1,42 +1,55 @@
 // The kinds of command. Each knows which rows offer it, and how to ask for its
 // subject when it is run from the palette.
-import { basename } from "node:path";
 import type { App } from "../app";
+import type { Target } from "../offers";
 import type { Action, Schedule, Session } from "../protocol";
-import { cancel, pick, tell } from "../ui";
-import { sessionLook } from "../views/looks";
-import type { Target } from "./invoke";
+import { pickRepo, pickSchedule, pickSession, pickSessions } from "./pickers";
 
+/** Where a command appears. */
 export interface Placement {
-  /** A codicon. With one, the command is also a button on its row or in its view's title. */
+  /** A codicon, for when the command is a button. */
   icon?: string;
   /** The view whose title offers it. */
   view?: "sessions" | "scripts" | "schedules";
-  /** Its section of the menu. */
-  group?: string;
+  /** The word of a row's contextValue that offers it. */
+  row?: string;
+  /** It is a button of its view's title, or else of its rows. Otherwise it is in their menus. */
+  pinned?: boolean;
+  /** Other menus, each with its condition. */
+  menus?: Record<string, string>;
+  /** It is one of the few commands of a normal day, which lead the palette. */
+  daily?: boolean;
+  /** It needs a target, or another command does the same, so the palette leaves it out. */
+  unlisted?: boolean;
 }
 
 export interface Command extends Placement {
   title: string;
-  /** The word of a row's contextValue that offers it. */
-  row?: string;
-  run: (app: App, target?: Target) => unknown;
+  run: (app: App, ...args: unknown[]) => unknown;
 }
 
-export function anywhere(title: string, run: (app: App) => unknown, placement: Placement = {}): Command {
-  return { title, run, ...placement };
+/** A command that takes no target, or whatever its menu gives it. */
+export function anywhere(
+  title: string,
+  run: (app: App, subject: never) => unknown,
+  placement: Placement = {},
+): Command {
+  return { title, ...placement, run: (app, subject) => run(app, subject as never) };
 }
 
 export function onRepo(
   title: string,
-  run: (app: App, repo: string, target?: Target) => unknown,
-  placement: Placement & { row?: string } = {},
+  run: (app: App, repo: string, argument?: string, session?: string) => unknown,
+  placement: Placement = {},
 ): Command {
   return {
     title,
     row: "repo",
     ...placement,
-    run: async (app, target) => run(app, target?.repo ?? (await pickRepo(app, title)), target),
+    run: async (app, given) => {
+      const { repo, argument, session } = asTarget(given);
+      return run(app, repo ?? (await pickRepo(app, title)), argument, session);
+    },
   };
 }
 
@@ -44,65 +57,67 @@ export function onRepo(
 export function onSession(
   title: string,
   action: Action,
-  run: (app: App, session: Session) => unknown,
+  run: (app: App, session: Session, argument?: string) => unknown,
   placement: Placement = {},
 ): Command {
   return {
     title,
     row: action,
     ...placement,
-    run: async (app, target) => {
-      const able = app.repos.sessions.filter(({ actions }) => actions.includes(action));
-      return run(app, target?.session ?? (await pickSession(title, able)));
+    run: async (app, given) => {
+      const target = asTarget(given);
+      const session = target.session ? await current(app, target) : await pickSession(app, title, able(app, action));
+      return run(app, session, target.argument);
     },
   };
 }
 
-export function onSchedule(title: string, run: (app: App, schedule: Schedule) => unknown, placement: Placement = {}): Command {
+/** Like onSession, for all the selected rows, or for several that are picked. */
+export function onSessions(
+  title: string,
+  action: Action,
+  run: (app: App, sessions: Session[]) => unknown,
+  placement: Placement = {},
+): Command {
+  return {
+    title,
+    row: action,
+    ...placement,
+    run: async (app, given, selection) => {
+      const targets = (Array.isArray(selection) ? selection : [given]).map(asTarget).filter(({ session }) => session);
+      if (targets.length === 0) return run(app, await pickSessions(app, title, able(app, action)));
+      return run(app, await Promise.all(targets.map((target) => current(app, target))));
+    },
+  };
+}
+
+export function onSchedule(
+  title: string,
+  run: (app: App, schedule: Schedule) => unknown,
+  placement: Placement = {},
+): Command {
   return {
     title,
     row: "schedule",
     ...placement,
-    run: async (app, target) => run(app, target?.schedule ?? (await pickSchedule(app, title))),
+    run: async (app, given) => {
+      const { repo, argument } = asTarget(given);
+      const schedules = await app.sidecar.request("listSchedules", { repo: repo ?? (await pickRepo(app, title)) });
+      return run(app, schedules.find(({ name }) => name === argument) ?? (await pickSchedule(title, schedules)));
+    },
   };
 }
 
-export function nothing(text: string): never {
-  tell("Information", text);
-  cancel();
+/** A menu of an editor passes its document, which has none of a target's members. */
+function asTarget(given: unknown): Target {
+  return given ?? {};
 }
 
-export function pickSession(title: string, sessions: Session[]): Promise<Session> {
-  if (sessions.length === 0) nothing(`There is no session for "${bare(title)}" at the moment.`);
-  const several = new Set(sessions.map(({ repo }) => repo)).size > 1;
-  const items = sessions.map((session) => ({
-    label: session.name,
-    description: [several && basename(session.repo), session.removed ? session.branch : sessionLook(session).text]
-      .filter(Boolean)
-      .join(" · "),
-    value: session,
-  }));
-  return pick(bare(title), "Choose a session", items);
+function able({ repos }: App, action: Action): Session[] {
+  return repos.sessions.filter(({ actions }) => actions.includes(action));
 }
 
-async function pickRepo({ repos }: App, title: string): Promise<string> {
-  // A folder may have become a repository since the window opened.
-  if (repos.all.length === 0) await repos.reload();
-  const items = repos.all.map(({ path }) => ({ label: basename(path), description: path, value: path }));
-  if (items.length > 1) return pick(bare(title), "Choose a repository", items);
-  return items[0]?.value ?? nothing("Open a git repository first.");
-}
-
-async function pickSchedule(app: App, title: string): Promise<Schedule> {
-  const schedules = await app.sidecar.request("listSchedules", { repo: await pickRepo(app, title) });
-  if (schedules.length === 0) nothing("This repository has no schedule.");
-  return pick(
-    bare(title),
-    "Choose a schedule",
-    schedules.map((value) => ({ label: value.name, description: value.cron, value })),
-  );
-}
-
-function bare(title: string): string {
-  return title.replace("…", "");
+/** The sidecar is asked only about a session that this window does not list, and refuses one that has gone. */
+async function current({ repos, sidecar }: App, { repo, session = "" }: Target): Promise<Session> {
+  return repos.session(session) ?? sidecar.request("getSession", { repo, session });
 }

@@ -1,48 +1,59 @@
 import type { App } from "../app";
 import type { Schedule } from "../protocol";
-import { busy, confirm, input, tell } from "../ui";
-import { when } from "../views/looks";
-import { nothing } from "./kinds";
-import { askTask, pickAgent, pickBase, required } from "./questions";
+import { busy, nothing, tell } from "../ui/messages";
+import { confirm } from "../ui/questions";
+import { joined, when } from "../ui/text";
+import { agentField, baseField, checkField, optional, taskField } from "./fields";
+import { showView } from "./inbox";
 
 export async function add(app: App, repo: string): Promise<void> {
-  const title = "Add Schedule";
-  const spec = {
-    name: await required(title, "Name the schedule."),
-    cron: await required(title, "When to run: five cron fields such as 0 3 * * 1-5, or @hourly, @daily or @weekly.", "@daily"),
-    timeZone: await input(title, "A time zone such as Europe/Lisbon. Leave it empty for this machine's."),
-    base: await pickBase(await app.sidecar.request("listChoices", { repo }), title),
-    agent: await pickAgent(app, repo, title),
-    ...(await askTask(title)),
-  };
-  const { name, next } = await app.sidecar.request("addSchedule", { repo, ...spec });
-  tell(
-    "Information",
-    `Added ${name}${next ? `, first due ${when(next)}` : ""}. It runs while an editor is open, or always with the timer.`,
-    {
-      "Install Timer": () => installTimer(app),
+  const choices = await app.sidecar.request("listChoices", { repo });
+  const fields = {
+    prompt: { ...taskField, required: true },
+    name: { label: "Name", required: true },
+    cron: {
+      label: "When",
+      placeholder: "@daily, or cron's five fields: 0 3 * * 1-5",
+      suggestions: ["@hourly", "@daily", "@weekly"],
     },
+    timeZone: { label: "Time zone", placeholder: "This machine's", suggestions: Intl.supportedValuesOf("timeZone") },
+    agent: agentField(choices),
+    base: baseField(choices),
+    check: checkField,
+  };
+  const form = { title: "Add Schedule", about: app.repos.name(repo), fields, submit: "Add" };
+  const { name, next } = await app.forms.ask(form, ({ prompt, agent, ...answers }) =>
+    app.sidecar.request("addSchedule", {
+      repo,
+      prompt,
+      agent,
+      name: answers.name.trim(),
+      cron: optional(answers.cron) ?? "@daily",
+      timeZone: optional(answers.timeZone),
+      base: optional(answers.base),
+      check: optional(answers.check),
+    }),
   );
-  await app.repos.reload();
+  await showView("schedules");
+  const added = joined(", ", `Added ${name}`, next && `first due ${when(next)}`);
+  tell("Information", `${added}. It runs while an editor is open, or always with the timer.`, {
+    "Install Timer": () => installTimer(app),
+  });
 }
 
-export async function run({ sidecar, repos }: App, { repo, name }: Schedule): Promise<void> {
+export async function run({ sidecar }: App, { repo, name }: Schedule): Promise<void> {
   const { last } = await busy(`Starting ${name}`, sidecar.request("runSchedule", { repo, name }));
   if (last?.detail) tell("Warning", `${name} ${last.result}: ${last.detail}`);
-  await repos.reload();
 }
 
-export async function showLog({ sidecar, documents }: App, { repo, name }: Schedule): Promise<void> {
-  const schedules = await sidecar.request("listSchedules", { repo });
-  const { last } = schedules.find((schedule) => schedule.name === name) ?? {};
+export async function showLog({ sidecar, documents }: App, { repo, name, last }: Schedule): Promise<void> {
   if (!last?.session) nothing(`${name} has no log: ${last?.detail ?? "it has not run yet"}.`);
-  await documents.showLog({ repo, session: last.session }, true);
+  await documents.showLog(await sidecar.request("getSession", { repo, session: last.session }), "agent");
 }
 
-export async function remove({ sidecar, repos }: App, { repo, name, prompt }: Schedule): Promise<void> {
+export async function remove({ sidecar }: App, { repo, name, prompt }: Schedule): Promise<void> {
   await confirm(`Remove the schedule ${name}?`, prompt, "Remove");
   await sidecar.request("removeSchedule", { repo, name });
-  await repos.reload();
 }
 
 export async function installTimer(app: App): Promise<void> {

@@ -1,46 +1,56 @@
 // The user's own commands and grants for a repository.
-import { basename } from "node:path";
 import type { App } from "../app";
-import { confirm, input, pick } from "../ui";
+import { type Grant, grants, type OwnCommand, ownCommands } from "../repo-settings";
+import { tell } from "../ui/messages";
+import { confirm, input, pick } from "../ui/questions";
+import { sentences } from "../ui/text";
 
-const ownCommands = {
-  setupScript: { label: "Setup command", prompt: "Runs in each new worktree, after .tyba/setup.sh." },
-  teardownScript: { label: "Teardown command", prompt: "Runs in a worktree before it is removed." },
-};
-
-const grants = {
-  credentials: { label: "Credentials", effect: "Sessions can push, fetch, sign and install from private registries as you." },
-  fullAccess: { label: "Full access", effect: "Your own setup and teardown commands run outside the sandbox." },
-};
-
-export async function editCommand({ sidecar }: App, repo: string, key: keyof typeof ownCommands): Promise<void> {
+export async function editCommand(app: App, repo: string, key: OwnCommand): Promise<void> {
   const { label, prompt } = ownCommands[key];
-  const settings = await sidecar.request("showRepo", { repo });
-  const command = await input(`${label} of ${basename(repo)}`, `${prompt} Leave it empty for none.`, { value: settings[key] });
-  await sidecar.request("updateRepo", { repo, [key]: command });
-}
-
-export async function grant({ sidecar }: App, repo: string, key: keyof typeof grants): Promise<boolean> {
-  const { label, effect } = grants[key];
-  await confirm(`Grant ${label.toLowerCase()} in ${basename(repo)}?`, effect, "Grant");
-  return (await sidecar.request("updateRepo", { repo, [key]: true }))[key];
-}
-
-export async function editSettings(app: App, repo: string): Promise<void> {
   const settings = await app.sidecar.request("showRepo", { repo });
-  const edit = await pick<() => Promise<unknown>>(`Settings of ${basename(repo)}`, "Choose what to change", [
-    ...(["setupScript", "teardownScript"] as const).map((key) => ({
-      label: ownCommands[key].label,
-      description: settings[key] || "none",
-      detail: ownCommands[key].prompt,
-      value: () => editCommand(app, repo, key),
+  const command = await input(`${label} of ${app.repos.name(repo)}`, `${prompt} Leave it empty for none.`, {
+    value: settings[key],
+  });
+  await save(app, repo, { [key]: command }, command ? `${label} saved: ${command}` : `${label} cleared`);
+}
+
+export async function grant(app: App, repo: string, key: Grant): Promise<void> {
+  const { label, effect } = grants[key];
+  await confirm(`Grant ${label.toLowerCase()} in ${app.repos.name(repo)}?`, effect, "Grant");
+  await save(app, repo, { [key]: true }, `${label} granted`);
+}
+
+export async function editSettings(app: App, repo: string, key?: string): Promise<void> {
+  const settings = await app.sidecar.request("showRepo", { repo });
+  const items = [
+    ...(Object.keys(ownCommands) as OwnCommand[]).map((name) => ({
+      label: ownCommands[name].label,
+      description: settings[name] || "none",
+      detail: ownCommands[name].prompt,
+      value: () => editCommand(app, repo, name),
+      name,
     })),
-    ...(["credentials", "fullAccess"] as const).map((key) => ({
-      label: grants[key].label,
-      description: settings[key] ? "on" : "off",
-      detail: grants[key].effect,
-      value: () => (settings[key] ? app.sidecar.request("updateRepo", { repo, [key]: false }) : grant(app, repo, key)),
+    ...(Object.keys(grants) as Grant[]).map((name) => ({
+      label: grants[name].label,
+      description: settings[name] ? "on" : "off",
+      detail: grants[name].effect,
+      value: () => (settings[name] ? withdraw(app, repo, name) : grant(app, repo, name)),
+      name,
     })),
-  ]);
+  ];
+  const named = items.find(({ name }) => name === key)?.value;
+  const edit = named ?? (await pick(`Settings of ${app.repos.name(repo)}`, "Choose what to change", items));
   await edit();
+}
+
+async function withdraw(app: App, repo: string, key: Grant): Promise<void> {
+  const { label, effect } = grants[key];
+  await confirm(`Withdraw ${label.toLowerCase()} in ${app.repos.name(repo)}?`, `It is on. ${effect}`, "Withdraw");
+  await save(app, repo, { [key]: false }, `${label} withdrawn`);
+}
+
+async function save({ sidecar, repos }: App, repo: string, change: object, outcome: string): Promise<void> {
+  const { notices = [] } = await sidecar.request("updateRepo", { repo, ...change });
+  tell("Information", sentences(outcome, ...notices));
+  await repos.reload();
 }

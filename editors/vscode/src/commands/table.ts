@@ -1,76 +1,263 @@
-// Every command, declared once. `npm run manifest` writes the commands and
-// menus of package.json from this table, in this order.
-import { ref } from "../repos";
+// Every command, declared once. Each action of the protocol is the command of the
+// same name, so that any offer can be a button; the compiler sees that none is missing.
+// `npm run manifest` writes the commands and menus of package.json from this table, in this order.
+import type * as vscode from "vscode";
+import { ref } from "../offers";
+import type { Action } from "../protocol";
 import * as agent from "./agent";
+import * as consent from "./consent";
 import * as create from "./create";
-import * as finish from "./finish";
-import { anywhere, type Command, onRepo, onSchedule, onSession } from "./kinds";
+import * as inbox from "./inbox";
+import * as init from "./init";
+import { anywhere, type Command, onRepo, onSchedule, onSession, onSessions } from "./kinds";
+import * as merge from "./merge";
+import * as network from "./network";
+import * as pullRequests from "./pull-requests";
+import * as remove from "./remove";
 import * as schedules from "./schedules";
+import * as servers from "./servers";
 import * as settings from "./settings";
 import * as setup from "./setup";
+import * as steer from "./steer";
 import * as upkeep from "./upkeep";
+import * as worktree from "./worktree";
 
-export { commandId } from "./invoke";
+export { commandId } from "../offers";
+
+const inSessions = { view: "sessions" } as const;
+const inScripts = { view: "scripts" } as const;
+const inSchedules = { view: "schedules" } as const;
+/** A cure that only a refusal offers. */
+const cure = { unlisted: true, row: undefined };
+const ourThread = "commentController == tyba";
+
+const sessionCommands = {
+  newSession: onRepo("New Session…", create.newSession, { ...inSessions, icon: "add", pinned: true, daily: true }),
+  fromBranch: onRepo("New Session on a Branch…", create.fromBranch, inSessions),
+  fromPullRequest: onRepo("New Session from a Pull Request…", create.fromPullRequest, inSessions),
+  next: anywhere("Next Session That Needs You", inbox.next, { ...inSessions, icon: "bell", pinned: true, daily: true }),
+  listAll: anywhere("Go to Session…", inbox.goTo, { ...inSessions, daily: true }),
+  show: onSession("Show Session", "open", inbox.show, cure),
+  list: anywhere("Show Sessions", () => inbox.showView("sessions"), cure),
+};
+
+const agentCommands = {
+  attach: onSession("Show Agent", "attach", (app, session) => app.terminals.attach(session), { icon: "terminal" }),
+  send: onSession("Send to Agent…", "send", (app, session) => steer.send(app, session), { icon: "send", daily: true }),
+  unsend: onSession("Take Back Queued Prompts", "unsend", steer.unsend),
+  start: onSession("Start Agent…", "start", (app, session) => agent.start(app, session), { icon: "play" }),
+  startNoWait: onSession("Start Agent Without Setup…", "startNoWait", (app, session) =>
+    agent.start(app, session, true),
+  ),
+  resume: onSession("Resume Agent", "resume", (app, session) => agent.launch(app, session, { resume: true }), {
+    icon: "play",
+  }),
+  restartAgent: onSession("Restart Agent", "restartAgent", agent.restart, { icon: "debug-restart" }),
+  headless: onSession("Run Agent Headless…", "start", (app, session) => agent.headless(app, session)),
+  headlessNoWait: onSession("Run Agent Headless Without Setup…", "startNoWait", (app, session) =>
+    agent.headless(app, session, true),
+  ),
+  repair: onSession("Repair Until a Check Passes…", "repair", agent.repair, { icon: "tools" }),
+  peek: onSession("Show Agent's Screen", "peek", steer.peek, { icon: "eye" }),
+  agentLog: onSession("Show Agent Log", "agentLog", (app, session) => app.documents.showLog(session, "agent"), {
+    icon: "output",
+  }),
+  stop: onSession("Stop Session", "stop", agent.stop, { icon: "debug-stop" }),
+};
+
+const changeCommands = {
+  diff: onSession("Show Changes", "diff", (app, session) => app.changes.show(session), {
+    icon: "diff-multiple",
+    pinned: true,
+    daily: true,
+  }),
+  turns: onSession("Show Changes of a Turn…", "turns", steer.showTurn),
+  undo: onSession("Undo a Turn…", "undo", steer.undo, { icon: "discard", daily: true }),
+  addComment: anywhere("Add Comment", (app, reply: vscode.CommentReply) => app.comments.add(reply), {
+    unlisted: true,
+    menus: { "comments/commentThread/context": ourThread },
+  }),
+  sendComments: anywhere("Send Comments to Agent", steer.sendComments, {
+    icon: "send",
+    menus: {
+      "comments/commentThread/context": ourThread,
+      "editor/title": "tybaSidecar.changesInFront && tybaSidecar.hasComments",
+    },
+  }),
+  deleteComment: anywhere("Delete Comment", (app, thread: vscode.CommentThread) => app.comments.discard(thread), {
+    icon: "trash",
+    unlisted: true,
+    menus: { "comments/commentThread/title": `${ourThread} && !commentThreadIsEmpty` },
+  }),
+  sendSelection: anywhere("Send Selection to Agent…", steer.sendSelection, {
+    menus: { "editor/context": "editorHasSelection && tybaSidecar.state == ready" },
+  }),
+  sendProblem: anywhere("Send Problem to Agent…", steer.sendPlace, cure),
+};
+
+const landingCommands = {
+  commit: onSession("Commit…", "commit", worktree.commit, { icon: "check" }),
+  commitWithMessage: onSession("Commit with a Message…", "commit", worktree.commit, cure),
+  update: onSession("Update from Target", "update", (app, session) => worktree.update(app, session), { icon: "sync" }),
+  updateByMerge: onSession("Update by Merging the Target", "update", (app, session) =>
+    worktree.update(app, session, { merge: true }),
+  ),
+  resolve: onSession(
+    "Have the Agent Resolve Conflicts",
+    "resolve",
+    (app, session) => worktree.update(app, session, { resolve: true }),
+    {
+      icon: "hubot",
+    },
+  ),
+  continueUpdate: onSession(
+    "Continue Update",
+    "continueUpdate",
+    (app, session) => worktree.update(app, session, { continue: true }),
+    {
+      icon: "debug-continue",
+    },
+  ),
+  abortUpdate: onSession("Abort Update", "abortUpdate", (app, session) =>
+    worktree.update(app, session, { abort: true }),
+  ),
+  conflicts: onRepo("Show Conflicts", worktree.showConflicts, inSessions),
+  merge: onSessions("Merge Session", "merge", merge.merge, { icon: "git-merge", daily: true }),
+  squash: onSessions("Squash and Merge Session", "merge", (app, sessions) =>
+    merge.merge(app, sessions, { squash: true }),
+  ),
+  mergeWithMessage: onSessions("Merge with a Check or a Message…", "merge", merge.mergeWithOptions),
+  commitAndMerge: onSession(
+    "Commit and Merge",
+    "merge",
+    (app, session) => merge.mergeAgain(app, session, { commit: true }),
+    {
+      ...cure,
+      icon: "git-merge",
+    },
+  ),
+  mergeInto: onSession("Merge into a Branch…", "merge", merge.mergeInto, { row: undefined }),
+  updateAndRepair: onSession(
+    "Update and Repair…",
+    "repair",
+    (app, session, check) => agent.repair(app, session, check, true),
+    {
+      ...cure,
+      icon: "tools",
+    },
+  ),
+  checkLog: onSession(
+    "Show Log of Merge Check",
+    "checkLog",
+    (app, session) => app.documents.showLog(session, "check"),
+    {
+      icon: "output",
+    },
+  ),
+  push: onSession("Push", "push", pullRequests.push, { icon: "repo-push" }),
+  pullRequest: onSession("Pull Request…", "pullRequest", pullRequests.pullRequest, {
+    icon: "git-pull-request",
+    daily: true,
+  }),
+  repairPullRequest: onSession("Repair Pull Request…", "repairPullRequest", pullRequests.repair, { icon: "tools" }),
+};
+
+const worktreeCommands = {
+  open: onSession("Open Worktree in New Window", "open", worktree.open, { icon: "empty-window" }),
+  shell: onSession("Open Shell in Sandbox", "shell", (app, session) => app.terminals.shell(session)),
+  explainEnv: onSession("Explain Environment…", "open", agent.explainEnv),
+  run: onSession("Run App", "run", servers.run, { icon: "play" }),
+  runLog: onSession("Show App Log", "runLog", (app, session) => app.documents.showLog(session, "run"), {
+    icon: "output",
+  }),
+  stopRun: onSession("Stop App", "stopRun", servers.stopRun),
+  openServer: onSession("Open App in Browser", "openServer", servers.openServer, { icon: "globe" }),
+  focus: onSession("Put App on Its Own Port Numbers", "focus", servers.focus),
+  unfocus: onRepo("Take Apps off Their Own Port Numbers", servers.unfocus, { row: undefined }),
+};
+
+const networkCommands = {
+  networkList: onRepo("Show Hosts That Sessions Asked For", (app, repo, _, id) => network.list(app, repo, id), {
+    ...inSessions,
+    row: "networkList",
+  }),
+  allowHost: onRepo("Allow a Host…", network.allow, { icon: "globe", row: undefined }),
+  denyHost: onRepo("Deny a Host…", network.deny, { row: undefined }),
+};
+
+const setupCommands = {
+  trust: onSession("Trust Pull Request…", "trust", consent.trust, { icon: "workspace-trusted" }),
+  review: onSession("Review a Session's Scripts", "review", consent.reviewSession, { icon: "shield" }),
+  setupLog: onSession("Show Setup Log", "setupLog", (app, session) => app.documents.showLog(session, "setup"), {
+    icon: "output",
+  }),
+  runSetup: onSession("Run Setup Again", "runSetup", setup.runSetup, { icon: "debug-rerun" }),
+  widenSandbox: onSession("Widen Sandbox for Setup…", "runSetup", setup.widenSandbox),
+  fullAccess: onSession("Review for Full Access", "runSetup", setup.reviewForFullAccess, { ...cure, icon: "shield" }),
+  cancelSetup: onSession("Cancel Setup", "cancelSetup", (app, session) =>
+    app.sidecar.request("cancelSetup", ref(session)),
+  ),
+  init: onRepo("Propose Scripts", init.propose, inScripts),
+  writeInit: onRepo("Save Proposed Scripts", init.propose, cure),
+  approve: onRepo("Review Scripts", consent.reviewCheckout),
+  editScript: onRepo("Edit Script", consent.editScript, { row: "script", icon: "go-to-file", pinned: true }),
+  revoke: onRepo("Revoke Approval…", consent.revoke, { ...inScripts, row: "script-approved" }),
+  settings: onRepo("Repository Settings…", settings.editSettings, { ...inScripts, icon: "gear", pinned: true }),
+  setupCommand: onRepo("Set Setup Command…", (app, repo) => settings.editCommand(app, repo, "setupScript"), inScripts),
+  teardownCommand: onRepo(
+    "Set Teardown Command…",
+    (app, repo) => settings.editCommand(app, repo, "teardownScript"),
+    inScripts,
+  ),
+  grantCredentials: onRepo("Grant Credentials", (app, repo) => settings.grant(app, repo, "credentials"), cure),
+  grantSign: onRepo("Grant Commit Signing", (app, repo) => settings.grant(app, repo, "sign"), cure),
+  openNetwork: onRepo("Open the Network", (app, repo) => settings.grant(app, repo, "openNetwork"), cure),
+};
+
+const scheduleCommands = {
+  addSchedule: onRepo("Add Schedule…", schedules.add, { ...inSchedules, icon: "add", pinned: true }),
+  runSchedule: onSchedule("Run Schedule Now", schedules.run, { icon: "play", pinned: true }),
+  scheduleLog: onSchedule("Show Log of Last Scheduled Run", schedules.showLog, { icon: "output", pinned: true }),
+  removeSchedule: onSchedule("Remove Schedule…", schedules.remove, { icon: "trash", pinned: true }),
+  installTimer: anywhere("Install Timer in Crontab", schedules.installTimer, inSchedules),
+  uninstallTimer: anywhere("Uninstall Timer", schedules.uninstallTimer, inSchedules),
+  listSchedules: anywhere("Show Schedules", () => inbox.showView("schedules"), cure),
+};
+
+const upkeepCommands = {
+  remove: onSessions("Remove Session", "remove", remove.remove, { icon: "trash", pinned: true, daily: true }),
+  forceRemove: onSession("Remove Anyway", "remove", remove.forceRemove, { ...cure, icon: "trash" }),
+  restore: onRepo("Restore Removed Session…", (app, repo, _, id) => remove.restore(app, repo, id), inSessions),
+  listRemoved: onRepo("Show Removed Sessions", (app, repo) => remove.restore(app, repo), cure),
+  prune: onRepo("Prune Merged Sessions…", remove.prune, inSessions),
+  warm: onRepo("Prepare Spare Worktrees", upkeep.warm, inSessions),
+  relink: onRepo("Relink Moved Repository", upkeep.relink, { icon: "link" }),
+  doctor: anywhere("Check This Machine", upkeep.doctor, inSessions),
+  refresh: anywhere("Refresh", (app) => app.repos.reload(), inSessions),
+  restartSidecar: anywhere("Restart Sidecar", (app) => app.sidecar.restart()),
+};
+
+/** Each topic is a section of the menus, and a category of the palette. */
+export const topics = {
+  Sessions: sessionCommands,
+  Agent: agentCommands,
+  Changes: changeCommands,
+  Landing: landingCommands,
+  Worktree: worktreeCommands,
+  Network: networkCommands,
+  Setup: setupCommands,
+  Schedules: scheduleCommands,
+  Upkeep: upkeepCommands,
+};
 
 export const commands = {
-  newSession: onRepo("New Session…", create.newSession, { view: "sessions", group: "new", icon: "add" }),
-  fromBranch: onRepo("New Session on a Branch…", create.fromBranch, { view: "sessions", group: "new" }),
-  fromPullRequest: onRepo("New Session from a Pull Request…", create.fromPullRequest, { view: "sessions", group: "new" }),
-
-  trust: onSession("Trust Pull Request…", "trust", setup.trust, { group: "consent", icon: "workspace-trusted" }),
-  reviewSession: onSession("Review a Session's Scripts", "review", setup.reviewSession, { group: "consent" }),
-
-  attach: onSession("Open Agent Terminal", "attach", (app, s) => app.terminals.attach(s), { group: "agent", icon: "terminal" }),
-  start: onSession("Start Agent…", "start", agent.start, { group: "agent", icon: "play" }),
-  resume: onSession("Resume Agent", "resume", (app, s) => agent.launch(app, s, { resume: true }), { group: "agent" }),
-  headless: onSession("Run Agent Headless…", "start", agent.headless, { group: "agent" }),
-  headlessNoWait: onSession("Run Agent Headless Without Setup…", "startNoWait", (app, s) => agent.headless(app, s, true), {
-    group: "agent",
-  }),
-  repair: onSession("Repair Until a Check Passes…", "repair", agent.repair, { group: "agent" }),
-  agentLog: onSession("Show Agent Log", "agentLog", (app, s) => app.documents.showLog(ref(s), true), { group: "agent" }),
-  stop: onSession("Stop Session", "stop", agent.stop, { group: "agent", icon: "debug-stop" }),
-
-  setupLog: onSession("Show Setup Log", "setupLog", (app, s) => app.documents.showLog(ref(s), false), { group: "setup" }),
-  runSetup: onSession("Run Setup Again", "runSetup", setup.runSetup, { group: "setup" }),
-  widenSandbox: onSession("Widen Sandbox for Setup…", "runSetup", setup.widenSandbox, { group: "setup" }),
-  cancelSetup: onSession("Cancel Setup", "cancelSetup", (app, s) => app.sidecar.request("cancelSetup", ref(s)), {
-    group: "setup",
-  }),
-
-  open: onSession("Open Worktree in New Window", "open", finish.openWorktree, { group: "worktree" }),
-  shell: onSession("Open Shell in Sandbox", "open", (app, s) => app.terminals.shell(s), { group: "worktree" }),
-  explainEnv: onSession("Explain Environment…", "open", agent.explainEnv, { group: "worktree" }),
-
-  diff: onSession("Show Changes", "diff", finish.showChanges, { group: "finish", icon: "diff-multiple" }),
-  merge: onSession("Merge Session", "merge", (app, s) => finish.merge(app, s, false), { group: "finish" }),
-  squash: onSession("Squash and Merge Session", "merge", (app, s) => finish.merge(app, s, true), { group: "finish" }),
-  remove: onSession("Remove Session", "remove", finish.remove, { group: "finish", icon: "trash" }),
-
-  restore: onRepo("Restore Removed Session…", finish.restoreRemoved, { view: "sessions", group: "upkeep" }),
-  prune: onRepo("Prune Merged Sessions…", finish.prune, { view: "sessions", group: "upkeep" }),
-  warm: onRepo("Prepare a Spare Worktree", upkeep.warm, { view: "sessions", group: "upkeep" }),
-  relink: onRepo("Relink Moved Repository", upkeep.relink, { view: "sessions", group: "upkeep" }),
-
-  review: onRepo("Review Scripts", setup.review),
-  revoke: onRepo("Revoke Approval…", setup.revoke, { view: "scripts", row: "file-approved" }),
-  settings: onRepo("Repository Settings…", settings.editSettings, { view: "scripts", icon: "gear" }),
-  setupCommand: onRepo("Set Setup Command…", (app, repo) => settings.editCommand(app, repo, "setupScript"), { view: "scripts" }),
-  teardownCommand: onRepo("Set Teardown Command…", (app, repo) => settings.editCommand(app, repo, "teardownScript"), {
-    view: "scripts",
-  }),
-
-  addSchedule: onRepo("Add Schedule…", schedules.add, { view: "schedules", icon: "add" }),
-  runSchedule: onSchedule("Run Schedule Now", schedules.run, { icon: "play" }),
-  scheduleLog: onSchedule("Show Log of Last Scheduled Run", schedules.showLog, { icon: "output" }),
-  removeSchedule: onSchedule("Remove Schedule…", schedules.remove, { icon: "trash" }),
-  installTimer: anywhere("Install Timer in Crontab", schedules.installTimer, { view: "schedules" }),
-  uninstallTimer: anywhere("Uninstall Timer", schedules.uninstallTimer, { view: "schedules" }),
-
-  goToSession: anywhere("Go to Session in Any Repository…", agent.goToSession, { view: "sessions", group: "machine" }),
-  doctor: anywhere("Check This Machine", upkeep.doctor, { view: "sessions", group: "machine" }),
-  refresh: anywhere("Refresh", (app) => app.repos.reload(), { view: "sessions", group: "machine", icon: "refresh" }),
-  restart: anywhere("Restart Sidecar", (app) => app.sidecar.restart()),
-} satisfies Record<string, Command>;
-
-export type CommandName = keyof typeof commands;
+  ...sessionCommands,
+  ...agentCommands,
+  ...changeCommands,
+  ...landingCommands,
+  ...worktreeCommands,
+  ...networkCommands,
+  ...setupCommands,
+  ...scheduleCommands,
+  ...upkeepCommands,
+} satisfies Record<Action, Command> & Record<string, Command>;

@@ -1,9 +1,12 @@
 import type { App } from "../app";
-import { busy, count, sentences, tell } from "../ui";
+import { offerButtons } from "../offers";
+import { busy, tell } from "../ui/messages";
+import { count, sentences } from "../ui/text";
 
 export async function warm({ sidecar }: App, repo: string): Promise<void> {
-  const { spares, ahead, notices } = await busy("Preparing a spare worktree", sidecar.request("warm", { repo }));
-  tell("Information", sentences(`${count(spares, "spare worktree")} ready${ahead ? ", with setup done" : ""}`, ...notices));
+  const { spares, ahead, notices, next } = await sidecar.requestSlowly("Preparing spare worktrees", "warm", { repo });
+  const ready = `${count(spares, "spare worktree")} ready${ahead ? ", with setup done" : ""}`;
+  tell("Information", sentences(ready, ...notices), offerButtons(next, repo));
 }
 
 export async function relink({ sidecar, repos }: App, repo: string): Promise<void> {
@@ -14,6 +17,8 @@ export async function relink({ sidecar, repos }: App, repo: string): Promise<voi
 
 export async function doctor({ sidecar, documents }: App): Promise<void> {
   const checks = await busy("Checking this machine", sidecar.request("doctor", {}));
-  const lines = checks.map(({ name, ok, detail, fix }) => `${ok ? "✓" : "✗"} ${name}: ${detail}${fix ? `\n  Fix: ${fix}` : ""}`);
+  const lines = checks.map(
+    ({ name, ok, detail, fix }) => `${ok ? "✓" : "✗"} ${name}: ${detail}${fix ? `\n  Fix: ${fix}` : ""}`,
+  );
   await documents.showReport("Tyba doctor", lines);
 }

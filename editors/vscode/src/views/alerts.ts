@@ -1,45 +1,85 @@
-// Notifications for the changes of a session that the user would not want to miss.
-import type { App } from "../app";
-import { invoke } from "../commands/invoke";
-import type { CommandName } from "../commands/table";
-import type { Session } from "../protocol";
-import type { Transition } from "../repos";
-import { type Buttons, cancel, sentences, tell } from "../ui";
-import { agentLook, colors, words } from "./looks";
+// One notification for each event of a session, unless the user has it before their eyes.
+import * as vscode from "vscode";
+import { offerButtons, ref } from "../offers";
+import type { Level, Session } from "../protocol";
+import type { Repos, Transition } from "../repos";
+import type { Sidecar } from "../sidecar";
+import type { Terminals } from "../terminals";
+import { reported, type Severity, tell } from "../ui/messages";
+import { joined, sentences } from "../ui/text";
 
-export function alert({ terminals }: App, { before, after }: Transition): void {
-  if (after.removed) return;
-  const { name, setup, agent } = after;
-  const notices = after.notices.filter((notice) => !before?.notices.includes(notice));
-  const failed = setup.state !== before?.setup.state && ["failed", "timed-out"].includes(setup.state);
-  if (failed) {
-    const widen = setup.denied && buttons(after, { "Widen Sandbox…": "widenSandbox" });
-    tell("Error", `Setup ${words(setup.state)} in ${name}: ${setup.tail ?? "it printed nothing."}`, {
-      ...buttons(after, { "Show Log": "setupLog", "Run Again": "runSetup" }),
-      ...widen,
-    });
-  }
-  if (agent.activity === "attention" && before?.agent.activity !== "attention" && !terminals.inFront(after)) {
-    tell("Warning", `${name} needs your attention.`, buttons(after, { "Open Terminal": "attach" }));
-  }
-  if (agent.state === "exited" && before?.agent.state !== "exited" && agent.kind !== "interactive" && agent.kind !== "resumed") {
-    const { text, color } = agentLook(agent);
-    tell(
-      color === colors.bad ? "Error" : "Information",
-      `${name}: ${text}.`,
-      buttons(after, { "Show Log": "agentLog", "Show Changes": "diff" }),
+const severities: Record<Level, Severity> = {
+  attention: "Warning",
+  error: "Error",
+  busy: "Information",
+  success: "Information",
+  quiet: "Information",
+};
+
+export class Alerts {
+  /** By session id, the last event that the user knows of. */
+  private readonly told = new Map<string, string>();
+  /** The ids of the sessions whose command reports its own outcome. */
+  private readonly muted = new Set<string>();
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly sidecar: Sidecar,
+    private readonly repos: Repos,
+    private readonly terminals: Terminals,
+  ) {
+    const markShown = () => repos.sessions.forEach((session) => this.markIfShown(session));
+    context.subscriptions.push(
+      repos.onTransition((transition) => this.follow(transition)),
+      repos.onLoad(markShown),
+      vscode.window.tabGroups.onDidChangeTabs(markShown),
+      vscode.window.onDidChangeWindowState(markShown),
     );
   }
-  if (notices.length > 0 && !failed) {
-    // VS Code cuts a message to one line unless it has a button.
-    const next =
-      setup.state === "needs-approval" && !after.untrusted ? buttons(after, { Review: "reviewSession" }) : { Dismiss: cancel };
-    tell("Information", `${name}: ${sentences(...notices)}`, next);
-  }
-}
 
-function buttons(session: Session, commands: Record<string, CommandName>): Buttons {
-  return Object.fromEntries(
-    Object.entries(commands).map(([label, name]) => [label, () => invoke(name, { repo: session.repo, session })]),
-  );
+  /** Runs work that reports its own outcome, so that the state that it leaves is not told a second time. */
+  async during<T>(sessions: Session[], work: () => Thenable<T>): Promise<T> {
+    for (const { id } of sessions) this.muted.add(id);
+    try {
+      return await work();
+    } finally {
+      // The notification of that state may still be on its way. A session that has gone has no state to tell.
+      const states = await Promise.allSettled(
+        sessions.map((session) => this.sidecar.request("getSession", ref(session))),
+      );
+      for (const state of states) {
+        if (state.status === "fulfilled") this.remember(state.value);
+      }
+      for (const { id } of sessions) this.muted.delete(id);
+    }
+  }
+
+  private follow({ before, after }: Transition): void {
+    if (after.removed) return void this.told.delete(after.id);
+    const { alert, text, detail, level, next } = after.summary;
+    const isNews = alert !== undefined && alert !== before?.summary.alert && alert !== this.told.get(after.id);
+    this.remember(after);
+    const shown = this.markIfShown(after) && alert?.startsWith("agent");
+    const notices = after.notices.filter((notice) => !before?.notices.includes(notice));
+    if (isNews && !shown && !this.muted.has(after.id)) {
+      tell(severities[level], joined(" — ", `${this.name(after)}: ${text}`, detail), offerButtons(next, after.repo));
+    } else if (notices.length > 0 && !isNews) {
+      tell("Information", `${this.name(after)}: ${sentences(...notices)}`);
+    }
+  }
+
+  private remember({ id, summary: { alert } }: Session): void {
+    if (alert) this.told.set(id, alert);
+  }
+
+  private name({ name, repo }: Session): string {
+    return this.repos.all.length > 1 ? `${name} (${this.repos.name(repo)})` : name;
+  }
+
+  /** Tells the sidecar when the user sees an agent that was waiting to be seen, and reports whether they do. */
+  private markIfShown(session: Session): boolean {
+    if (!session.agent.unseen || !this.terminals.onScreen(session)) return false;
+    void reported(() => this.sidecar.request("seen", ref(session)));
+    return true;
+  }
 }

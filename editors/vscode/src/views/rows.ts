@@ -1,28 +1,23 @@
-// The rows of the three views. Tooltips are strings, never Markdown.
+// The rows of repositories, scripts and schedules. Tooltips are strings, never Markdown.
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { invocation, primaryCommand, type Target } from "../commands/invoke";
-import type { ReviewFile, Schedule, Session } from "../protocol";
+import { commandId, invocation, type Target } from "../offers";
+import type { ReviewFile, Schedule } from "../protocol";
+import { grants, ownCommands } from "../repo-settings";
 import type { Repo } from "../repos";
-import { fileState } from "../review-page";
-import { agentLook, colors, longStatus, type Look, sessionLook, shortStatus, when, words } from "./looks";
+import { fileState } from "../review/page";
+import { joined, when } from "../ui/text";
+import { levelIcon } from "./looks";
 
-/** A row is also the argument of the commands in its menu. */
-export type Row = Omit<vscode.TreeItem, "resourceUri"> & Target;
+/** A row is also the target of the commands in its menu, which the words of its contextValue choose. */
+export type Row = Omit<vscode.TreeItem, "resourceUri"> & Target & { children?: Row[] };
 
-function appearance({ text, icon, color }: Look): Pick<Row, "description" | "iconPath"> {
-  return { description: text, iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined) };
-}
-
-function lines(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join("\n");
-}
-
-export function repoRow({ path }: Repo): Row {
+export function repoRow({ path }: Repo, label: string, children: Row[]): Row {
   return {
     repo: path,
     id: path,
-    label: basename(path),
+    label,
+    children,
     tooltip: path,
     iconPath: new vscode.ThemeIcon("repo"),
     contextValue: "repo",
@@ -30,67 +25,58 @@ export function repoRow({ path }: Repo): Row {
   };
 }
 
-export function sessionRows(repo: Repo): Row[] {
-  const newestFirst = [...repo.sessions.values()].sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
-  return newestFirst.map((session) => sessionRow(repo, session));
+export function scriptRows(repo: Repo): Row[] {
+  return [...fileRows(repo), ...settingRows(repo)];
 }
 
-function sessionRow(repo: Repo, session: Session): Row {
-  const status = repo.status.get(session.id);
-  const look = sessionLook(session);
-  const target = { repo: repo.path, session };
-  const primary = primaryCommand(session);
-  return {
-    ...target,
-    ...appearance({ ...look, text: [look.text, status && shortStatus(status)].filter(Boolean).join(" · ") }),
-    id: `${repo.path}:${session.name}:${session.id}`,
-    label: session.name,
-    contextValue: session.actions.join(" "),
-    command: primary && invocation(primary, target),
-    tooltip: lines(
-      `Branch: ${session.branch}${session.pr ? `, from pull request ${session.pr}` : ""}`,
-      status && `Changes: ${longStatus(status)}`,
-      `Setup: ${words(session.setup.state)}`,
-      session.agent.kind && `Agent: ${agentLook(session.agent).text} (${session.agent.kind})`,
-      `Port: ${session.port}`,
-      `Created: ${when(session.createdAt)}`,
-      `Worktree: ${session.path}`,
-      ...session.notices,
-    ),
-  };
-}
-
-export function scriptRows({ path: repo, files }: Repo): Row[] {
+function fileRows({ path: repo, files }: Repo): Row[] {
   return files.map((file) => ({
     repo,
-    file,
-    ...appearance(fileLook(file)),
+    argument: file.path,
+    id: `${repo}:${file.path}`,
     label: basename(file.path),
-    contextValue: `file-${file.state}`,
-    command: invocation("review", { repo, file }),
-    tooltip: lines(file.path, file.problem, ...file.warnings),
+    description: fileState(file),
+    iconPath: fileIcon(file),
+    contextValue: `script script-${file.state}`,
+    command: invocation("approve", { repo, argument: file.path }),
+    tooltip: joined("\n", file.path, file.problem, ...file.warnings),
   }));
 }
 
-function fileLook(file: ReviewFile): Look {
-  const text = fileState(file);
-  if (file.problem) return { text, icon: "error", color: colors.bad };
-  return file.state === "approved"
-    ? { text, icon: "verified", color: colors.good }
-    : { text, icon: "shield", color: colors.waiting };
+function fileIcon({ problem, state }: ReviewFile): vscode.ThemeIcon {
+  if (problem) return levelIcon("error");
+  return state === "approved" ? levelIcon("success", "verified") : levelIcon("attention", "shield");
+}
+
+/** The settings that are not at their defaults. */
+function settingRows({ path: repo, settings }: Repo): Row[] {
+  const labels = { ...ownCommands, ...grants };
+  const keys = Object.keys(labels) as (keyof typeof labels)[];
+  return keys
+    .filter((key) => settings[key])
+    .map((key) => ({
+      id: `${repo}:${key}`,
+      label: labels[key].label,
+      description: typeof settings[key] === "string" ? settings[key] : "granted",
+      iconPath: new vscode.ThemeIcon(key in grants ? "key" : "terminal"),
+      command: { command: commandId("settings"), title: "Change", arguments: [{ repo, argument: key }] },
+    }));
 }
 
 export function scheduleRows({ path: repo, schedules }: Repo): Row[] {
   return schedules.map((schedule) => {
-    const { name, cron, timeZone, prompt, check, last } = schedule;
+    const { name, cron, timeZone, prompt, check, next, last } = schedule;
     return {
       repo,
-      schedule,
-      ...appearance(scheduleLook(schedule)),
+      argument: name,
+      id: `${repo}:${name}`,
       label: name,
+      description: joined(" · ", last?.result, next && `next ${when(next)}`),
+      iconPath: scheduleIcon(schedule),
       contextValue: "schedule",
-      tooltip: lines(
-        `When: ${cron} ${timeZone ?? ""}`,
+      tooltip: joined(
+        "\n",
+        `When: ${joined(" ", cron, timeZone)}`,
         `Prompt: ${prompt}`,
         check && `Check: ${check}`,
         last && `Last run: ${when(last.at)}, ${last.result}`,
@@ -100,8 +86,7 @@ export function scheduleRows({ path: repo, schedules }: Repo): Row[] {
   });
 }
 
-function scheduleLook({ next, last }: Schedule): Look {
-  const text = [last?.result, next && `next ${when(next)}`].filter(Boolean).join(" · ");
+function scheduleIcon({ last }: Schedule): vscode.ThemeIcon {
   const failed = last?.result === "failed" || last?.result === "interrupted";
-  return failed ? { text, icon: "error", color: colors.bad } : { text, icon: "calendar" };
+  return failed ? levelIcon("error") : levelIcon("quiet", "calendar");
 }

@@ -1,22 +1,29 @@
 import * as vscode from "vscode";
-import type { Repos } from "../repos";
-import { count } from "../ui";
+import { commandId } from "../offers";
+import { needsUser, type Repos } from "../repos";
+import { count, joined, plain, shorten } from "../ui/text";
 
-/** Counts the sessions, and stands out while an agent asks for attention. */
+/** Counts the sessions. While one needs the user, it names that one and leads there. */
 export function createStatusBar(repos: Repos): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("sessions", vscode.StatusBarAlignment.Left);
   item.name = "Tyba";
-  item.command = "tybaSidecar.sessions.focus";
   const update = () => {
     const { sessions } = repos;
-    const running = sessions.filter(({ setup, agent }) => setup.state === "running" || agent.state === "running").length;
-    const asking = sessions.filter(({ agent }) => agent.activity === "attention").length;
-    const text = [sessions.length ? count(sessions.length, "session") : "Tyba", running && `${running} running`]
-      .filter(Boolean)
-      .join(", ");
-    item.text = `$(hubot) ${text}${asking ? ` $(bell-dot) ${asking}` : ""}`;
-    item.tooltip = asking ? `Tyba: ${count(asking, "agent")} asking for attention` : "Tyba: show the sessions";
-    item.backgroundColor = asking ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    const [first, ...others] = sessions.filter(needsUser);
+    if (first) {
+      const waiting = plain(`${shorten(first.name, 24)}: ${shorten(first.summary.text, 40)}`);
+      item.text = joined(" ", "$(bell-dot)", waiting, others.length > 0 && `(+${others.length})`);
+      item.tooltip = "Go to the next session that needs you";
+      item.command = commandId("next");
+      item.backgroundColor = new vscode.ThemeColor("statusBarItem.warningBackground");
+    } else {
+      const working = sessions.filter(({ summary }) => summary.level === "busy").length;
+      const total = sessions.length > 0 ? count(sessions.length, "session") : "Tyba";
+      item.text = `$(hubot) ${joined(", ", total, working > 0 && `${working} working`)}`;
+      item.tooltip = "Show the sessions";
+      item.command = commandId("list");
+      item.backgroundColor = undefined;
+    }
     if (repos.all.length > 0) item.show();
     else item.hide();
   };

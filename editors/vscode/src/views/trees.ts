@@ -1,53 +1,69 @@
 // The views of the side bar. With several repositories, each groups its rows.
 import * as vscode from "vscode";
-import { paced } from "../pace";
-import type { Repo, Repos } from "../repos";
-import { count } from "../ui";
-import { repoRow, type Row, scheduleRows, scriptRows, sessionRows } from "./rows";
+import { needsUser, type Repo, type Repos } from "../repos";
+import { count } from "../ui/text";
+import { repoRow, type Row, scheduleRows, scriptRows } from "./rows";
+import { sessionRows } from "./session-rows";
 
 export function createTrees(repos: Repos): vscode.Disposable {
-  const sessions = createTree("sessions", repos, sessionRows);
-  const schedules = createTree("schedules", repos, scheduleRows);
-  const loadDetails = paced(2000, async () => {
-    if (sessions.visible || schedules.visible) await repos.loadDetails();
+  const sessions = new Tree("sessions", repos, sessionRows);
+  const trees = [sessions, new Tree("scripts", repos, scriptRows), new Tree("schedules", repos, scheduleRows)];
+  let nextMinute: NodeJS.Timeout | undefined;
+  const update = () => {
+    for (const tree of trees) tree.update();
+    const waiting = repos.sessions.filter(needsUser).length;
+    sessions.view.badge = { value: waiting, tooltip: `${count(waiting, "session")} waiting for you` };
+    // A waiting time is the only thing on screen that changes without news from the sidecar.
+    clearTimeout(nextMinute);
+    if (waiting > 0) nextMinute = setTimeout(update, 60_000);
+  };
+  return vscode.Disposable.from(...trees.map(({ view }) => view), repos.onChange(update), {
+    dispose: () => clearTimeout(nextMinute),
   });
-  // Edits, commits and skipped runs come with no notification.
-  const poll = setInterval(() => vscode.window.state.focused && loadDetails(), 10_000);
-  return vscode.Disposable.from(
-    { dispose: () => clearInterval(poll) },
-    sessions,
-    schedules,
-    createTree("scripts", repos, scriptRows),
-    sessions.onDidChangeVisibility(loadDetails),
-    schedules.onDidChangeVisibility(loadDetails),
-    vscode.window.onDidChangeWindowState(({ focused }) => focused && loadDetails()),
-    repos.onLoad(loadDetails),
-    repos.onTransition(loadDetails),
-    repos.onChange(() => {
-      const asking = repos.sessions.filter(({ agent }) => agent.activity === "attention").length;
-      sessions.badge = { value: asking, tooltip: `${count(asking, "agent")} asking for attention` };
-    }),
-  );
 }
 
-function createTree(view: string, repos: Repos, rows: (repo: Repo) => Row[]): vscode.TreeView<Row> {
-  // A button that is clicked during a refresh loses its row, so a tree refreshes only when it differs.
-  let shown = "";
-  const differs = (): boolean => {
-    const before = shown;
-    shown = JSON.stringify(repos.all.map((repo) => [repo.path, rows(repo)]));
-    return shown !== before;
-  };
-  const treeDataProvider: vscode.TreeDataProvider<Row> = {
-    onDidChangeTreeData: (refresh) =>
-      repos.onChange(() => {
-        if (differs()) refresh();
-      }),
-    getTreeItem: (row) => row,
-    getChildren: (parent) => {
-      if (!parent && repos.all.length > 1) return repos.all.filter((repo) => rows(repo).length > 0).map(repoRow);
-      return repos.all.filter(({ path }) => !parent || path === parent.repo).flatMap(rows);
-    },
-  };
-  return vscode.window.createTreeView(`tybaSidecar.${view}`, { treeDataProvider });
+class Tree implements vscode.TreeDataProvider<Row> {
+  readonly view: vscode.TreeView<Row>;
+  private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private roots: Row[] = [];
+
+  constructor(
+    name: string,
+    private readonly repos: Repos,
+    private readonly rows: (repo: Repo) => Row[],
+  ) {
+    this.view = vscode.window.createTreeView(`tybaSidecar.${name}`, {
+      treeDataProvider: this,
+      canSelectMany: name === "sessions",
+    });
+  }
+
+  getTreeItem(row: Row): Row {
+    return row;
+  }
+
+  getChildren(parent?: Row): Row[] {
+    return parent ? (parent.children ?? []) : this.roots;
+  }
+
+  /** A button that is clicked while its row is redrawn loses that row, so only rows that differ are redrawn. */
+  update(): void {
+    const roots = this.currentRoots();
+    const ids = (rows: Row[]) => rows.map(({ id }) => id).join("\n");
+    if (ids(roots) !== ids(this.roots)) {
+      this.roots = roots;
+      return this.changed.fire(undefined);
+    }
+    const differing = this.roots.filter((row, index) => JSON.stringify(row) !== JSON.stringify(roots[index]));
+    for (const row of differing) Object.assign(row, roots[this.roots.indexOf(row)]);
+    if (differing.length > 0) this.changed.fire(differing);
+  }
+
+  private currentRoots(): Row[] {
+    const { all } = this.repos;
+    if (all.length === 1) return all.flatMap(this.rows);
+    const groups = all.map((repo) => repoRow(repo, this.repos.name(repo.path), this.rows(repo)));
+    return groups.filter(({ children }) => children?.length);
+  }
 }

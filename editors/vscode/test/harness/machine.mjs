@@ -1,6 +1,15 @@
 // A scratch machine: a HOME, the real binary, and code-server with the packaged extension.
 import { execFileSync, spawn } from "node:child_process";
-import { accessSync, constants, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -8,21 +17,17 @@ import { chromium } from "playwright-core";
 import { buildVsix, projectDir } from "../../scripts/vsix.mjs";
 import { patience, Window } from "./window.mjs";
 
+const agent = readFileSync(new URL("agent.py", import.meta.url), "utf8");
+
+// Headless, it runs the repository's alone.sh, or else saves its prompt.
 const agentConfig = `
 [agent]
 default = "demo"
 
 [agents.demo]
-interactive = ["sh", "-c", '''
-echo "demo agent in $TYBA_SESSION, GREETING is \${GREETING:-unset}"
-while printf '> ' && read -r line; do
-  case $line in
-    !*) eval "\${line#!}" ;;
-    *) echo "heard: $line" ;;
-  esac
-done''']
-resume = ["sh", "-c", "echo resumed; exec cat"]
-headless = ["sh", "-c", "echo working alone; cat > prompt.txt; touch done.txt"]
+interactive = ["python3", "-c", ${JSON.stringify(agent)}, "{prompt}"]
+resume = ["python3", "-c", ${JSON.stringify(`print("resumed")\n${agent}`)}, "{prompt}"]
+headless = ["sh", "-c", "echo working alone; [ ! -e alone.sh ] || exec sh alone.sh; cat > prompt.txt; touch done.txt"]
 `;
 
 // The real one would edit the crontab of whoever runs the tests, whatever HOME is.
@@ -35,15 +40,18 @@ const baseSettings = {
   "workbench.tips.enabled": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.reduceMotion": "on",
+  // A tooltip would cover the row that the next step clicks.
+  "workbench.hover.delay": 100_000,
   "window.autoDetectColorScheme": true,
   "window.title": "${rootName}",
   "chat.disableAIFeatures": true,
-  "git.enabled": false,
+  // The built-in extensions ignore --disable-telemetry.
+  "telemetry.telemetryLevel": "off",
   "security.workspace.trust.enabled": false,
   "terminal.integrated.gpuAcceleration": "off",
 };
 
-function which(name) {
+export function which(name) {
   for (const dir of process.env.PATH.split(delimiter)) {
     try {
       accessSync(join(dir, name), constants.X_OK);
@@ -74,7 +82,10 @@ export class Machine {
   #url;
 
   async start() {
-    write(join(this.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
+    write(
+      join(this.home, ".gitconfig"),
+      "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
+    );
     write(join(this.home, ".config/tyba-sidecar/config.toml"), agentConfig);
     write(join(this.home, ".profile"), 'PATH="$HOME/bin:$PATH"\n');
     write(join(this.home, "bin/crontab"), scratchCrontab, 0o755);
@@ -106,7 +117,10 @@ export class Machine {
       stdio: ["ignore", "pipe", "ignore"],
     });
     this.#url = await listening(this.#server);
-    this.#browser = await chromium.launch({ executablePath: which("chromium"), args: ["--disable-gpu", "--disable-quic"] });
+    this.#browser = await chromium.launch({
+      executablePath: which("chromium"),
+      args: ["--disable-gpu", "--disable-quic"],
+    });
   }
 
   async stop() {
@@ -139,6 +153,11 @@ export class Machine {
     return JSON.parse(
       execFileSync(this.binary, [...args, "--json"], { cwd: dir, env: this.env, encoding: "utf8", stdio: "pipe" }),
     );
+  }
+
+  /** Runs a shell command in a session's sandbox, as its agent would. */
+  inside(repo, name, command) {
+    execFileSync(this.binary, ["exec", name, "--", "sh", "-c", command], { cwd: repo, env: this.env, stdio: "pipe" });
   }
 
   session(repo, name) {

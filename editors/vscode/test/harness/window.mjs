@@ -1,7 +1,10 @@
 // One VS Code window, driven as a user would. Every step waits for what it needs.
+import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { extensionDir } from "../../scripts/vsix.mjs";
+
+const manifest = JSON.parse(readFileSync(join(extensionDir, "package.json"), "utf8"));
 
 export const patience = Number(process.env.TYBA_TEST_PATIENCE ?? 90_000);
 
@@ -29,12 +32,44 @@ export class Window {
     this.page = page;
     this.picker = page.locator(".quick-input-widget");
     this.statusBar = page.locator('.statusbar-item[id="tyba-sidecar.tyba-sidecar.sessions"]');
-    this.review = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+  }
+
+  /** The webview page that has this heading. */
+  webview(heading) {
+    return this.#frameWith((frame) => frame.locator("h1", { hasText: heading }));
+  }
+
+  webviewText(text) {
+    return this.#frameWith((frame) => frame.getByText(text).first());
+  }
+
+  #frameWith(locate) {
+    return eventually(async () => {
+      for (const frame of this.page.frames().slice(1)) {
+        // A frame may go while it is being asked.
+        const [{ value: shown }] = await Promise.allSettled([locate(frame).isVisible()]);
+        if (shown) return frame;
+      }
+    });
+  }
+
+  /** Fills in the form that has this title, by the fields' names, and presses Enter. */
+  async form(title, answers = {}) {
+    const form = await this.webview(title);
+    await form.locator("[name]:focus").waitFor();
+    for (const [name, value] of Object.entries(answers)) {
+      const field = form.locator(`[name=${name}]`);
+      const isChoice = await field.evaluate(({ tagName }) => tagName === "SELECT");
+      await (isChoice ? field.selectOption({ label: value }) : field.fill(value));
+    }
+    await this.page.keyboard.press("Enter");
+    return form;
   }
 
   /** Waits for the extension, and shows its views. */
   async showViews() {
-    await this.statusBar.click();
+    await this.statusBar.waitFor();
+    await this.page.locator(".activitybar").getByRole("tab", { name: "Tyba" }).click();
     await this.view("Sessions").waitFor();
     return this;
   }
@@ -43,8 +78,15 @@ export class Window {
     return this.page.context().close();
   }
 
+  /** Runs a command of the palette. Ours go by their bare title. */
   command(title) {
-    return this.#quickOpen(`>${title}`, title);
+    const ours = manifest.contributes.commands.find((command) => command.title === title);
+    const label = ours ? `${ours.category}: ${title}` : title;
+    return this.#quickOpen(`>${label}`, label);
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
   }
 
   openFile(path) {
@@ -92,13 +134,31 @@ export class Window {
   }
 
   view(name) {
-    return this.page.locator(".sidebar .pane").filter({ has: this.page.locator(".pane-header .title", { hasText: name }) });
+    return this.page
+      .locator(".sidebar .pane")
+      .filter({ has: this.page.locator(".pane-header .title", { hasText: name }) });
   }
 
   row(view, label, state = "") {
     return this.view(view)
       .locator(".monaco-list-row")
       .filter({ has: this.page.getByText(label, { exact: true }), hasText: state });
+  }
+
+  /** Walks a row's context menu. */
+  async menu(view, label, ...titles) {
+    await this.row(view, label).click({ button: "right" });
+    for (const name of titles) {
+      const item = this.page.getByRole("menuitem", { name });
+      // A menu ignores the mouse button for a moment after it opens, but not the keyboard.
+      await item.hover();
+      await this.page.keyboard.press("Enter");
+    }
+  }
+
+  async unfold(view, label) {
+    const row = this.row(view, label);
+    if ((await row.getAttribute("aria-expanded")) === "false") await row.locator(".monaco-tl-twistie").click();
   }
 
   /** Clicks one of the buttons that a row shows under the pointer. */
@@ -109,14 +169,11 @@ export class Window {
       return appears(button);
     });
     await button.click();
-    // If the view was refreshing just then, VS Code drops the row and the command asks which was meant.
-    const question = /^Choose a (session|schedule)/;
-    if (await appears(this.picker.getByPlaceholder(question))) await this.choose(question, label);
   }
 
   /** Runs a command from the palette on a session. */
   async onSession(title, name) {
-    await this.command(`Tyba: ${title}`);
+    await this.command(title);
     await this.choose("Choose a session", name);
   }
 
@@ -138,7 +195,14 @@ export class Window {
   /** Leaves the next step no editor and no notification. */
   async tidy() {
     await this.command("View: Close All Editors");
-    await this.command("Notifications: Clear All Notifications");
+    await this.clearNotifications();
+  }
+
+  async clearNotifications() {
+    const center = this.page.locator(".notifications-center.visible");
+    if (!(await center.isVisible())) await this.page.locator('[id="status.notifications"]').click();
+    const clear = center.locator(".codicon-notifications-clear-all:not(.disabled)");
+    await ((await clear.isVisible()) ? clear : center.locator(".codicon-notifications-hide")).click();
   }
 
   dialog(text) {
@@ -149,8 +213,28 @@ export class Window {
     return this.dialog(text).getByRole("button", { name, exact: true }).click();
   }
 
-  reviewButton(name) {
-    return this.review.getByRole("button", { name, exact: true });
+  /** Clicks a choice of the review of a script. */
+  async review(choice) {
+    await (await this.webview(".tyba/")).getByRole("button", { name: choice, exact: true }).click();
+  }
+
+  /** Writes a comment on the line of a diff's right side that has this text. */
+  async comment(line, text) {
+    const plus = this.page.locator(".editor.modified .comment-range-glyph.line-hover");
+    await eventually(async () => {
+      await this.page.mouse.move(0, 0);
+      await this.page.locator(".editor.modified .view-line", { hasText: line }).hover({ position: { x: 20, y: 5 } });
+      return appears(plus, 500);
+    });
+    await plus.click();
+    await this.page.locator(".review-widget .comment-form .monaco-editor.focused").waitFor();
+    await this.page.keyboard.type(text);
+    await this.page.getByRole("button", { name: "Add Comment" }).click();
+    await this.page.locator(".review-widget .comment-body", { hasText: text }).waitFor();
+  }
+
+  tab(label) {
+    return this.page.locator(".tabs-container .tab", { hasText: label });
   }
 
   editorLine(text) {
@@ -158,11 +242,14 @@ export class Window {
   }
 
   terminal(text) {
-    return this.page.locator(".terminal-wrapper.active .xterm-rows", { hasText: text });
+    return this.page.locator(".xterm-rows:visible", { hasText: text });
   }
 
-  async typeInTerminal(line) {
-    await this.page.locator(".terminal-wrapper.active .xterm-screen").click({ position: { x: 10, y: 10 } });
+  /** Types a line into the terminal that shows this text. */
+  async typeInTerminal(text, line) {
+    await this.terminal(text)
+      .locator("..")
+      .click({ position: { x: 10, y: 10 } });
     await this.page.keyboard.type(`${line}\n`);
   }
 

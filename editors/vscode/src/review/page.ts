@@ -1,11 +1,11 @@
 // The page beside a file under review. It runs no script: each choice is a
 // link that carries the hash of the version it was drawn for.
-import type { ReviewFile } from "./protocol";
-import { capitalize } from "./ui";
+import type { ReviewFile } from "../protocol";
+import { capitalize, escapeHtml } from "../ui/text";
 
 export const answerCommand = "tybaSidecar.answerReview";
 
-export type Answer = "pass" | "approve" | "fullAccess" | "revoke";
+export type Answer = "pass" | "approve" | "fullAccess" | "revoke" | "edit";
 
 export interface Page {
   file: ReviewFile;
@@ -40,14 +40,15 @@ export function reviewPage({ file, owner, replaced, stylesheet, cspSource }: Pag
   <link rel="stylesheet" href="${stylesheet}">
 </head>
 <body>
-  <h1>${escape(file.path)}</h1>
-  <p class="facts">${escape(facts)}</p>
-  ${warnings.map((text) => (text ? `<p class="warning">${escape(capitalize(text))}</p>` : "")).join("")}
+  <h1>${escapeHtml(file.path)}</h1>
+  <p class="facts">${escapeHtml(facts)}</p>
+  ${warnings.map((text) => (text ? `<p class="warning">${escapeHtml(capitalize(text))}</p>` : "")).join("")}
   ${file.problem ? "" : `<p>${effect(file)}</p>`}
   <nav${replaced ? ' class="replaced"' : ""}>${offered.map(([answer, label]) => link(file, answer, label)).join("")}</nav>
   ${file.diff && `<h2>Since the last approval</h2><pre>${diffLines(file.diff)}</pre>`}
   ${offered.some(([answer]) => answer === "fullAccess") ? '<p class="note">Full access runs it outside the sandbox, with all that you can reach. It is for scripts that need Docker or a keychain.</p>' : ""}
-  ${file.sha256 && `<p class="facts hash">SHA-256 ${escape(file.sha256)}</p>`}
+  ${file.file ? `<p class="links">${link(file, "edit", "Edit this file")}</p>` : ""}
+  ${file.sha256 && `<p class="facts hash">SHA-256 ${escapeHtml(file.sha256)}</p>`}
 </body>
 </html>`;
 }
@@ -76,10 +77,6 @@ function diffLines(diff: string): string {
   const hunks = diff.replace(/^--- .*\n\+\+\+ .*\n/, "").trimEnd();
   return hunks
     .split("\n")
-    .map((line) => `<div class="${diffClasses[line.charAt(0)] ?? ""}">${escape(line)}</div>`)
+    .map((line) => `<div class="${diffClasses[line.charAt(0)] ?? ""}">${escapeHtml(line)}</div>`)
     .join("");
-}
-
-function escape(text: string): string {
-  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

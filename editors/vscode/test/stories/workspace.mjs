@@ -3,11 +3,10 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { write } from "./harness/machine.mjs";
-import { story, useMachine } from "./harness/story.mjs";
-import { eventually } from "./harness/window.mjs";
+import { write } from "../harness/machine.mjs";
+import { machine, story } from "../harness/story.mjs";
+import { eventually } from "../harness/window.mjs";
 
-const machine = useMachine();
 const planted = join(machine.root, "planted");
 let api, web;
 
@@ -19,7 +18,10 @@ function openWorkspace() {
   const file = join(machine.home, "all.code-workspace");
   write(
     file,
-    JSON.stringify({ folders: ["api", "web", "notes"].map((path) => ({ path })), settings: { "tybaSidecar.path": planted } }),
+    JSON.stringify({
+      folders: ["api", "web", "notes"].map((path) => ({ path })),
+      settings: { "tybaSidecar.path": planted },
+    }),
   );
   return machine.open(file);
 }
@@ -42,14 +44,12 @@ story("a workspace of several folders", openWorkspace, async (window, step) => {
   await step("each repository has its sessions", async () => {
     machine.tyba(web, "new", "from-shell", "--no-agent");
     await window.row("Sessions", "from-shell").waitFor();
-    await window.command("Tyba: New Session…");
+    await window.command("New Session…");
     await window.choose("Choose a repository", "api");
-    await window.answer("Name the task", "unprepared");
-    await window.choose("Choose a base");
-    await window.choose("Choose an agent", "No agent");
-    await window.reviewButton("Go On Without It").click();
+    await window.form("New Session", { name: "unprepared", agent: "No agent, only the worktree" });
+    await window.review("Go On Without It");
     await window.row("Sessions", "unprepared", "setup needs approval").waitFor();
-    assert.deepEqual(await window.view("Sessions").locator(".label-name").allInnerTexts(), [
+    assert.deepEqual(await window.view("Sessions").locator("[aria-expanded] .label-name").allInnerTexts(), [
       "api",
       "unprepared",
       "web",
@@ -59,8 +59,8 @@ story("a workspace of several folders", openWorkspace, async (window, step) => {
   });
 
   await step("setup that was skipped runs after a review", async () => {
-    await window.notificationButton("the setup script did not run", "Review");
-    await window.reviewButton("Approve").click();
+    await window.notificationButton("setup needs approval", "Review");
+    await window.review("Approve");
     await window.row("Sessions", "unprepared", "ready").waitFor();
     await window.tidy();
   });

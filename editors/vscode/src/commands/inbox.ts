@@ -1,0 +1,37 @@
+// Going to a session.
+import * as vscode from "vscode";
+import type { App } from "../app";
+import { invoke, ref, showingAction } from "../offers";
+import type { Action, Session } from "../protocol";
+import { inInboxOrder, needsUser } from "../repos";
+import { confirmQuietly } from "../ui/messages";
+import { inView, pickSession } from "./pickers";
+
+/** Goes to the session that has waited longest or, from one that waits, to the one after it. */
+export async function next(app: App): Promise<void> {
+  const waiting = app.repos.sessions.filter(needsUser);
+  const current = waiting.findIndex((session) => inView(app, session));
+  const session = waiting[(current + 1) % waiting.length];
+  if (!session) return confirmQuietly("No session needs you");
+  // What waits may be a question that no terminal or log shows, such as an approval.
+  const [offer] = session.summary.next ?? [];
+  if (offer && asking.includes(offer.action)) await invoke(offer.action, { ...ref(session), argument: offer.argument });
+  else await show(app, session);
+}
+
+/** The actions that put a question to the user before they do anything. */
+const asking: Action[] = ["review", "trust", "allowHost"];
+
+export async function goTo(app: App): Promise<void> {
+  const sessions = inInboxOrder(await app.sidecar.request("listSessions", { all: true }));
+  await show(app, await pickSession(app, "Go to Session", sessions));
+}
+
+export async function show({ sidecar }: App, session: Session): Promise<void> {
+  await invoke(showingAction(session) ?? "open", ref(session));
+  if (session.agent.unseen) await sidecar.request("seen", ref(session));
+}
+
+export function showView(view: "sessions" | "schedules"): Thenable<unknown> {
+  return vscode.commands.executeCommand(`tybaSidecar.${view}.focus`);
+}

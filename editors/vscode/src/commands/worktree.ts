@@ -1,0 +1,69 @@
+// Work on a session's branch: commit, catch up with the target, resolve conflicts.
+import * as vscode from "vscode";
+import type { App } from "../app";
+import { invoke, offerButtons, ref } from "../offers";
+import type { Session, UpdateParams } from "../protocol";
+import type { Repos } from "../repos";
+import { busy, nothing, tell } from "../ui/messages";
+import { count, sentences } from "../ui/text";
+
+/**
+ * Opens a worktree in a window of its own, where VS Code's git extension shows its conflicts. In this
+ * window the agent's files would reach extensions that run the configuration beside them.
+ */
+export async function open({ repos }: App, session: Session): Promise<void> {
+  if (repos.isOpenHere(session)) return showSourceControl();
+  await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(session.path), { forceNewWindow: true });
+}
+
+/** When a worktree's own window opens on a conflict, shows Source Control. */
+export function revealConflicts(repos: Repos): vscode.Disposable {
+  return repos.onTransition(({ before, after }) => {
+    const firstStatus = before?.status === undefined;
+    if (firstStatus && after.status?.unresolved?.length && repos.isOpenHere(after)) showSourceControl();
+  });
+}
+
+function showSourceControl(): void {
+  void vscode.commands.executeCommand("workbench.view.scm");
+}
+
+export async function commit({ sidecar, forms }: App, session: Session): Promise<void> {
+  const fields = { message: { label: "Message", kind: "lines", placeholder: session.task } as const };
+  const form = { title: "Commit", about: `All that is uncommitted in ${session.name}`, fields, submit: "Commit" };
+  const made = await forms.ask(form, ({ message }) =>
+    sidecar.request("commit", { ...ref(session), message: message.trim() }),
+  );
+  if (made.files.length === 0) nothing(`${session.name} has nothing to commit.`);
+  const outcome = `Committed ${count(made.files.length, "file")} in ${session.name}`;
+  tell("Information", sentences(outcome, ...made.notices), {
+    Merge: () => invoke("merge", ref(session)),
+    "Pull Request": () => invoke("pullRequest", ref(session)),
+  });
+}
+
+export async function update(
+  { sidecar, alerts }: App,
+  session: Session,
+  how: Partial<UpdateParams> = {},
+): Promise<void> {
+  const { name } = session;
+  const { target, changed, notices, next } = await alerts.during([session], () =>
+    sidecar.requestSlowly(`Updating ${name}`, "update", { ...how, ...ref(session) }),
+  );
+  const outcome = how.abort
+    ? `${name} is as it was before`
+    : `${name} ${changed ? "is now" : "was already"} up to date with ${target}`;
+  tell("Information", sentences(outcome, ...notices), offerButtons(next, session.repo));
+}
+
+export async function showConflicts({ sidecar, documents }: App, repo: string): Promise<void> {
+  const conflicts = await busy("Looking for conflicts", sidecar.request("conflicts", { repo }));
+  if (conflicts.length === 0) nothing("No session conflicts with another, or with its target.");
+  const lines = conflicts.flatMap(({ between, files }) => [
+    `${between.join(" and ")}:`,
+    ...files.map((file) => `  ${file}`),
+    "",
+  ]);
+  await documents.showReport("Tyba conflicts", lines);
+}

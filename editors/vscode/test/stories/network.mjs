@@ -1,0 +1,75 @@
+// What a session may reach, and what listens in it. Every server here is the test's own, on loopback.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { inRepo, machine, story } from "../harness/story.mjs";
+import { eventually } from "../harness/window.mjs";
+
+const files = {
+  ".tyba/run.sh": "exec python3 -u -m http.server --bind 127.0.0.1 47123\n",
+  "index.html": "the shop's page\n",
+};
+
+/** A prompt on which the agent fetches a page. */
+const fetching = (host) =>
+  `!python3 -c 'import urllib.request as u; print(u.urlopen("http://${host}").read())' 2>&1 | tail -1`;
+
+story("the network", inRepo("network", files), async (window, step, repo) => {
+  await step("a new host is asked about once, and the answer reaches the waiting request", async () => {
+    await window.showViews();
+    machine.tyba(repo, "new", "web", "--prompt", fetching("new.test"));
+    const question = await window.notification(/web.*new\.test/);
+    await window.row("Sessions", "web", "asks to reach new.test").waitFor();
+    assert.equal(await window.page.locator(".notifications-center .notification-list-item").count(), 1);
+    await window.screenshot("host");
+    await question.getByRole("button", { name: /^(No|Deny)/ }).click();
+    await window.row("Sessions", "web", "asks to reach").waitFor({ state: "detached" });
+    await window.row("Sessions", "web").click();
+    await window.terminal("Error").waitFor();
+    await window.clearNotifications();
+  });
+
+  await step("a port of this machine that was refused is allowed from the list", async () => {
+    const server = createServer((_, response) => response.end("hello from outside")).listen(0, "127.0.0.1");
+    await once(server.unref(), "listening");
+    const host = `localhost:${server.address().port}`;
+    const verdict = () =>
+      machine.tyba(repo, "network", "list").find(({ port }) => port === server.address().port)?.verdict;
+    await window.typeInTerminal("Error", fetching(host));
+    await eventually(() => verdict() === "refused");
+    await window.command("Show Hosts That Sessions Asked For");
+    await window.choose("Choose a host", host);
+    await window.choose("Choose an answer", /session/i);
+    await eventually(() => verdict() !== "refused");
+    await window.typeInTerminal("Error", fetching(host));
+    await window.terminal("hello from outside").waitFor();
+  });
+
+  await step("the app runs once its script is approved, and its address opens", async () => {
+    await window.onSession("Run App", "web");
+    await window.review("Approve");
+    await window.editorLine("Serving HTTP").waitFor();
+    const { url } = await eventually(() => machine.session(repo, "web").servers?.[0]);
+    await window.unfold("Sessions", "web");
+    const opening = window.page.context().waitForEvent("page");
+    await window.row("Sessions", url).click();
+    await window.screenshot("servers");
+    await (await opening).getByText("the shop's page").waitFor();
+  });
+
+  await step("focus puts it on its own port number", async () => {
+    await window.onSession("Put App on Its Own Port Numbers", "web");
+    await window.notification("web has localhost:47123");
+    assert.equal(await (await fetch("http://127.0.0.1:47123")).text(), "the shop's page\n");
+    await window.onSession("Stop App", "web");
+    await eventually(() => !machine.session(repo, "web").servers?.length);
+  });
+
+  await step("a grant is asked about, confirmed and shown", async () => {
+    await window.command("Repository Settings…");
+    await window.choose("Choose what to change", "Open network");
+    await window.dialogButton("Grant open network", "Grant");
+    await window.row("Scripts", "Open network", "granted").waitFor();
+    assert.equal(machine.tyba(repo, "repo", "show").openNetwork, true);
+  });
+});

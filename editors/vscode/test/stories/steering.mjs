@@ -1,0 +1,133 @@
+// From a typed task to a commented diff to an undo, with several agents at work.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { write } from "../harness/machine.mjs";
+import { inRepo, machine, story } from "../harness/story.mjs";
+import { eventually } from "../harness/window.mjs";
+
+const files = { "pager.js": "export const size = 10;\nexport const first = 0;\n", "data.json": '{"a": 1,}\n' };
+
+/** The number of terminals that are attached to a repository's agents. */
+function attached(repo) {
+  const processes = execFileSync("ps", ["-Aww", "-o", "args="], { encoding: "utf8" }).split("\n");
+  return processes.filter((line) => line.includes(`-C ${repo} attach`)).length;
+}
+
+story("steering", inRepo("steering", files), async (window, step, repo) => {
+  const { page } = window;
+  const screenOf = (name) => machine.tyba(repo, "peek", name).text;
+  let pager;
+
+  await step("a task of several lines names the session, and reaches the agent whole", async () => {
+    await window.showViews();
+    await window.command("New Session…");
+    await (await window.webview("New Session")).locator("[name=prompt]:focus").waitFor();
+    await page.keyboard.type("Fix the pager");
+    await page.keyboard.press("Shift+Enter");
+    await page.keyboard.insertText("It skips a page.\nAdd a test.\nKeep it short.");
+    await page.keyboard.press("Enter");
+    await window.terminal(/heard: Fix the pager\s*It skips a page\.\s*Add a test\.\s*Keep it short\./).waitFor();
+    pager = machine.session(repo, "fix-pager");
+    await page.locator(".xterm.focus").waitFor();
+    await eventually(() => !machine.session(repo, "fix-pager").agent.unseen);
+    assert.equal(await page.locator(".notification-list-item").count(), 0);
+  });
+
+  await step("agents that ask out of sight are told of, listed first, and reached with one key", async () => {
+    machine.tyba(repo, "new", "a-session-with-a-very-long-name", "--prompt", "?run rm -rf build");
+    await window.notification("a-session-with-a-very-long-name: asks: run rm -rf build");
+    machine.tyba(repo, "new", "docs", "--prompt", "?open [this](command:workbench.action.quit)");
+    const question = await window.notification(/docs: .*open/);
+    assert.equal(await question.locator(".notification-list-item-message a").count(), 0);
+    await window.statusBar.getByText(/rm -rf build.*\(\+1\)/).waitFor();
+    const names = await window.view("Sessions").locator("[aria-level='1'] .label-name").allInnerTexts();
+    assert.deepEqual(names, ["a-session-with-…", "docs", "fix-pager"]);
+    await window.screenshot("inbox");
+    await window.clearNotifications();
+
+    await window.terminal("heard: Fix the pager").locator("..").click();
+    await page.keyboard.press("Control+Alt+J");
+    await window.terminal("May I run rm -rf build?").waitFor();
+    await page.keyboard.press("Control+Alt+J");
+    await window.terminal("May I open").waitFor();
+  });
+
+  await step("a prompt for an agent that is asking waits for the answer", async () => {
+    await window.onSession("Send to Agent…", "docs");
+    await window.form("Send to Agent", { text: "then stop" });
+    await (await window.notification(/^docs: .*(queued|waits)/)).getByRole("button", { name: "Take Back" }).waitFor();
+    await window.clearNotifications();
+    await window.typeInTerminal("May I open", "no");
+    await window.terminal(/answered: no.*heard: then stop/).waitFor();
+  });
+
+  await step("a turn that ends behind another tab is told", async () => {
+    await window.tab("fix-pager").click();
+    await window.typeInTerminal(
+      "heard: Fix the pager",
+      "!until rm go; do sleep 0.1; done 2>&-; sed -i s/10/20/ pager.js",
+    );
+    await window.row("Sessions", "fix-pager", "working").waitFor();
+    await window.tab("docs").click();
+    write(join(pager.path, "go"), "");
+    await window.notification("fix-pager: ");
+    await window.clearNotifications();
+  });
+
+  await step("comments on the diff outlast a reload, as the terminals do, and go as one prompt", async () => {
+    await window.rowButton("Sessions", "fix-pager", "Show Changes");
+    await window.comment("first = 0", "Pages count from 1");
+    await window.comment("size = 20", "Why 20?");
+    await window.screenshot("comments");
+    await window.reload();
+    await window.tab("docs").click();
+    await window.terminal("heard: then stop").waitFor();
+    await page.locator(".statusbar-item", { hasText: "Send 2 comments to fix-pager" }).click();
+    await eventually(() =>
+      /pager\.js:1.*size = 20.*Why 20\?.*pager\.js:2.*Pages count from 1/s.test(screenOf("fix-pager")),
+    );
+    await page.locator(".statusbar-item", { hasText: "Send 2 comments" }).waitFor({ state: "detached" });
+    await window.row("Sessions", "fix-pager").click();
+    await window.terminal("Pages count from 1").waitFor();
+    assert.equal(attached(repo), 3);
+  });
+
+  await step("a turn is shown alone, undone, and brought back", async () => {
+    await window.typeInTerminal("Pages count from 1", "!echo mistake > wrong.txt; rm pager.js");
+    await eventually(() => !existsSync(join(pager.path, "pager.js")));
+    await eventually(() => machine.session(repo, "fix-pager").agent.turn === "done");
+    await window.onSession("Show Changes of a Turn…", "fix-pager");
+    await window.choose("the turn to show");
+    await window.editorLine("mistake").waitFor();
+    await window.editorLine("size = 20").waitFor();
+    await window.onSession("Undo a Turn…", "fix-pager");
+    await window.choose("the turn to undo");
+    await eventually(() => !existsSync(join(pager.path, "wrong.txt")));
+    assert.match(readFileSync(join(pager.path, "pager.js"), "utf8"), /size = 20/);
+    await window.notificationButton("fix-pager: ", "Bring It Back");
+    await eventually(() => existsSync(join(pager.path, "wrong.txt")));
+    await window.clearNotifications();
+  });
+
+  await step("a problem in a file is sent with its place", async () => {
+    await window.openFile("data.json");
+    await page.locator(".squiggly-error").first().waitFor({ state: "attached" });
+    await page.keyboard.press("F8");
+    await page.keyboard.press("Control+.");
+    await page.locator(".action-widget .focused", { hasText: "Send to Agent" }).waitFor();
+    await page.keyboard.press("Enter");
+    await window.choose("Choose a session", "docs");
+    await window.form("Send to Agent");
+    await eventually(() => /data\.json:1.*Trailing comma/s.test(screenOf("docs")));
+  });
+
+  await step("an agent that exits out of sight is told of, and its screen can be read", async () => {
+    machine.tyba(repo, "new", "quitter", "--prompt", "!echo last $(echo words); exit 3 # quit");
+    await window.notification(/quitter: .*exited with status 3/);
+    await window.clearNotifications();
+    await window.row("Sessions", "quitter").click();
+    await window.editorLine("last words").waitFor();
+  });
+});
