@@ -116,13 +116,15 @@ func suits(ctx context.Context, s *workspace.Session, want wanted) (advance work
 	return advance, ok
 }
 
-func becomeSession(ctx context.Context, s *workspace.Session, transition *session.Transition, from origin, advance worktree.Advance) error {
+func becomeSession(
+	ctx context.Context, s *workspace.Session, transition *session.Transition, from origin, advance worktree.Advance,
+) error {
 	name, err := s.Repo.Sessions.ClaimName(s.Record.ID, from.stem, from.taken)
 	if err != nil {
 		return err
 	}
 	err = s.UpdateIf(moveTo(session.Creating, func(record *session.Record) {
-		record.Name, record.Branch, record.Task = name, branchPrefix+name, from.record.Task
+		record.Name, record.Branch, record.Task = name, from.branchFor(name), from.record.Task
 		record.Base, record.Into, record.BaseIsKept = from.record.Base, from.record.Into, from.record.BaseIsKept
 		record.FromCheckout, record.CreatedAt = from.record.FromCheckout, time.Now().UTC()
 		for topic, notices := range from.record.Notices {
@@ -134,12 +136,10 @@ func becomeSession(ctx context.Context, s *workspace.Session, transition *sessio
 	}
 	advanced := make(chan error, 1)
 	go func() { advanced <- advance.Apply(ctx, s.Tree.Git().Holding(transition.Lock), s.Tree.Config) }()
-	indexReady := sync.OnceValue(func() error { return <-advanced })
 	if err = s.Tree.Reveal(ctx, transition.Lock, s.Record.Base); err == nil {
 		spawnChores(s.Repo) // Starting their host costs nothing while git is at work.
-		err = s.Private().Reseed(ctx, indexReady)
 	}
-	if err = cmp.Or(indexReady(), err); err == nil {
+	if err = cmp.Or(<-advanced, err); err == nil {
 		err = s.Tree.Complete()
 	}
 	if err == nil {

@@ -136,7 +136,9 @@ func (f refill) buildAhead(ctx context.Context, record session.Record, inputs *s
 	return built, err
 }
 
-func checkOutAhead(ctx context.Context, r *workspace.Repo, transition *session.Transition, record session.Record) (*workspace.Session, error) {
+func checkOutAhead(
+	ctx context.Context, r *workspace.Repo, transition *session.Transition, record session.Record,
+) (*workspace.Session, error) {
 	s, err := register(r, record)
 	if err != nil {
 		return nil, err
@@ -156,9 +158,12 @@ func checkOutAhead(ctx context.Context, r *workspace.Repo, transition *session.T
 }
 
 // describeAhead makes the record of a spare whose setup has ended, if that has left it fit to be claimed.
-func describeAhead(ctx context.Context, s *workspace.Session, inputs *spare.Inputs, seen spare.Observation) (built spare.Record, err error) {
+func describeAhead(
+	ctx context.Context, s *workspace.Session, inputs *spare.Inputs, seen spare.Observation,
+) (built spare.Record, err error) {
 	if result := s.Record.Setup; result.State != api.SetupSucceeded {
-		return built, fault.New(fault.Failed, "%s: %s", summary.Shortfall(result.State), strings.Join(strings.Fields(result.Tail), " "))
+		tail := strings.Join(strings.Fields(result.Tail), " ")
+		return built, fault.New(fault.Failed, "%s: %s", summary.Shortfall(result.State), tail)
 	}
 	if committed, err := s.Private().HasCommitted(ctx); err != nil || committed {
 		return built, cmp.Or[error](err, fault.New(fault.Failed, "it makes a commit, and there is no branch for that yet"))
@@ -166,8 +171,9 @@ func describeAhead(ctx context.Context, s *workspace.Session, inputs *spare.Inpu
 	if now, err := aheadInputs(ctx, s.Repo, s.Record); err != nil || now == nil || now.Key != inputs.Key {
 		return built, cmp.Or(err, spare.ErrOvertaken)
 	}
-	trace, err := inputs.Trace(ctx, s.Record.Path, seen)
-	return spare.Record{Commit: s.Record.Base, Key: inputs.Key, Trace: trace, Size: disk.Usage(s.Record.Path, string(s.Folder))}, withCure(err)
+	built = spare.Record{Commit: s.Record.Base, Key: inputs.Key, Size: disk.Usage(s.Record.Path, string(s.Folder))}
+	built.Trace, err = inputs.Trace(ctx, s.Record.Path, seen)
+	return built, withCure(err)
 }
 
 // discardAhead tears down and deletes a spare, unless it has just been claimed.

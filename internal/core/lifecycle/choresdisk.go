@@ -81,53 +81,11 @@ func trimCaches(sessions session.Store, limit disk.Bytes) error {
 func removedSessions(m *workspace.Machine) (removed []session.Record) {
 	for _, sessions := range m.Stores() {
 		records, _, _ := sessions.All() // What cannot be read is left alone.
-		removed = append(removed, slices.DeleteFunc(records, func(record session.Record) bool { return record.Phase != session.Removed })...)
+		removed = append(removed, records...)
 	}
+	removed = slices.DeleteFunc(removed, func(record session.Record) bool { return record.Phase != session.Removed })
 	slices.SortFunc(removed, func(a, b session.Record) int { return a.Removal.At.Compare(b.Removal.At) })
 	return removed
-}
-
-// shareBlocks makes the files of spares and sessions reflinks of the checkout's, or
-// of each other's, where the file system has those. It does that once for each.
-func shareBlocks(ctx context.Context, r *workspace.Repo) error {
-	if !disk.CanShare(r.Machine.Data) {
-		return nil
-	}
-	marks := map[string]string{} // for each work tree, the file that says that it is done
-	for _, plain := range spare.List(r.File("spares")) {
-		if _, offered := plain.Offered(); offered {
-			marks[plain.Tree()] = filepath.Join(string(plain), "shared")
-		}
-	}
-	records, _, err := r.Sessions.All()
-	for _, record := range records {
-		inUse := record.Phase == session.Ready || record.Phase == session.Ahead
-		if inUse && record.Setup.State != api.SetupRunning && !record.Untrusted {
-			marks[record.Path] = r.Sessions.Folder(record.ID).Path("shared")
-		}
-	}
-	// A few are enough: they have the installs that the checkout may lack.
-	const mostSources = 4
-	sources := []string{r.Checkout()}
-	for tree, mark := range marks {
-		if store.Exists(mark) && len(sources) < mostSources {
-			sources = append(sources, tree)
-		}
-	}
-	for tree, mark := range marks {
-		if store.Exists(mark) {
-			continue
-		}
-		if err := disk.Share(ctx, tree, sources...); err != nil {
-			return err
-		}
-		// Its folder is gone if the spare has been claimed meanwhile.
-		err = errors.Join(err, store.IgnoreMissing(os.WriteFile(mark, nil, 0o600)))
-		if len(sources) < mostSources {
-			sources = append(sources, tree)
-		}
-	}
-	return err
 }
 
 // DiskUse tells what the spares, the caches and the trash of all repositories take, and what bounds each.
@@ -149,17 +107,16 @@ func DiskUse(_ context.Context, m *workspace.Machine) []api.Check {
 	for _, record := range removed {
 		trash += meter.Add(m.File("sessions", record.ID))
 	}
-	reflinks := ""
+	spareBound := fmt.Sprintf("unless you set spare.count, a repository's stay within %d%% of the free space", spare.DiskShare)
 	if disk.CanShare(m.Data) {
-		reflinks = "; most of that is shared through reflinks"
+		spareBound = "reflinks make that less on this file system; " + spareBound
 	}
+	cacheBound := fmt.Sprintf("a repository's downloads are deleted above %s, and all when its last session expires", cacheLimit)
+	trashBound := fmt.Sprintf("each is kept for 7 days, or for less above %s if it had no uncommitted work", trashLimit)
 	return []api.Check{
-		{Name: "spares", OK: true, Detail: fmt.Sprintf(
-			"%s in %d%s; unless you set spare.count, a repository's stay within %d%% of the free space", spares, spareCount, reflinks, spare.DiskShare)},
-		{Name: "caches", OK: true, Detail: fmt.Sprintf(
-			"%s; a repository's downloads are deleted above %s, and all when its last session expires", caches, cacheLimit)},
-		{Name: "trash", OK: true, Detail: fmt.Sprintf(
-			"%s in %d removed sessions; each is kept for 7 days, or for less above %s if it had no uncommitted work", trash, len(removed), trashLimit)},
+		{Name: "spares", OK: true, Detail: fmt.Sprintf("%s (spares: %d); %s", spares, spareCount, spareBound)},
+		{Name: "caches", OK: true, Detail: fmt.Sprintf("%s; %s", caches, cacheBound)},
+		{Name: "trash", OK: true, Detail: fmt.Sprintf("%s (removed sessions: %d); %s", trash, len(removed), trashBound)},
 	}
 }
 

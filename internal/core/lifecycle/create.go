@@ -47,7 +47,9 @@ func CreateSession(ctx context.Context, r *workspace.Repo, p api.CreateParams) (
 	})
 }
 
-func build(ctx context.Context, r *workspace.Repo, transition *session.Transition, id string, p api.CreateParams) (*workspace.Session, error) {
+func build(
+	ctx context.Context, r *workspace.Repo, transition *session.Transition, id string, p api.CreateParams,
+) (*workspace.Session, error) {
 	from, err := originOf(ctx, r, id, p)
 	if err != nil {
 		return nil, err
@@ -66,7 +68,7 @@ func build(ctx context.Context, r *workspace.Repo, transition *session.Transitio
 	if record.Name, err = r.Sessions.ClaimName(id, from.stem, from.taken); err != nil {
 		return nil, err
 	}
-	record.Branch = cmp.Or(record.Branch, branchPrefix+record.Name)
+	record.Branch = from.branchFor(record.Name)
 	s, err := register(r, record)
 	if err != nil {
 		return nil, err

@@ -38,7 +38,8 @@ func Init(ctx context.Context, r *workspace.Repo, p api.InitParams) (api.Proposa
 	}
 	proposed := proposal.For(project)
 	if len(proposed.Files) == 0 && len(proposed.Problems) > 0 {
-		return api.Proposal{}, fault.New(fault.Failed, "%s", strings.Join(proposed.Problems, "; ")).WithHint("correct that, then try again")
+		return api.Proposal{}, fault.New(fault.Failed, "%s", strings.Join(proposed.Problems, "; ")).
+			WithHint("correct that, then try again")
 	}
 	result := api.Proposal{
 		Repo: r.Checkout(), Sources: append([]string{}, proposed.Sources...), Files: []api.ProposedFile{},
@@ -54,10 +55,13 @@ func Init(ctx context.Context, r *workspace.Repo, p api.InitParams) (api.Proposa
 			return result, fault.New(fault.Failed, "cannot save %s: %v", file.Path, err).
 				WithHint("make %s an ordinary folder that you can write to", consent.Folder)
 		}
-		result.Files = append(result.Files, api.ProposedFile{Path: file.Path, Content: file.Content, Display: text.Visible(file.Content), State: state})
-		if state == api.ProposalOffered {
+		result.Files = append(result.Files, api.ProposedFile{
+			Path: file.Path, Content: file.Content, Display: text.Visible(file.Content), State: state,
+		})
+		switch state {
+		case api.ProposalOffered:
 			result.Next = []api.Offer{api.ActionWriteInit.Offer()}
-		} else if state == api.ProposalWritten {
+		case api.ProposalWritten:
 			result.Next = []api.Offer{api.ActionApprove.Offer()}
 		}
 	}

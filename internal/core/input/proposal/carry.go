@@ -50,7 +50,9 @@ func (d *draft) importTool(tool tool) bool {
 		d.problem(tool.file, doc.err)
 		return false
 	}
-	d.setup, d.teardown, d.run = d.carry(tool, found, found.setup), d.carry(tool, found, found.teardown), d.carry(tool, found, found.run)
+	d.setup = d.carry(tool, found, found.setup)
+	d.teardown = d.carry(tool, found, found.teardown)
+	d.run = d.carry(tool, found, found.run)
 	if keys := leftOver("", doc.values); len(keys) > 0 {
 		list := strings.Join(keys[:min(len(keys), 12)], ", ")
 		d.note("these keys of %s were not carried over: %.400s", tool.file, list)
@@ -166,8 +168,9 @@ func (d *draft) cautions(commands []string) (comments []string) {
 func writesThroughLink(script string) bool {
 	var linked bool
 	for line := range strings.Lines(script) {
-		_, appendedTo, appends := strings.Cut(line, ">>")
-		if linked && (appends && strings.Contains(appendedTo, ".env") || strings.Contains(line, "sed -i") && strings.Contains(line, ".env")) {
+		_, appendedTo, _ := strings.Cut(line, ">>")
+		_, edited, _ := strings.Cut(line, "sed -i")
+		if linked && strings.Contains(appendedTo+edited, ".env") {
 			return true
 		}
 		linked = linked || strings.Contains(line, "ln -") && strings.Contains(line, ".env")

@@ -40,21 +40,30 @@ func (p nodePackage) staysInWorktree(command string, depth int) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(calls(command), func(words []string) bool {
-		if name := words[len(words)-1]; nodeLockFiles[words[0]] != nil && len(words) == 3 && words[1] == "run" && p.script(name) != "" {
-			const deepest = 2
-			return depth >= deepest || len(command) > 500 || slices.ContainsFunc([]string{"pre", "", "post"}, func(prefix string) bool {
-				return !p.staysInWorktree(p.script(prefix+name), depth+1)
-			})
+	const deepest, longest = 2, 500
+	for _, words := range calls(command) {
+		runsScript := len(words) == 3 && nodeLockFiles[words[0]] != nil && words[1] == "run" && p.script(words[2]) != ""
+		if !runsScript && !isContained(words) || runsScript && (depth >= deepest || len(command) > longest) {
+			return false
 		}
-		line := strings.Join(words, " ")
-		for _, runner := range []string{"npx -y ", "npx --yes ", "npx ", "bunx ", "pnpm exec ", "pnpm dlx "} {
-			line = strings.TrimPrefix(line, runner)
+		for _, prefix := range []string{"pre", "", "post"} {
+			if runsScript && !p.staysInWorktree(p.script(prefix+words[2]), depth+1) {
+				return false
+			}
 		}
-		global := slices.Contains(words, "-g") || slices.Contains(words, "--global")
-		known := line == "yarn" || slices.ContainsFunc(contained, func(start string) bool { return strings.HasPrefix(line+" ", start+" ") })
-		return global || !known
-	})
+	}
+	return true
+}
+
+func isContained(words []string) bool {
+	if slices.Contains(words, "-g") || slices.Contains(words, "--global") {
+		return false
+	}
+	line := strings.Join(words, " ") + " "
+	for _, runner := range []string{"npx -y ", "npx --yes ", "npx ", "bunx ", "pnpm exec ", "pnpm dlx "} {
+		line = strings.TrimPrefix(line, runner)
+	}
+	return line == "yarn " || slices.ContainsFunc(contained, func(start string) bool { return strings.HasPrefix(line, start+" ") })
 }
 
 // checkLifecycleScripts looks at the project's own scripts that an install runs.
@@ -64,7 +73,8 @@ func (d *draft) checkLifecycleScripts(installs []install) {
 			d.checkComposerScripts(path.Join(install.dir, "composer.json"))
 		} else if install.isNode() {
 			for _, file := range d.Tracked {
-				if dir := path.Dir(file); path.Base(file) == "package.json" && (dir == install.dir || install.covers(dir) && !isIncidental(dir)) {
+				dir := path.Dir(file)
+				if path.Base(file) == "package.json" && (dir == install.dir || install.covers(dir) && !isIncidental(dir)) {
 					d.checkNodeScripts(file)
 				}
 			}

@@ -27,7 +27,9 @@ type install struct {
 }
 
 var ecosystems = []ecosystem{
-	{[]string{"pnpm-lock.yaml", "bun.lock", "bun.lockb", "yarn.lock", "package-lock.json", "npm-shrinkwrap.json", "package.json"}, planNode},
+	{[]string{
+		"pnpm-lock.yaml", "bun.lock", "bun.lockb", "yarn.lock", "package-lock.json", "npm-shrinkwrap.json", "package.json",
+	}, planNode},
 	{[]string{"uv.lock", "poetry.lock", "Pipfile.lock", "requirements.txt", "pyproject.toml"}, planPython},
 	{[]string{"go.work", "go.mod"}, always("go mod download")},
 	{[]string{"Cargo.lock", "Cargo.toml"}, always("cargo fetch")},
@@ -120,7 +122,8 @@ func planPython(d *draft, dir, file string) install {
 	project := d.text(path.Join(dir, "pyproject.toml"))
 	switch {
 	case file == "uv.lock":
-		return install{program: "uv", commands: []string{"uv sync --frozen"}, coversBelow: strings.Contains(project, "[tool.uv.workspace]")}
+		isWorkspace := strings.Contains(project, "[tool.uv.workspace]")
+		return install{program: "uv", commands: []string{"uv sync --frozen"}, coversBelow: isWorkspace}
 	case file == "poetry.lock" || file == "pyproject.toml" && strings.Contains(project, "[tool.poetry]"):
 		// By default Poetry keeps the environment in its cache, where an editor outside would not find it.
 		return install{program: "poetry", commands: []string{"POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"}}

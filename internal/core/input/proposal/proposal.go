@@ -105,7 +105,8 @@ func (d *draft) config(installs []install) string {
 	if d.sideEffect == "" {
 		out.WriteString("# Setup only fills the worktree, so it can run before a session is asked for.\nahead = true\n")
 	} else {
-		out.WriteString(comment("Turn this on, to have setup run before a session is asked for,\nif this has no effect outside the worktree: " + d.sideEffect))
+		out.WriteString("# Setup can run before a session is asked for. Turn that on if this step\n")
+		out.WriteString(comment("changes nothing outside the worktree: " + d.sideEffect))
 		out.WriteString("\nahead = false\n")
 		d.note("setup.ahead is off, because this may have effects outside the worktree: %s", d.sideEffect)
 	}

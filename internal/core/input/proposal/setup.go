@@ -10,7 +10,9 @@ import (
 // This file writes the scripts of a project that has none for another tool.
 
 var (
-	misePins = []string{"mise.toml", ".mise.toml", ".config/mise.toml", ".config/mise/config.toml", "mise/config.toml", ".tool-versions"}
+	misePins = []string{
+		"mise.toml", ".mise.toml", ".config/mise.toml", ".config/mise/config.toml", "mise/config.toml", ".tool-versions",
+	}
 	// otherPins are read by whichever version manager the user has, if any.
 	otherPins = []string{".nvmrc", ".node-version", ".python-version", ".ruby-version", "rust-toolchain.toml", "rust-toolchain"}
 )

@@ -43,13 +43,15 @@ func (d *draft) tools() []tool {
 	conductor := [][2]string{
 		{"CONDUCTOR_ROOT_PATH", `"$REPO_DIR"`}, {"CONDUCTOR_WORKSPACE_PATH", `"$WORKTREE_DIR"`},
 		{"CONDUCTOR_WORKSPACE_NAME", `"$TYBA_SESSION"`}, {"CONDUCTOR_WORKSPACE_ID", `"$TYBA_SESSION_ID"`},
-		{"CONDUCTOR_PORT", `"$TYBA_PORT"`}, {"CONDUCTOR_DEFAULT_BRANCH", text.Quote(d.DefaultBranch)}, {"CONDUCTOR_IS_LOCAL", "1"},
+		{"CONDUCTOR_PORT", `"$TYBA_PORT"`}, {"CONDUCTOR_DEFAULT_BRANCH", text.Quote(d.DefaultBranch)},
+		{"CONDUCTOR_IS_LOCAL", "1"},
 	}
 	return []tool{
 		{"Conductor", ".conductor/settings.toml", readConductor, conductor},
 		{"Conductor", "conductor.json", readConductor, conductor},
 		{"Superset", ".superset/config.json", readSuperset, [][2]string{
-			{"SUPERSET_ROOT_PATH", `"$REPO_DIR"`}, {"SUPERSET_WORKSPACE_PATH", `"$WORKTREE_DIR"`}, {"SUPERSET_WORKSPACE_NAME", `"$TYBA_SESSION"`},
+			{"SUPERSET_ROOT_PATH", `"$REPO_DIR"`}, {"SUPERSET_WORKSPACE_PATH", `"$WORKTREE_DIR"`},
+			{"SUPERSET_WORKSPACE_NAME", `"$TYBA_SESSION"`},
 		}},
 		{"worktrunk", ".config/wt.toml", readWorktrunk, nil},
 		{"Cursor", ".cursor/worktrees.json", readCursor, [][2]string{{"ROOT_WORKTREE_PATH", `"$REPO_DIR"`}}},

@@ -64,7 +64,8 @@ func (d *draft) translateHook(hook string) string {
 		if d.exists(".worktreeinclude") {
 			return comment("The files of .worktreeinclude are copied before this script runs.")
 		}
-		return strings.TrimSpace(d.leaveOut(hook, "a .worktreeinclude file can name the ignored files to copy") + "\n" + d.copyEnvFiles())
+		mark := d.leaveOut(hook, "a .worktreeinclude file can name the ignored files to copy")
+		return strings.TrimSpace(mark + "\n" + d.copyEnvFiles())
 	}
 	command, err := d.fillTemplates(hook)
 	switch {

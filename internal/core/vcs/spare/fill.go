@@ -49,7 +49,10 @@ func (p Pool) suits(ctx context.Context, spare Spare, built Record, changesFrom 
 		return false
 	}
 	changes, err := changesFrom(built.Commit)
-	return err == nil && !ChangesRules(changes) && len(changes) < farBehind && p.git(spare).Run(ctx, "diff-files", "--quiet") == nil
+	if err != nil || ChangesRules(changes) || len(changes) >= farBehind {
+		return false
+	}
+	return p.git(spare).Run(ctx, "diff-files", "--quiet") == nil
 }
 
 func (p Pool) build(ctx context.Context, commit string, budget Budget) (built Record, err error) {

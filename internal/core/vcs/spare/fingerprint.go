@@ -124,7 +124,8 @@ type withoutInstalls struct{ fs.FS }
 
 func (w withoutInstalls) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(w.FS, name)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "node_modules" || entry.Name() == ".git" }), err
+	isLarge := func(entry fs.DirEntry) bool { return entry.Name() == "node_modules" || entry.Name() == ".git" }
+	return slices.DeleteFunc(entries, isLarge), err
 }
 
 func (w withoutInstalls) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.FS, name) }

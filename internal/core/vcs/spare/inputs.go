@@ -67,7 +67,9 @@ func ReadInputs(ctx context.Context, repo git.Repository, declared []string, scr
 }
 
 func mentionInstalls(scripts []Script) bool {
-	return slices.ContainsFunc(scripts, func(script Script) bool { return script.Shell && strings.Contains(script.Text, "node_modules") })
+	return slices.ContainsFunc(scripts, func(script Script) bool {
+		return script.Shell && strings.Contains(script.Text, "node_modules")
+	})
 }
 
 // Hold reports whether the early setup of a spare in the folder tree is what setup
@@ -103,8 +105,8 @@ func (in *Inputs) affectedBy(file git.File, trace *Trace, tree string) bool {
 	// A script may have changed to any folder before it names a file.
 	names := func(glob string) bool { return matches(glob) || strings.Contains(glob, ".") && matches("**/"+glob) }
 	_, opened := slices.BinarySearch(trace.Opened, file.Path)
-	if opened || file.Mode == git.ModeSubmodule || isManifest(file.Path) ||
-		slices.ContainsFunc(in.declared, matches) || slices.ContainsFunc(in.declared, holds) || slices.ContainsFunc(trace.Named, names) {
+	declared := slices.ContainsFunc(in.declared, matches) || slices.ContainsFunc(in.declared, holds)
+	if opened || declared || file.Mode == git.ModeSubmodule || isManifest(file.Path) || slices.ContainsFunc(trace.Named, names) {
 		return true
 	}
 	// A file that was there and was not opened can have mattered only by its name.

@@ -123,7 +123,10 @@ func (p Pool) Claim(ctx context.Context, claimed Spare, commit string) bool {
 			continue
 		}
 		changes, err := changesFrom(built.Commit)
-		if err == nil && !ChangesRules(changes) && spare.Move(Ready, Claimed) == nil && os.Rename(string(spare), string(claimed)) == nil {
+		if err != nil || ChangesRules(changes) {
+			continue
+		}
+		if spare.Move(Ready, Claimed) == nil && os.Rename(string(spare), string(claimed)) == nil {
 			return worktree.Advance{From: built.Commit, To: commit, Changes: changes}.Apply(ctx, p.git(claimed), p.Config) == nil
 		}
 	}

@@ -76,9 +76,10 @@ func TestTheCountFollowsTheBursts(t *testing.T) {
 		demand, now := Demand(filepath.Join(t.TempDir(), "starts")), time.Now()
 		for _, event := range history {
 			now = now.Add(map[rune]time.Duration{'.': time.Second, ' ': time.Hour, 'w': MaxAge}[event])
-			if event == '.' {
+			switch event {
+			case '.':
 				testenv.Must(t, demand.Started(now))
-			} else if event == 'r' {
+			case 'r':
 				testenv.Must(t, demand.Refilled())
 			}
 		}

@@ -61,7 +61,8 @@ func (in *Inputs) Trace(ctx context.Context, tree string, seen Observation) (*Tr
 	}
 	defer root.Close()
 	// Git reads its own files whenever the product looks at the worktree.
-	opened := slices.DeleteFunc(slices.Clone(seen.Opened), func(name string) bool { return strings.HasPrefix(path.Base(name), ".git") })
+	isGits := func(name string) bool { return strings.HasPrefix(path.Base(name), ".git") }
+	opened := slices.DeleteFunc(slices.Clone(seen.Opened), isGits)
 	slices.Sort(opened)
 	scripts, reading := slices.Clone(in.scripts), in.Reading
 	followed := map[string]bool{}

@@ -74,7 +74,8 @@ func (r *reader) collectCall(call *syntax.CallExpr) {
 func keepsValue(param *syntax.ParamExp) bool {
 	plain := param.Param != nil && !param.Excl && !param.Length && param.Slice == nil && param.Repl == nil &&
 		param.Flags == nil && len(param.Modifiers) == 0
-	return plain && (param.Exp == nil || hasDefault(param) || param.Exp.Op == syntax.ErrorUnset || param.Exp.Op == syntax.ErrorUnsetOrNull)
+	required := param.Exp != nil && (param.Exp.Op == syntax.ErrorUnset || param.Exp.Op == syntax.ErrorUnsetOrNull)
+	return plain && (param.Exp == nil || hasDefault(param) || required)
 }
 
 func hasDefault(param *syntax.ParamExp) bool {
