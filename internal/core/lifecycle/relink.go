@@ -115,9 +115,6 @@ func adopt(r *workspace.Repo, old *workspace.Repo, before session.Record) error 
 		return err
 	}
 	run.StopAll(s)
-	if err := s.Private().Relocate(); err != nil {
-		return err
-	}
 	if record.Phase.Live() {
 		if s.Tree.Intact(record.Name) == nil {
 			err = s.Tree.Link()
