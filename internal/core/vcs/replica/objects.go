@@ -131,6 +131,7 @@ func (p *pass) exportApart(groups map[string][]string, names []string, export fu
 	case name == forReflog:
 		p.in.reflog = nil
 	case strings.HasPrefix(name, "refs/"):
+		p.noteFetched(name, true)
 		set(&p.Stuck, name, ids[0]+" "+strings.Join(strings.Fields(err.Error()), " "))
 	default:
 		for _, id := range ids {

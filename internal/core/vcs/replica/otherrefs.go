@@ -79,8 +79,16 @@ func (p *pass) joinOtherRefs(ctx context.Context) error {
 
 func (p *pass) setPrivate(ref, value string) {
 	set(&p.Private, ref, value)
-	p.Fetched = slices.DeleteFunc(p.Fetched, func(fetched string) bool { return fetched == ref })
-	if name, isTag := strings.CutPrefix(ref, tags); isTag && value != "" && strings.Contains(p.fetchHead(), "\ttag '"+name+"' of ") {
+	p.noteFetched(ref, value != "")
+}
+
+// noteFetched remembers a private tag that the last fetch brought, and so is not the agent's work.
+func (p *pass) noteFetched(ref string, private bool) {
+	name, isTag := strings.CutPrefix(ref, tags)
+	switch known := slices.Index(p.Fetched, ref); {
+	case known >= 0 && !private:
+		p.Fetched = slices.Delete(p.Fetched, known, known+1)
+	case known < 0 && private && isTag && strings.Contains(p.fetchHead(), "\ttag '"+name+"' of "):
 		p.Fetched = append(p.Fetched, ref)
 	}
 }

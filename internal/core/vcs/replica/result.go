@@ -69,11 +69,14 @@ func (r Replica) result(st state, current string) Result {
 		}
 	}
 	for _, ref := range slices.Sorted(maps.Keys(st.Stuck)) {
+		if strings.HasPrefix(ref, remotes) {
+			continue
+		}
+		_, reason, _ := strings.Cut(st.Stuck[ref], " ")
+		notice("%s stays in the sandbox, because the repository lacks part of its history (%s)", ref, reason)
 		// A remote still has what was fetched from it.
-		if !strings.HasPrefix(ref, remotes) {
-			_, reason, _ := strings.Cut(st.Stuck[ref], " ")
+		if !slices.Contains(st.Fetched, ref) {
 			result.Stuck = append(result.Stuck, ref)
-			notice("%s stays in the sandbox, because the repository lacks part of its history (%s)", ref, reason)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(st.Withheld)) {

@@ -125,7 +125,7 @@ func (r Replica) LastResult() (Result, error) {
 // Unpublished reports whether the sandbox may hold commits that the repository lacks.
 func (r Replica) Unpublished() bool {
 	st, _, err := r.load()
-	return err != nil || st.Failed || len(st.Stuck) > 0 || r.releasedUnpublished()
+	return err != nil || st.Failed || len(r.result(st, "").Stuck) > 0 || r.releasedUnpublished()
 }
 
 // Rename gives the session another branch in the place of one whose name is now somebody else's.
