@@ -46,8 +46,11 @@ func (s *Session) layOutGit(layout *sandbox.Layout) {
 	layout.Grant.Mounts = append(layout.Grant.Mounts, mounts...)
 }
 
-// borrowedObjects are the object stores of a clone made with --reference or --shared.
+// borrowedObjects are the real ones, and those of a clone made with --reference or --shared.
 func (s *Session) borrowedObjects() (mounts []sandbox.Mount) {
+	if private := s.Private(); private.Mounted {
+		mounts = append(mounts, sandbox.Mount{Path: private.Borrowed(), Source: s.Repo.Git.CommonDir})
+	}
 	for _, dir := range s.Repo.Git.Alternates() {
 		mounts = append(mounts, sandbox.Mount{Path: store.Real(dir)})
 	}

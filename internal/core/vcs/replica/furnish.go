@@ -34,7 +34,7 @@ func (r Replica) placement() string {
 	if r.Tree.Untrusted {
 		return isolated
 	}
-	return r.realInside() + ":" + r.Tree.Repo.Checkout
+	return strings.Join([]string{r.realInside(), r.Tree.Repo.CommonDir, r.Tree.Repo.Checkout}, ":")
 }
 
 // furnish keeps the replica's hooks, ignore list and view of the checkout current.
@@ -53,7 +53,14 @@ func (p *pass) place() error {
 	common := p.in.common
 	if !p.Tree.Untrusted {
 		// A relative path in the real list would lead elsewhere from the mount, so all are named here.
-		stores := append([]string{path.Join(p.realInside(), "objects")}, p.Tree.Repo.Alternates()...)
+		stores := append([]string{path.Join(p.Tree.Repo.CommonDir, "objects")}, p.Tree.Repo.Alternates()...)
+		if p.Mounted {
+			link := path.Join(p.Borrowed(), "objects")
+			if err := errors.Join(store.MakeDir(p.Borrowed()), os.RemoveAll(link), os.Symlink(stores[0], link)); err != nil {
+				return err
+			}
+			stores[0] = link
+		}
 		if err := common.writeText("objects/info/alternates", strings.Join(stores, "\n")+"\n"); err != nil {
 			return err
 		}

@@ -49,6 +49,11 @@ func (r Replica) realInside() string {
 	return r.Tree.Repo.CommonDir
 }
 
+// Borrowed is a second place of the real git directory in the sandbox, from which
+// the replica borrows its objects. Outside, a link there leads to the same objects,
+// since a clone that is made in the worktree borrows them by this path too.
+func (r Replica) Borrowed() string { return r.file("borrowed") }
+
 // adminInside is where git in the sandbox finds the worktree's folder of the replica.
 func (r Replica) adminInside() string {
 	if r.Mounted {

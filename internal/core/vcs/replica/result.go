@@ -22,8 +22,6 @@ type Result struct {
 	Stuck   []string // refs whose objects could not come out
 
 	Notices []string
-
-	Diverged bool // never set
 }
 
 // Loose labels the commits that only the sandbox names, for Worktree.Rescue.
