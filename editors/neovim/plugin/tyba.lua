@@ -25,6 +25,15 @@ vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile" }, {
   group = vim.api.nvim_create_augroup("tyba", {}),
   pattern = { "*/.tyba/*", "*/tyba-sidecar/config.toml" },
   callback = function()
+    require("tyba.sessions") -- a sidecar that runs must have somebody to tell the user of its questions
     require("tyba.client").start()
+  end,
+})
+
+vim.api.nvim_create_autocmd("BufReadCmd", {
+  group = "tyba",
+  pattern = "tyba://*:agent",
+  callback = function(event)
+    require("tyba.view.terminal").restore(event.buf)
   end,
 })

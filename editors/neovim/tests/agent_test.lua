@@ -34,6 +34,20 @@ T["a stopped agent is resumed"] = function(world)
   expect.same(world:find("talk").agent.kind, "resumed")
 end
 
+T["a terminal comes back with :mksession"] = function(world)
+  world:cli("new", "kept", "--prompt", "remember me")
+  local editor = world:editor()
+  editor:command("Tyba attach kept")
+  editor:sees("remember me")
+  editor:command("mksession ../Session.vim")
+  editor:wait("vim.v.this_session ~= ''")
+  editor:quit()
+  editor = world:editor()
+  editor:command("source ../Session.vim")
+  editor:sees("remember me")
+  expect.same(editor:get("{ vim.fn.bufname(), vim.fn.winnr('$') }"), { "tyba://kept:agent", 2 })
+end
+
 T["a headless run shows its output"] = function(world)
   local session = world:session("night")
   local editor = world:editor()

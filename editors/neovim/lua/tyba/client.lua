@@ -21,8 +21,9 @@ local stable_seconds = 60
 
 ---@type vim.lsp.Client?
 local current
---- Callbacks that wait on the sidecar, and get a fault if it ends first.
----@type table<function, true>
+--- Callbacks that wait on the sidecar, and get a fault if it ends first. Each has the id of its
+--- request if that is a slow one, which the user may cancel.
+---@type table<function, integer|true>
 local pending = {}
 ---@type function[]
 local queued = {}
@@ -148,11 +149,13 @@ local function send(method, params, done)
   end
   pending[done] = true
   local function request()
-    client:request("tyba/" .. method, params, function(failure, result)
+    local _, id = client:request("tyba/" .. method, params, function(failure, result)
       pending[done] = nil
-      local fault = failure and vim.tbl_extend("keep", failure.data or failure, { repo = params and params.repo })
+      local fault = failure
+        and vim.tbl_extend("keep", (failure.data or failure) --[[@as table]], { repo = params and params.repo })
       done(result, fault)
     end)
+    pending[done] = params and params.workDoneToken and id or true
   end
   if client.initialized then
     request()
@@ -197,6 +200,21 @@ function M.work(doing, method, params)
   vim.cmd.checktime() -- it may have changed files that are open
   vim.cmd.redraw()
   return result
+end
+
+--- Cancels the slow requests. Neovim drops the answer to a cancelled request, so their callers are told here.
+function M.interrupt()
+  local any = false
+  for done, id in pairs(pending) do
+    if current and id ~= true then
+      any, pending[done] = true, nil
+      current:cancel_request(id --[[@as integer]])
+      done(nil, { code = "failed", message = "it was interrupted; the steps that had finished stay done" })
+    end
+  end
+  if not any then
+    say.info("nothing is under way")
+  end
 end
 
 --- Like try, but blocks: for completion and :checkhealth, which cannot wait otherwise.

@@ -106,6 +106,7 @@ return {
   { name = "list", label = "List the sessions", repo = from("view.list", "open") },
   { name = "next", label = "Go to what needs you", repo = from("flow.inbox", "next") },
   { name = "queue", label = "Merge several in turn", repo = from("flow.merge", "queue") },
+  { name = "interrupt", label = "Interrupt a merge, update or push", repo = from("client", "interrupt") },
   { name = "branch", label = "New session on a branch", repo = from("flow.create", "branch") },
   { name = "pr", label = "New session from a pull request", repo = from("flow.create", "pull_request") },
   { name = "init", label = "Propose the .tyba/ files", repo = from("view.proposal", "open") },

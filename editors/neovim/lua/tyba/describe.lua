@@ -33,7 +33,11 @@ end
 ---@return string
 function M.label(session)
   if session.removed then -- several may have had one name
-    return ("%s · made %s · %s"):format(session.name, M.time(session.createdAt), session.task or session.branch)
+    return ("%s · removed %s · %s"):format(
+      session.name,
+      M.time(session.removedAt or session.createdAt),
+      session.task or session.branch
+    )
   end
   return ("%s · %s"):format(session.name, session.summary.text)
 end

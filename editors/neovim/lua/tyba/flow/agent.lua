@@ -15,10 +15,10 @@ M.check_field = { key = "gc", name = "check", label = "repair until" }
 ---@type tyba.Field
 local attempts_field = { key = "gt", name = "attempts", label = "attempts", empty = "the default" }
 
----@param choices tyba.Choices
+---@param agents string[]
 ---@return tyba.Field
-function M.field(choices)
-  return { key = "ga", name = "agent", label = "agent", choices = choices.agents }
+function M.field(agents)
+  return { key = "ga", name = "agent", label = "agent", choices = agents }
 end
 
 --- Shows an agent that has just been launched: its terminal, or else its output.
@@ -58,7 +58,7 @@ local function launch(session, text, about, start)
     target = sessions.target(session),
     verb = "start",
     placeholder = about.placeholder,
-    fields = vim.list_extend({ M.field(choices) }, about.fields),
+    fields = vim.list_extend({ M.field(choices.agents) }, about.fields),
     values = { agent = vim.list_contains(choices.agents, last) and last or choices.agents[1] },
     submit = submit,
   }))

@@ -47,7 +47,7 @@ local function create(repo, title, choices, fields, values)
     target = { repo = repo },
     verb = "start",
     placeholder = "What should the agent do?",
-    fields = vim.list_extend({ agent.field({ agents = vim.list_extend(choices.agents, { no_agent }) }) }, fields),
+    fields = vim.list_extend({ agent.field(vim.list_extend(choices.agents, { no_agent })) }, fields),
     details = bare and { "This repository has no setup script. :Tyba init proposes one." } or nil,
     values = vim.tbl_extend("error", values, { agent = choices.agents[1] }),
     ---@async

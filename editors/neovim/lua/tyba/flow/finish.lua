@@ -2,11 +2,11 @@
 local ask = require("tyba.ask")
 local client = require("tyba.client")
 local consent = require("tyba.flow.consent")
+local grid = require("tyba.view.grid")
 local log = require("tyba.view.log")
 local say = require("tyba.say")
 local sessions = require("tyba.sessions")
 local setup = require("tyba.flow.setup")
-local view = require("tyba.view")
 
 local M = {}
 
@@ -81,7 +81,7 @@ local function show_verdicts(repo, verdicts, fate)
   for _, verdict in ipairs(verdicts.kept) do
     table.insert(rows, { { verdict.name }, { "stays", "TybaOk" }, { verdict.reason } })
   end
-  view.report({ repo = repo }, "Prune", view.columns({ "NAME", "FATE", "WHY" }, rows))
+  grid.report({ repo = repo }, "Prune", grid.columns({ "NAME", "FATE", "WHY" }, rows))
   vim.cmd.redraw()
 end
 

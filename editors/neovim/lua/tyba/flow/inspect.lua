@@ -1,8 +1,8 @@
 --- Looking into a session.
 local client = require("tyba.client")
 local describe = require("tyba.describe")
+local grid = require("tyba.view.grid")
 local sessions = require("tyba.sessions")
-local view = require("tyba.view")
 
 local M = {}
 
@@ -41,7 +41,7 @@ function M.info(session)
       table.insert(rows, { { (" %-11s"):format(index == 1 and fact[1] or ""), "TybaMuted" }, { line, fact[3] } })
     end
   end
-  view.report(sessions.target(session), session.name, with_notices(rows, session.notices))
+  grid.report(sessions.target(session), session.name, with_notices(rows, session.notices))
 end
 
 ---@async
@@ -52,8 +52,8 @@ function M.env(session, agent)
   local rows = vim.tbl_map(function(variable)
     return { { variable.name }, { variable.origin }, variable.withheld and { variable.withheld, "TybaWarn" } }
   end, env.variables)
-  rows = with_notices(view.columns({ "VARIABLE", "FROM", "WITHHELD" }, rows), env.notices)
-  view.report(sessions.target(session), ("Environment of %s in %s"):format(env.agent, session.name), rows)
+  rows = with_notices(grid.columns({ "VARIABLE", "FROM", "WITHHELD" }, rows), env.notices)
+  grid.report(sessions.target(session), ("Environment of %s in %s"):format(env.agent, session.name), rows)
 end
 
 --- Opens a tab whose working directory is the worktree.

@@ -1,14 +1,15 @@
 --- Landing one session, or several in turn.
 local actions = require("tyba.actions")
 local ask = require("tyba.ask")
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
 local diff = require("tyba.view.diff")
 local finish = require("tyba.flow.finish")
 local form = require("tyba.view.form")
+local grid = require("tyba.view.grid")
 local say = require("tyba.say")
 local sessions = require("tyba.sessions")
 local task = require("tyba.task")
-local view = require("tyba.view")
 
 local M = {}
 
@@ -87,10 +88,10 @@ end
 ---@param repo string
 ---@param landings tyba.Landing[]
 local function show_landings(repo, landings)
-  local buf = view.open_table("queue", { repo = repo })
+  local buf = grid.open("queue", { repo = repo })
   ---@async
   local function cure()
-    local refusal = view.selected(landings).refusal or task.fail("that one has landed")
+    local refusal = grid.selected(landings).refusal or task.fail("that one has landed")
     error(vim.tbl_extend("error", refusal, { repo = repo }), 0)
   end
   local rows = vim.tbl_map(function(landing)
@@ -103,15 +104,15 @@ local function show_landings(repo, landings)
   end, landings)
   ---@async
   local function step()
-    local offer = vim.tbl_get(view.selected(landings), "refusal", "next", 1)
+    local offer = vim.tbl_get(grid.selected(landings), "refusal", "next", 1)
     actions.take(repo, offer or task.fail("there is no step to take"))
   end
-  view.title(buf, { { "Merge queue", "TybaTitle" } }, {
+  bar.title(buf, { { "Merge queue", "TybaTitle" } }, {
     { key = ".", label = "next step", run = step },
     { key = "<CR>", label = "why, and all the steps", run = cure },
-    view.quit,
+    bar.quit,
   })
-  view.write_table(buf, { "NAME", "NEXT", "RESULT" }, rows, "Nothing was merged.")
+  grid.write(buf, { "NAME", "NEXT", "RESULT" }, rows, "Nothing was merged.")
   for _, landing in ipairs(landings) do
     say.notices(landing.name, landing.notices)
   end

@@ -22,7 +22,7 @@ function M.add(repo)
       { key = "gn", name = "name", label = "name" },
       { key = "gw", name = "cron", label = "when", words = { "@hourly", "@daily", "@weekly", "@monthly" } },
       { key = "gz", name = "timeZone", label = "time zone", empty = "this machine's" },
-      agent.field(choices),
+      agent.field(choices.agents),
       agent.check_field,
     },
     values = { name = "nightly", cron = "@daily", agent = choices.agents[1] },

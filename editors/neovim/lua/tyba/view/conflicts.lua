@@ -1,6 +1,7 @@
 --- Conflicts: those that are foreseen, as a table, and those in progress, in the quickfix list.
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
-local view = require("tyba.view")
+local grid = require("tyba.view.grid")
 
 local M = {}
 
@@ -22,9 +23,9 @@ function M.of_repo(repo)
   local rows = vim.tbl_map(function(conflict)
     return { { table.concat(conflict.between, " and ") }, { table.concat(conflict.files, ", "), "TybaWarn" } }
   end, client.call("conflicts", { repo = repo }))
-  local buf = view.open_table("conflicts", { repo = repo })
-  view.title(buf, { { "Would conflict", "TybaTitle" } }, { view.quit })
-  view.write_table(buf, { "BETWEEN", "FILES" }, rows, "No session would conflict with another, or with its target.")
+  local buf = grid.open("conflicts", { repo = repo })
+  bar.title(buf, { { "Would conflict", "TybaTitle" } }, { bar.quit })
+  grid.write(buf, { "BETWEEN", "FILES" }, rows, "No session would conflict with another, or with its target.")
 end
 
 ---@async

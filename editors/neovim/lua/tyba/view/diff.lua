@@ -1,6 +1,7 @@
 --- A session's changes in Neovim's diff mode, with the user's comments. Both sides are copies,
 --- so nothing that an agent wrote reaches a modeline, a file type plugin or a language server.
 local ask = require("tyba.ask")
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
 local comments = require("tyba.comments")
 local describe = require("tyba.describe")
@@ -54,7 +55,7 @@ end
 function Diff:draw_comments()
   local all = comments.of(self.session)
   diff_comments.draw(self.old, self.new, all)
-  view.title(self.panel, {
+  bar.title(self.panel, {
     { self.turn and "Turn " .. self.turn or "Changes", "TybaTitle" },
     { ("%d/%d"):format(math.min(self.index, #self.diff.files), #self.diff.files) },
     { #all > 0 and describe.count(#all, "comment") or "", "TybaWarn" },
@@ -83,8 +84,8 @@ function Diff:show(wanted)
       vim.fn.winrestview(place)
     end)
   end
-  view.title(self.old, { { self.diff.base:sub(1, 7), "TybaMuted" }, { file.oldPath or file.path } })
-  view.title(self.new, { { self.session.name, "TybaMuted" }, { file.path }, { file.note or "", "TybaWarn" } })
+  bar.title(self.old, { { self.diff.base:sub(1, 7), "TybaMuted" }, { file.oldPath or file.path } })
+  bar.title(self.new, { { self.session.name, "TybaMuted" }, { file.path }, { file.note or "", "TybaWarn" } })
   vim.fn.win_execute(vim.fn.bufwinid(self.panel), tostring(index))
   self:draw_comments()
 end
@@ -157,14 +158,14 @@ function Diff:keys()
   return {
     { key = "]f", label = "next file", run = task.bind(self.move, self, 1) },
     { key = "c", label = "comment", run = comment, modes = { "n", "x" } },
-    view.command_key("s", "comments", "send comments"),
-    self.turn and view.command_key("u", ("undo %s %d"):format(self.session.id, self.turn), "undo")
-      or view.command_key("m", "merge"),
+    bar.command_key("s", "comments", "send comments"),
+    self.turn and bar.command_key("u", ("undo %s %d"):format(self.session.id, self.turn), "undo")
+      or bar.command_key("m", "merge"),
     { key = "q", label = "close", run = task.bind(self.close, self) },
     { key = "[f", label = "previous file", run = task.bind(self.move, self, -1), unlisted = true },
     { key = "<CR>", label = "show this file", run = task.bind(self.pick, self), unlisted = true },
     { key = "e", label = "edit the real file", run = task.bind(self.edit, self), unlisted = true },
-    view.unlisted_key("T", "turns"),
+    bar.unlisted_key("T", "turns"),
   }
 end
 
@@ -185,9 +186,9 @@ function M.open(session, number)
   local place = ("botright %dsplit"):format(math.min(#diff.files, 8) + 1)
   self.panel = view.open("changes", target, place, { wrap = false, cursorline = true, winfixheight = true })
   open[session.id] = not turn and self or nil
-  local keys = view.with_help(self:keys())
-  view.map(self.old, keys)
-  view.map(self.new, keys)
+  local keys = bar.with_help(self:keys())
+  bar.map(self.old, keys)
+  bar.map(self.new, keys)
   view.on_session(self.panel, session, task.bind(self.reload, self))
   view.on(self.panel, "TybaCommentsChanged", task.bind(self.draw_comments, self))
   vim.fn.win_gotoid(vim.fn.bufwinid(self.new))

@@ -1,6 +1,7 @@
 --- A text of any number of lines, with a few fields beneath it that have defaults.
 --- It stays open until it is accepted, so a wrong answer loses none of the others.
 local ask = require("tyba.ask")
+local bar = require("tyba.view.bar")
 local say = require("tyba.say")
 local task = require("tyba.task")
 local view = require("tyba.view")
@@ -177,7 +178,7 @@ function M.run(form)
     for _, field in ipairs(form.fields) do
       table.insert(keys, field_key(buf, form, field))
     end
-    view.title(buf, { { form.title, "TybaTitle" } }, keys)
+    bar.title(buf, { { form.title, "TybaTitle" } }, keys)
     vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
       buffer = buf,
       callback = function()

@@ -1,7 +1,5 @@
 --- Read-only buffers and their windows. What is written to them stays text: they obey
 --- no modeline, conceal nothing, and their titles are never evaluated.
-local ask = require("tyba.ask")
-local say = require("tyba.say")
 local sessions = require("tyba.sessions")
 local task = require("tyba.task")
 
@@ -9,7 +7,6 @@ local M = {}
 
 ---@alias tyba.Chunk { [1]: string, [2]: string? } text and its highlight group
 ---@alias tyba.Row tyba.Chunk[]
----@alias tyba.Key { key: string, label: string, run: (async fun()), modes: string[]?, unlisted: boolean? }
 
 local namespace = vim.api.nvim_create_namespace("tyba")
 
@@ -156,132 +153,6 @@ function M.write(buf, rows)
   end
 end
 
---- Lines up rows of one chunk per column, under their headings. A column with nothing in it is left out.
----@param headings string[]
----@param rows tyba.Row[]
----@return tyba.Row[]
-function M.columns(headings, rows)
-  local head = vim.tbl_map(function(heading)
-    return { heading, "TybaMuted" }
-  end, headings)
-  local widths = {}
-  for _, row in ipairs(rows) do
-    for column, cell in ipairs(row) do
-      if cell[1] ~= "" then
-        widths[column] = math.max(widths[column] or #headings[column], vim.api.nvim_strwidth(cell[1]))
-      end
-    end
-  end
-  return vim.tbl_map(function(row)
-    local padded = { { " " } }
-    for column, cell in ipairs(row) do
-      if widths[column] then
-        local gap = column < #row and widths[column] - vim.api.nvim_strwidth(cell[1]) + 2 or 0
-        vim.list_extend(padded, { cell, { (" "):rep(gap) } })
-      end
-    end
-    return padded
-  end, vim.list_extend({ head }, rows))
-end
-
----@param chunk tyba.Chunk
----@return string
-local function bar_item(chunk)
-  local text = say.plain(chunk[1]):gsub("%%", "%%%%")
-  return chunk[2] and ("%%#%s#%s%%*"):format(chunk[2], text) or text
-end
-
---- Maps keys, in place of those mapped before.
----@param buf integer
----@param keys tyba.Key[]
-function M.map(buf, keys)
-  for _, key in ipairs(vim.b[buf].tyba_keys or {}) do
-    vim.keymap.del(key.modes, key.key, { buffer = buf })
-  end
-  vim.b[buf].tyba_keys = vim.tbl_map(function(key)
-    local modes = key.modes or { "n" }
-    vim.keymap.set(modes, key.key, function()
-      task.run(key.run)
-    end, { buffer = buf, nowait = true, desc = key.label })
-    return { key = key.key, modes = modes }
-  end, keys)
-end
-
---- Adds a key that offers the others, if the bar leaves some out.
----@param keys tyba.Key[]
----@return tyba.Key[]
-function M.with_help(keys)
-  ---@async
-  local function choose()
-    ask
-      .select("Keys", keys, function(key)
-        return ("%-6s %s"):format(key.key, key.label)
-      end)
-      .run()
-  end
-  local some_unlisted = vim.iter(keys):any(function(key)
-    return key.unlisted
-  end)
-  return vim.list_extend(
-    vim.list_slice(keys),
-    { some_unlisted and { key = "g?", label = "more", run = choose } or nil }
-  )
-end
-
---- Sets the window bar. Keys are mapped, and listed after the title.
----@param buf integer
----@param title tyba.Row
----@param keys? tyba.Key[]
-function M.title(buf, title, keys)
-  M.alive(buf)
-  if keys then
-    keys = M.with_help(keys)
-    M.map(buf, keys)
-  end
-  local listed = vim.tbl_filter(function(key)
-    return not key.unlisted
-  end, keys or {})
-  local heading = table.concat(vim.tbl_map(bar_item, title), "  ")
-  local hints = vim.tbl_map(function(key)
-    return bar_item({ key.key, "TybaKey" }) .. bar_item({ " " .. key.label, "TybaMuted" })
-  end, listed)
-  vim.b[buf].tyba_title = (" %s  %%=%%<%s "):format(heading, table.concat(hints, "  "))
-  vim.cmd.redrawstatus({ bang = true })
-end
-
---- A key that runs a subcommand of :Tyba.
----@param key string
----@param command string
----@param label? string
----@return tyba.Key
-function M.command_key(key, command, label)
-  return {
-    key = key,
-    label = label or command,
-    run = function()
-      vim.cmd.Tyba(command)
-    end,
-  }
-end
-
---- The same, for one that the bar leaves to g?.
----@param key string
----@param command string
----@param label? string
----@return tyba.Key
-function M.unlisted_key(key, command, label)
-  return vim.tbl_extend("error", M.command_key(key, command, label), { unlisted = true })
-end
-
----@type tyba.Key
-M.quit = {
-  key = "q",
-  label = "close",
-  run = function()
-    M.close(vim.api.nvim_get_current_buf())
-  end,
-}
-
 --- Runs a task on each User event of that name, for as long as buf lives.
 ---@param buf integer
 ---@param event string
@@ -298,7 +169,7 @@ function M.on(buf, event, fn)
   })
 end
 
---- Runs fn after changes to one session, and never twice at once.
+--- Runs fn after changes to one session and when its tab is entered, and never twice at once.
 ---@param buf integer
 ---@param session tyba.Session
 ---@param fn async fun()
@@ -309,41 +180,14 @@ function M.on_session(buf, session, fn)
       run()
     end
   end)
-end
-
---- The entry of a table that the cursor is on. The first line holds the headings.
----@generic T
----@param entries T[]
----@return T
-function M.selected(entries)
-  return entries[vim.fn.line(".") - 1] or task.fail("move the cursor to a row first")
-end
-
----@param kind string
----@param target tyba.Target
----@return integer buf
-function M.open_table(kind, target)
-  return M.open(kind, target, "botright 10split", { wrap = false, cursorline = true, winfixheight = true })
-end
-
---- Writes a table, or what to say when it has no rows.
----@param buf integer
----@param headings string[]
----@param rows tyba.Row[]
----@param none string
-function M.write_table(buf, headings, rows, none)
-  M.write(buf, #rows > 0 and M.columns(headings, rows) or { { { " " .. none, "TybaMuted" } } })
-  vim.fn.win_execute(vim.fn.bufwinid(buf), "if line('.') == 1 && line('$') > 1 | 2 | endif")
-end
-
---- Shows rows that do not change.
----@param target tyba.Target
----@param title string
----@param rows tyba.Row[]
-function M.report(target, title, rows)
-  local buf = M.open("report", target, ("botright %dsplit"):format(math.min(#rows + 2, 16)))
-  M.title(buf, { { title, "TybaTitle" } }, { M.quit })
-  M.write(buf, rows)
+  vim.api.nvim_create_autocmd({ "TabEnter", "FocusGained" }, {
+    callback = function()
+      if vim.fn.bufwinid(buf) ~= -1 then
+        run()
+      end
+      return not vim.api.nvim_buf_is_valid(buf)
+    end,
+  })
 end
 
 return M

@@ -1,6 +1,8 @@
 --- The inbox: the live table of sessions, with those that need the user first.
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
 local describe = require("tyba.describe")
+local grid = require("tyba.view.grid")
 local sessions = require("tyba.sessions")
 local task = require("tyba.task")
 local view = require("tyba.view")
@@ -77,7 +79,7 @@ function List:draw(listed)
     line = session.id == selected.id and index + 1 or line
     rows[index] = row(session, repositories[session.repo])
   end
-  view.write(self.buf, view.columns({ "NAME", "STATE", "FOR", "NEXT", "CHANGES", "SERVES", "TASK" }, rows))
+  view.write(self.buf, grid.columns({ "NAME", "STATE", "FOR", "NEXT", "CHANGES", "SERVES", "TASK" }, rows))
   -- The cursor stays with its session when rows move, so that a key hits what was aimed at.
   for _, win in ipairs(line and vim.fn.win_findbuf(self.buf) or {}) do
     vim.api.nvim_win_set_cursor(win, { line, vim.api.nvim_win_get_cursor(win)[2] })
@@ -118,26 +120,26 @@ function M.open(repo, _, all)
   for _, session in ipairs(all and listed or {}) do
     sessions.follow(session.repo)
   end
-  local buf = view.open_table("sessions", { repo = repo })
+  local buf = grid.open("sessions", { repo = repo })
   local self = setmetatable({ buf = buf, repo = repo, all = all, sessions = {} }, List)
   vim.b[buf].tyba_target = function()
     local session = self:selected()
     return session and sessions.target(session) or { repo = repo }
   end
-  view.title(buf, { { all and "All sessions" or "Sessions", "TybaTitle" } }, {
-    view.command_key("n", "new"),
-    view.command_key(".", "step", "next step"),
-    view.command_key("<CR>", "menu"),
-    view.command_key("a", "resume", "agent"),
-    view.command_key("d", "diff"),
-    view.unlisted_key("s", "send", "send a prompt"),
-    view.unlisted_key("p", "peek", "peek at the agent's screen"),
-    view.unlisted_key("i", "info", "details"),
-    view.unlisted_key("m", "merge"),
-    view.unlisted_key("M", "queue", "merge several"),
-    view.unlisted_key("I", "init", "propose the .tyba/ files"),
-    view.unlisted_key("x", "remove"),
-    vim.tbl_extend("error", view.quit, { unlisted = true }),
+  bar.title(buf, { { all and "All sessions" or "Sessions", "TybaTitle" } }, {
+    bar.command_key("n", "new"),
+    bar.command_key(".", "step", "next step"),
+    bar.command_key("<CR>", "menu"),
+    bar.command_key("a", "resume", "agent"),
+    bar.command_key("d", "diff"),
+    bar.unlisted_key("s", "send", "send a prompt"),
+    bar.unlisted_key("p", "peek", "peek at the agent's screen"),
+    bar.unlisted_key("i", "info", "details"),
+    bar.unlisted_key("m", "merge"),
+    bar.unlisted_key("M", "queue", "merge several"),
+    bar.unlisted_key("I", "init", "propose the .tyba/ files"),
+    bar.unlisted_key("x", "remove"),
+    vim.tbl_extend("error", bar.quit, { unlisted = true }),
   })
   self:watch()
 end

@@ -1,4 +1,5 @@
 --- The live log of a session's setup, its last headless run, its app or its merge check.
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
 local describe = require("tyba.describe")
 local sessions = require("tyba.sessions")
@@ -20,24 +21,24 @@ local kinds = {
   setup = {
     title = "Setup",
     keys = {
-      runSetup = view.command_key("r", "setup", "run again"),
-      cancelSetup = view.command_key("c", "cancel"),
-      review = view.command_key("e", "script", "edit the script"),
+      runSetup = bar.command_key("r", "setup", "run again"),
+      cancelSetup = bar.command_key("c", "cancel"),
+      review = bar.command_key("e", "script", "edit the script"),
     },
   },
   agent = {
     title = "Output",
-    keys = { diff = view.command_key("d", "diff"), stop = view.command_key("c", "stop") },
+    keys = { diff = bar.command_key("d", "diff"), stop = bar.command_key("c", "stop") },
   },
   run = {
     title = "App",
     keys = {
-      run = view.command_key("r", "run", "run again"),
-      stopRun = view.command_key("c", "stop-run", "stop"),
-      openServer = view.command_key("b", "browse"),
+      run = bar.command_key("r", "run", "run again"),
+      stopRun = bar.command_key("c", "stop-run", "stop"),
+      openServer = bar.command_key("b", "browse"),
     },
   },
-  check = { title = "Check", keys = { diff = view.command_key("d", "diff") } },
+  check = { title = "Check", keys = { diff = bar.command_key("d", "diff") } },
 }
 
 --- Shows text in place of old. A window whose cursor was on the last line follows.
@@ -70,7 +71,7 @@ local function retitle(buf, session, which)
     return kind.keys[action]
   end)
   local title = { { kind.title, "TybaTitle" }, { session.name }, describe.summary(session) }
-  view.title(buf, title, vim.list_extend(keys:totable(), { view.quit }))
+  bar.title(buf, title, vim.list_extend(keys:totable(), { bar.quit }))
 end
 
 ---@param session tyba.Session

@@ -1,5 +1,7 @@
 --- The table of what sessions have tried to reach.
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
+local grid = require("tyba.view.grid")
 local network = require("tyba.flow.network")
 local sessions = require("tyba.sessions")
 local task = require("tyba.task")
@@ -25,10 +27,10 @@ end
 ---@param target tyba.Target
 local function open(target)
   local requests = client.call("listNetwork", target) ---@type tyba.NetworkRequest[]
-  local buf = view.open_table("network", target)
+  local buf = grid.open("network", target)
   local function draw()
     local headings = { "SESSION", "VERDICT", "HOST", "WHY" }
-    view.write_table(buf, headings, vim.tbl_map(row, requests), "No host has been asked for yet.")
+    grid.write(buf, headings, vim.tbl_map(row, requests), "No host has been asked for yet.")
   end
   local refresh = task.coalesce(function()
     requests = client.call("listNetwork", target)
@@ -36,13 +38,13 @@ local function open(target)
   end)
   ---@async
   local function answer()
-    network.answer(target.repo, view.selected(requests))
+    network.answer(target.repo, grid.selected(requests))
     refresh()
   end
-  view.title(buf, { { "Network", "TybaTitle" } }, {
+  bar.title(buf, { { "Network", "TybaTitle" } }, {
     { key = "<CR>", label = "answer", run = answer },
     { key = "r", label = "refresh", run = refresh },
-    view.quit,
+    bar.quit,
   })
   view.on(buf, "TybaSessionChanged", refresh)
   draw()

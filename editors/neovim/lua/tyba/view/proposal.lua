@@ -1,4 +1,5 @@
 --- Shows the .tyba/ files that suit a repository, saves them, and leads on to their review.
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
 local consent = require("tyba.flow.consent")
 local say = require("tyba.say")
@@ -41,8 +42,8 @@ function M.open(repo)
   local any_new = vim.iter(proposal.files):any(function(file)
     return file.state == "proposed"
   end)
-  local keys = any_new and { { key = "w", label = "save, then review", run = save }, view.quit } or { view.quit }
-  view.title(buf, { { "Proposed setup", "TybaTitle" } }, keys)
+  local keys = any_new and { { key = "w", label = "save, then review", run = save }, bar.quit } or { bar.quit }
+  bar.title(buf, { { "Proposed setup", "TybaTitle" } }, keys)
   view.write(buf, rows_of(proposal))
 end
 

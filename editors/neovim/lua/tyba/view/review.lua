@@ -1,5 +1,6 @@
 --- Shows .tyba/ files whole, one at a time. An approval names the hash of the text on screen.
 local ask = require("tyba.ask")
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
 local task = require("tyba.task")
 local view = require("tyba.view")
@@ -104,7 +105,7 @@ function Review:keys()
     table.insert(keys, { key = "e", label = "edit", run = task.bind(M.edit, file) })
   end
   offer(true, "s", approved and "next" or "go on without it", self.advance)
-  return vim.list_extend(keys, { view.quit })
+  return vim.list_extend(keys, { bar.quit })
 end
 
 function Review:draw()
@@ -115,7 +116,7 @@ function Review:draw()
   vim.b[self.buf].tyba_heading = #rows
   highlight(self.buf, file, #rows + 1)
   local title = #self.queue > 1 and ("Review %d/%d"):format(self.index, #self.queue) or "Review"
-  view.title(self.buf, { { title, "TybaTitle" } }, self:keys())
+  bar.title(self.buf, { { title, "TybaTitle" } }, self:keys())
   for _, win in ipairs(vim.fn.win_findbuf(self.buf)) do
     vim.api.nvim_win_set_cursor(win, { 1, 0 })
   end

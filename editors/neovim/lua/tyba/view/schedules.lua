@@ -1,6 +1,8 @@
 --- The table of a repository's schedules.
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
 local describe = require("tyba.describe")
+local grid = require("tyba.view.grid")
 local say = require("tyba.say")
 local schedule = require("tyba.flow.schedule")
 local task = require("tyba.task")
@@ -34,11 +36,11 @@ end
 ---@param repo string
 function M.open(repo)
   local entries = client.call("listSchedules", { repo = repo }) ---@type tyba.Schedule[]
-  local buf = view.open_table("schedules", { repo = repo })
+  local buf = grid.open("schedules", { repo = repo })
 
   local function draw()
     local headings = { "NAME", "WHEN", "NEXT", "LAST", "PROMPT" }
-    view.write_table(buf, headings, vim.tbl_map(row, entries), "No schedules yet. Press n to add one.")
+    grid.write(buf, headings, vim.tbl_map(row, entries), "No schedules yet. Press n to add one.")
   end
 
   local refresh = task.coalesce(function()
@@ -48,20 +50,20 @@ function M.open(repo)
 
   ---@async
   local function run()
-    say.info("started %s", client.call("runSchedule", { repo = repo, name = view.selected(entries).name }).name)
+    say.info("started %s", client.call("runSchedule", { repo = repo, name = grid.selected(entries).name }).name)
   end
 
   ---@async
   local function remove()
-    schedule.remove(repo, view.selected(entries).name)
+    schedule.remove(repo, grid.selected(entries).name)
   end
 
-  view.title(buf, { { "Schedules", "TybaTitle" } }, {
+  bar.title(buf, { { "Schedules", "TybaTitle" } }, {
     { key = "n", label = "new", run = task.bind(schedule.add, repo) },
     { key = "r", label = "run now", run = run },
     { key = "x", label = "remove", run = remove },
-    view.command_key("t", "timer"),
-    view.quit,
+    bar.command_key("t", "timer"),
+    bar.quit,
   })
   view.on(buf, "TybaSchedulesChanged", refresh)
   draw()

@@ -1,4 +1,5 @@
 --- Terminal buffers on the sidecar's own commands. Deleting one never ends an agent.
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
 local describe = require("tyba.describe")
 local sessions = require("tyba.sessions")
@@ -47,9 +48,9 @@ end
 local agent_keys = vim.tbl_map(function(key)
   return vim.tbl_extend("error", key, { modes = { "n", "t" } })
 end, {
-  view.command_key("<C-\\>g", "next"),
-  view.command_key("<C-\\>d", "diff"),
-  view.command_key("<C-\\>l", "list"),
+  bar.command_key("<C-\\>g", "next"),
+  bar.command_key("<C-\\>d", "diff"),
+  bar.command_key("<C-\\>l", "list"),
 })
 
 --- Shows the session's agent, in the buffer that is attached already if there is one.
@@ -71,18 +72,38 @@ function M.attach(session)
   ---@param now tyba.Session
   local function retitle(now)
     if now.id == session.id then
-      view.title(buf, { { now.name, "TybaTitle" }, describe.summary(now) }, agent_keys)
+      bar.title(buf, { { now.name, "TybaTitle" }, describe.summary(now) }, agent_keys)
     end
   end
   view.on(buf, "TybaSessionChanged", retitle)
   retitle(sessions.known[session.id] or session)
 end
 
+--- Turns the empty buffer that :mksession left of an agent's terminal into that terminal, once it is entered.
+---@param buf integer
+function M.restore(buf)
+  local name = vim.api.nvim_buf_get_name(buf):match("^tyba://(.*):agent$")
+  vim.bo[buf].buftype, vim.bo[buf].bufhidden = "nofile", "wipe"
+  vim.b[buf].tyba_kind = "agent"
+  local attach = vim.schedule_wrap(function()
+    if vim.api.nvim_get_current_buf() == buf then
+      vim.cmd.Tyba("attach", name)
+    end
+  end)
+  vim.api.nvim_create_autocmd("BufEnter", {
+    buffer = buf,
+    callback = function()
+      attach()
+    end,
+  })
+  attach()
+end
+
 --- Opens a shell beside the agent, which sees its processes and servers.
 ---@param session tyba.Session
 function M.shell(session)
   local buf = open(session, "shell", { "shell", session.id })
-  view.title(buf, { { session.name, "TybaTitle" }, { "shell" } })
+  bar.title(buf, { { session.name, "TybaTitle" }, { "shell" } })
 end
 
 --- Runs a command line, or else a shell, with the agent's environment and sandbox.
@@ -93,7 +114,7 @@ function M.exec(session, line)
     return M.shell(session)
   end
   local buf = open(session, "exec", { "exec", session.id, "--", "sh", "-c", line })
-  view.title(buf, { { session.name, "TybaTitle" }, { line } })
+  bar.title(buf, { { session.name, "TybaTitle" }, { line } })
 end
 
 return M

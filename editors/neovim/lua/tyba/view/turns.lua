@@ -1,7 +1,9 @@
 --- A session's turns, each of which can be shown or undone.
 local ask = require("tyba.ask")
+local bar = require("tyba.view.bar")
 local client = require("tyba.client")
 local describe = require("tyba.describe")
+local grid = require("tyba.view.grid")
 local say = require("tyba.say")
 local sessions = require("tyba.sessions")
 local task = require("tyba.task")
@@ -43,22 +45,22 @@ function M.open(session)
   if #turns == 0 then
     return say.info("%s has had no turn yet", session.name)
   end
-  local buf = view.open_table("turns", target)
+  local buf = grid.open("turns", target)
 
   local function draw()
-    view.write(buf, view.columns({ "TURN", "BEGAN", "PROMPT" }, vim.tbl_map(row, turns)))
+    view.write(buf, grid.columns({ "TURN", "BEGAN", "PROMPT" }, vim.tbl_map(row, turns)))
   end
 
   ---@param command string
   local function on_turn(command)
-    local turn = view.selected(turns)
+    local turn = grid.selected(turns)
     vim.cmd.Tyba(command, session.id, tostring(turn.number))
   end
 
-  view.title(buf, { { "Turns", "TybaTitle" }, { session.name } }, {
+  bar.title(buf, { { "Turns", "TybaTitle" }, { session.name } }, {
     { key = "<CR>", label = "show its changes", run = task.bind(on_turn, "diff") },
     { key = "u", label = "go back to before it", run = task.bind(on_turn, "undo") },
-    view.quit,
+    bar.quit,
   })
   view.on_session(buf, session, function()
     turns = client.call("turns", target)

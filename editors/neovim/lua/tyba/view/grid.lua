@@ -1,0 +1,71 @@
+--- Views that are tables: headings, then one row for each entry.
+local bar = require("tyba.view.bar")
+local task = require("tyba.task")
+local view = require("tyba.view")
+
+local M = {}
+
+--- Lines up rows of one chunk per column, under their headings. A column with nothing in it is left out.
+---@param headings string[]
+---@param rows tyba.Row[]
+---@return tyba.Row[]
+function M.columns(headings, rows)
+  local head = vim.tbl_map(function(heading)
+    return { heading, "TybaMuted" }
+  end, headings)
+  local widths = {}
+  for _, row in ipairs(rows) do
+    for column, cell in ipairs(row) do
+      if cell[1] ~= "" then
+        widths[column] = math.max(widths[column] or #headings[column], vim.api.nvim_strwidth(cell[1]))
+      end
+    end
+  end
+  return vim.tbl_map(function(row)
+    local padded = { { " " } }
+    for column, cell in ipairs(row) do
+      if widths[column] then
+        local gap = column < #row and widths[column] - vim.api.nvim_strwidth(cell[1]) + 2 or 0
+        vim.list_extend(padded, { cell, { (" "):rep(gap) } })
+      end
+    end
+    return padded
+  end, vim.list_extend({ head }, rows))
+end
+
+--- The entry of a table that the cursor is on. The first line holds the headings.
+---@generic T
+---@param entries T[]
+---@return T
+function M.selected(entries)
+  return entries[vim.fn.line(".") - 1] or task.fail("move the cursor to a row first")
+end
+
+---@param kind string
+---@param target tyba.Target
+---@return integer buf
+function M.open(kind, target)
+  return view.open(kind, target, "botright 10split", { wrap = false, cursorline = true, winfixheight = true })
+end
+
+--- Writes a table, or what to say when it has no rows.
+---@param buf integer
+---@param headings string[]
+---@param rows tyba.Row[]
+---@param none string
+function M.write(buf, headings, rows, none)
+  view.write(buf, #rows > 0 and M.columns(headings, rows) or { { { " " .. none, "TybaMuted" } } })
+  vim.fn.win_execute(vim.fn.bufwinid(buf), "if line('.') == 1 && line('$') > 1 | 2 | endif")
+end
+
+--- Shows rows that do not change.
+---@param target tyba.Target
+---@param title string
+---@param rows tyba.Row[]
+function M.report(target, title, rows)
+  local buf = view.open("report", target, ("botright %dsplit"):format(math.min(#rows + 2, 16)))
+  bar.title(buf, { { title, "TybaTitle" } }, { bar.quit })
+  view.write(buf, rows)
+end
+
+return M
