@@ -1,10 +1,15 @@
 package e2e
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/testenv"
@@ -274,4 +279,58 @@ func TestHoldKeepsTheLastScreenUntilEnter(t *testing.T) {
 	w.shows(`^bye\n(.*\n)*.*status 5`)
 	w.enter("")
 	w.prompts("0")
+}
+
+func TestAShellSeesTheAgentAndOutlivesIt(t *testing.T) {
+	s := newSteered(t)
+	s.start("--prompt", "do sleep 4321 &")
+	w := openWindow(s.User)
+	w.enter("tyba-sidecar shell work")
+	w.enter(`cat /proc/[0-9]*/cmdline | tr '\0' _ | grep -ao 'sleep_[0-9]*'`)
+	w.shows("sleep_4321$")
+	s.Sh(`tyba-sidecar send work "do exit" || true`)
+	testenv.Eventually(t, "the agent has exited", func() bool { return s.agent().State == api.AgentExited })
+	w.enter("echo still $((6*7))")
+	w.shows("still 42")
+}
+
+func TestTurnsAreBoundedAndSurviveARemoval(t *testing.T) {
+	s := newSteered(t)
+	s.Sh(`tyba-sidecar start work --headless --prompt "do echo x > new"`)
+	s.Sh(`sed -i 's/"turns":\[\(.*\)\],"latest"/"turns":['"$(for n in $(seq 100); do
+		printf '{"number":%s,"beganAt":"2026-01-01T00:00:00Z"},' $n; done | sed 's/,$//')"'],"latest"/' "$1"`,
+		matches(dataOf(s.User, "sessions/*/turns/turns.json"))[0])
+	s.send(api.DeliveryEnded, "--wait", "do git commit -q --allow-empty -m more")
+	turns := testenv.JSON[[]api.Turn](s.User, "turns", "work")
+	if len(turns) != 100 || turns[0].Number != 2 {
+		t.Errorf("%d turns are kept, from %d on", len(turns), turns[0].Number)
+	}
+	s.Sh("tyba-sidecar remove work --force; git gc -q --prune=now; tyba-sidecar restore work; tyba-sidecar undo work")
+	testenv.Equal(t, "the last commit", s.in("git log -1 --format=%s"), "work")
+}
+
+func TestAnAgentOfTheLastReleaseIsJoinedAndRestarted(t *testing.T) {
+	s := newSteered(t)
+	released, err := testenv.Released()
+	testenv.Must(t, err)
+	s.Sh(`"$1" start work --detach --prompt first`, released)
+	s.attach("finished").enter("typed")
+	s.awaitHeard("typed")
+	s.refuses("tyba-sidecar send work hello", "older version")
+	s.Sh("tyba-sidecar wait work --turn; tyba-sidecar resume work --restart --detach")
+	s.send(api.DeliveryEnded, "--wait", "hello")
+}
+
+func TestTheNetworksQuestionIsAnsweredAtTheAgentsTerminal(t *testing.T) {
+	s := newSteered(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "served") }))
+	defer server.Close()
+	s.start("--prompt", "first")
+	w := s.attach("finished")
+	w.enter("do curl -s " + server.URL)
+	w.shows("Type a number")
+	allow := regexp.MustCompile(`(\d)\. Allow`).FindStringSubmatch(w.tmux("capture-pane", "-p"))[1]
+	time.Sleep(2 * time.Second) // Keys count only after a pause.
+	w.enter(allow)
+	w.shows("^served\nfinished")
 }

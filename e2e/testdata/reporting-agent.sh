@@ -1,12 +1,12 @@
 #!/bin/bash
 # An agent that reports its state as claude and codex do. It adds each prompt to
-# .git-ignored "heard", and runs the lines of a prompt that begin with "do ".
+# the file "heard", and runs the lines of a prompt that begin with "do ".
 report() { printf '\033]7501;state=%s:msg=%s\033\\' "$1" "$(printf %s "${2-}" | base64 | tr -d '\n')"; }
 ask() { report blocked "$1"; read -r answer; echo "answer: $answer" >> heard; report working; }
 hold() { until [ -e go ]; do sleep 0.02; done; rm go; }
 turn() {
-	report working
 	echo "prompt: ${1//$'\n'/|}" >> heard
+	report working
 	eval "$(sed -n 's/^.*\bdo //p' <<<"$1")"
 	echo "finished"
 	report "done"

@@ -107,6 +107,9 @@ func (p *Pilot) beginTurn() {
 	p.keeper.Do(func(s *workspace.Session) {
 		number := began.turn
 		if number == 0 {
+			if stage == prompts.Began { // A kill during the checkpoint then leaves no doubt.
+				s.Report("storing that a prompt was given", Advance(s, began.prompt, stage, 0))
+			}
 			start := turns.Start{Prompt: p.mask(began.text), At: began.at, Told: began.told}
 			number = turns.Begin(context.Background(), s, start)
 		}

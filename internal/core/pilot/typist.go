@@ -142,8 +142,12 @@ func (p *Pilot) enter(press func(string), keys string, isDraft bool, given *subm
 	if !free || p.flying.Err() != nil {
 		return false, nil
 	}
-	if err := Advance(p.session, given.prompt, prompts.Entering, 0); err != nil {
-		return false, err
+	// Text in the input line dies with the agent, so only an Enter makes a prompt doubtful. A shell's may hold some.
+	entering := func() error { return Advance(p.session, given.prompt, prompts.Entering, 0) }
+	if p.profile.IsShell() {
+		if err := entering(); err != nil {
+			return false, err
+		}
 	}
 	press(keys)
 	if isDraft {
@@ -155,6 +159,11 @@ func (p *Pilot) enter(press func(string), keys string, isDraft bool, given *subm
 		p.pause(readingTime / 4)
 	}
 	p.pause(readingTime)
+	if p.flying.Err() != nil {
+		return false, nil
+	}
+	// The text is in the input line, and would be there twice if it stayed in the queue.
+	p.session.Report("storing that a prompt is given", entering())
 	p.mu.Lock()
 	// An agent can begin a turn by itself, and Enter must not answer a question of that turn.
 	if p.turn == api.TurnBlocked {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/confine/process"
@@ -23,12 +24,26 @@ func TestMain(m *testing.M) {
 	if len(os.Args) < 2 || roles[os.Args[1]] == nil {
 		os.Exit(m.Run())
 	}
+	if answers := os.Getenv("ANSWERS"); answers != "" && os.Args[1] != process.StageArg {
+		go askWhenCued(answers)
+	}
 	code, err := roles[os.Args[1]](os.Args[2:])
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		code = 1
 	}
 	os.Exit(code)
+}
+
+// askWhenCued asks a question each time that the file "cue" appears, and adds what came of it to a file.
+func askWhenCued(answers string) {
+	for log := ""; ; time.Sleep(10 * time.Millisecond) {
+		if os.Remove("cue") == nil {
+			index, err := terminal.Ask(context.Background(), "May it?", []string{"No", "Yes"})
+			log += fmt.Sprintln(index, err)
+			_ = os.WriteFile(answers, []byte(log), 0o600)
+		}
+	}
 }
 
 func launch(argv []string, stdin, stdout, stderr, tty *os.File) (*process.Process, error) {
