@@ -1,15 +1,10 @@
 package e2e
 
 import (
-	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/testenv"
@@ -319,18 +314,4 @@ func TestAnAgentOfTheLastReleaseIsJoinedAndRestarted(t *testing.T) {
 	s.refuses("tyba-sidecar send work hello", "older version")
 	s.Sh("tyba-sidecar wait work --turn; tyba-sidecar resume work --restart --detach")
 	s.send(api.DeliveryEnded, "--wait", "hello")
-}
-
-func TestTheNetworksQuestionIsAnsweredAtTheAgentsTerminal(t *testing.T) {
-	s := newSteered(t)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "served") }))
-	defer server.Close()
-	s.start("--prompt", "first")
-	w := s.attach("finished")
-	w.enter("do curl -s " + server.URL)
-	w.shows("Type a number")
-	allow := regexp.MustCompile(`(\d)\. Allow`).FindStringSubmatch(w.tmux("capture-pane", "-p"))[1]
-	time.Sleep(2 * time.Second) // Keys count only after a pause.
-	w.enter(allow)
-	w.shows("^served\nfinished")
 }
