@@ -197,7 +197,7 @@ func (h gitHub) requestedChanges(ctx context.Context, number int) (comments []Co
 		State, Body string
 		User        struct{ Login string }
 	}
-	reviews, err := list[review](ctx, h.program, h.address("pulls/%d/reviews?per_page=100", number))
+	reviews, err := pages[review](ctx, h.program, h.address("pulls/%d/reviews?per_page=100", number), "--jq", ".[]")
 	lastVerdict := map[string]string{}
 	for _, review := range reviews {
 		if review.State != "COMMENTED" && review.State != "PENDING" {
