@@ -57,6 +57,6 @@ func TestAKilledQueueLandsNothingUnchecked(t *testing.T) {
 	}
 	t.Logf("%d kills landed inside a queue, and %d commits on the target", kills, landings)
 	u.Sh(`tyba-sidecar merge a b --check "$1" || true; git merge-base --is-ancestor tyba/a main; git merge-base --is-ancestor tyba/b main; test ! -e poison`, check)
-	testenv.Eventually(t, "the worktrees of the checks are gone", func() bool { return u.Sh("git worktree list | wc -l") == "4" })
 	audit(u)
+	testenv.Equal(t, "the worktrees that are left", len(matches(dataOf(u, "worktrees/*/*"))), 3)
 }

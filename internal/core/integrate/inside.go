@@ -3,6 +3,7 @@ package integrate
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
@@ -26,7 +27,10 @@ func byID(s *workspace.Session) api.SessionParams { return api.SessionParams{Ses
 func inside(ctx context.Context, s *workspace.Session, script string, args ...string) (api.ExecResult, error) {
 	command := append([]string{"sh", "-ec", "export GIT_EDITOR=: GIT_SEQUENCE_EDITOR=:\n" + script, "sh"}, args...)
 	result, err := run.Capture(ctx, s.Repo, api.ExecParams{SessionParams: byID(s), Command: command})
-	result.Output = text.Last(strings.TrimSpace(result.Output), shownOutput)
+	// Git's hints name commands of its own, where a refusal has cures to offer.
+	isHint := func(line string) bool { return strings.HasPrefix(line, "hint:") }
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(result.Output)), isHint)
+	result.Output = text.Last(strings.TrimSpace(strings.Join(lines, "")), shownOutput)
 	if err != nil {
 		return result, err
 	}

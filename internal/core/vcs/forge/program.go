@@ -43,7 +43,7 @@ func (p program) path() (string, bool) {
 
 func (p program) installed() error {
 	if _, ok := p.path(); !ok {
-		return fault.New(fault.NotFound, "%s is not installed, and %s is reached through it", p.name, p.service).
+		return fault.New(fault.NotFound, "the program %s is not installed, and %s is reached through it", p.name, p.service).
 			WithHint("install it, then run %s auth login --hostname %s", p.name, p.host)
 	}
 	return nil
@@ -73,7 +73,7 @@ func (p program) run(ctx context.Context, input []byte, args ...string) ([]byte,
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case limited.Err() != nil:
-		return nil, fault.New(fault.Failed, "%s did not answer within a minute", p.host).WithHint("try again later")
+		return nil, fault.New(fault.Failed, "the forge at %s did not answer within a minute", p.host).WithHint("try again later")
 	}
 	return nil, p.failure(cmp.Or(said.String(), err.Error()), string(out))
 }
@@ -87,13 +87,13 @@ func (p program) failure(said, body string) error {
 	}
 	switch {
 	case mentions("rate limit", "http 429"):
-		return fault.New(fault.RateLimited, "%s has had too many requests from your account", p.host).
+		return fault.New(fault.RateLimited, "the forge at %s has had too many requests from your account", p.host).
 			WithHint("try again in a few minutes")
 	case mentions("http 401", "auth login", "invalid_token", "invalid_grant"):
-		return fault.New(fault.NeedsLogin, "%s has no login that %s accepts", p.name, p.host).
+		return fault.New(fault.NeedsLogin, "the program %s has no login that %s accepts", p.name, p.host).
 			WithHint("run %s auth login --hostname %s", p.name, p.host)
 	case mentions("http 404"):
-		return fault.New(fault.NotFound, "%s does not show that project or pull request to your account", p.host).
+		return fault.New(fault.NotFound, "the forge at %s does not show that project or pull request to your account", p.host).
 			WithHint("check the remote's address, and which account %s auth status shows", p.name)
 	}
 	// GitHub gives the reason for refusing a request only in the body.
@@ -101,7 +101,7 @@ func (p program) failure(said, body string) error {
 	if json.Unmarshal([]byte(body), &refusal) == nil && len(refusal.Errors) > 0 {
 		said += " " + refusal.Errors[0].Message
 	}
-	return fault.New(fault.Failed, "%s could not be asked: %.600s", p.host, said)
+	return fault.New(fault.Failed, "the forge at %s could not be asked: %.600s", p.host, said)
 }
 
 func (p program) api(ctx context.Context, input []byte, args ...string) ([]byte, error) {
@@ -156,7 +156,7 @@ func decode[T any](p program, out []byte) (values []T, err error) {
 	for len(values) == 0 || decoder.More() {
 		var value T
 		if err := decoder.Decode(&value); err != nil {
-			return nil, fmt.Errorf("%s did not answer as %s does: %w", p.host, p.service, err)
+			return nil, fmt.Errorf("the server at %s did not answer as %s does: %w", p.host, p.service, err)
 		}
 		values = append(values, value)
 	}
