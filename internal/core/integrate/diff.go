@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/turns"
 	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/core/vcs/worktree"
 	"tyba-sidecar/internal/core/workspace"
@@ -37,7 +37,7 @@ func compare(ctx context.Context, r *workspace.Repo, p api.DiffParams, use func(
 		return err
 	}
 	if p.Turn != 0 {
-		return compareTurn(ctx, s, p.Turn, func(g git.Git, before, after string) error {
+		return turns.Compare(ctx, s, p.Turn, func(g git.Git, before, after string) error {
 			return use(comparison{s, g, worktree.DiffArgs(before, after), p.Paths, before, after})
 		})
 	}
@@ -150,8 +150,4 @@ func Pager(ctx context.Context, r *workspace.Repo) (string, error) {
 		return own, nil
 	}
 	return "cat", nil
-}
-
-func compareTurn(_ context.Context, s *workspace.Session, number int, _ func(g git.Git, before, after string) error) error {
-	return fault.New(fault.NotFound, "%q has no turn %d", s.Record.Name, number)
 }

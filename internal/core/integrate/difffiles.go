@@ -16,6 +16,7 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/turns"
 	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -184,7 +185,7 @@ func ReadBase(ctx context.Context, r *workspace.Repo, p api.FileParams) (file ap
 	case err != nil:
 		return file, err
 	case p.Turn != 0:
-		err = compareTurn(ctx, s, p.Turn, func(g git.Git, tree, after string) (err error) {
+		err = turns.Compare(ctx, s, p.Turn, func(g git.Git, tree, after string) (err error) {
 			if p.After {
 				tree = after
 			}

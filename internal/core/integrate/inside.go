@@ -11,6 +11,7 @@ import (
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/lifecycle"
 	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/steer"
 	"tyba-sidecar/internal/core/summary"
 	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -75,6 +76,12 @@ func atWork(record session.Record) bool {
 // is open in a terminal knows the task, so it gets the prompt. Otherwise one runs headless.
 func askAgent(ctx context.Context, s *workspace.Session, choice api.AgentChoice, prompt string) error {
 	if err := s.Reload(); err != nil {
+		return err
+	}
+	agent := s.Record.Agent
+	chosen := len(choice.Command) > 0 || choice.Agent != "" && choice.Agent != agent.Name
+	if s.Record.AgentActive() && agent.Kind.HasTerminal() && agent.Turn != "" && !chosen {
+		_, err := steer.Send(ctx, s.Repo, api.SendParams{SessionParams: byID(s), Text: prompt, Wait: true})
 		return err
 	}
 	launch := api.Launch{Agent: choice.Agent, Command: choice.Command, Headless: true, Prompt: prompt}

@@ -77,7 +77,7 @@ func (l *Logged) repair(ctx context.Context, request api.Launch) (int, error) {
 // giveUp ends the log with the verdict, and returns it.
 func (l *Logged) giveUp(check string, code int, reason string) error {
 	l.Say("giving up: %s", verdict(check, code))
-	return fault.New(fault.CheckFailed, "the check (%s) %s", check, reason)
+	return fault.New(fault.CheckFailed, "the check %s: %s", reason, check)
 }
 
 func verdict(check string, code int) string {
