@@ -97,7 +97,7 @@ func (st *standing) measure(ctx context.Context) (err error) {
 		return err
 	}
 	if status.Ahead == 0 || st.target.behind > 0 && s.Tree.Merged(ctx, st.head, s.Record.Into) {
-		status.Merged, err = s.Private().HasCommitted(ctx) // One that has only caught up has landed nothing.
+		status.Merged, err = s.HasCommitted(ctx) // One that has only caught up has landed nothing.
 	}
 	return err
 }

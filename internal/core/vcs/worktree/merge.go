@@ -2,11 +2,7 @@ package worktree
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
@@ -82,7 +78,7 @@ func (w Worktree) lookUpTarget(ctx context.Context, into string, session api.Ref
 	case target.Commit == "":
 		err = fault.New(fault.NotFound, "the branch %q, which the session came from, is gone", into).
 			Offering(api.ActionMergeInto.On(session))
-	case w.beingRebased(into):
+	case target.CheckedOutAt == "" && InUse(ctx, w.Repo, git.Heads+into):
 		err = fault.New(fault.Busy, "nothing was merged, because %s is being rebased", into).
 			WithHint("finish or abort the rebase, then merge again")
 	}
@@ -111,18 +107,6 @@ func (w Worktree) mergedTree(ctx context.Context, g git.Git, request MergeReques
 			Offering(api.ActionResolve.On(request.Session), api.ActionUpdate.On(request.Session))
 	}
 	return outcomes[0].Tree, landed, nil
-}
-
-// beingRebased finds the branch that a rebase will move when it ends, and which
-// until then counts as checked out nowhere.
-func (w Worktree) beingRebased(branch string) bool {
-	common := os.DirFS(w.Repo.CommonDir)
-	main, _ := fs.Glob(common, "rebase-*/head-name")
-	linked, _ := fs.Glob(common, "worktrees/*/rebase-*/head-name")
-	return slices.ContainsFunc(append(main, linked...), func(file string) bool {
-		ref, _ := fs.ReadFile(common, file)
-		return strings.TrimSpace(string(ref)) == git.Heads+branch
-	})
 }
 
 // isSibling reports whether a checkout is the worktree of a session.
