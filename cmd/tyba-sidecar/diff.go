@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -25,17 +26,17 @@ func (a *app) diff() *cobra.Command {
 		Short: "Show all that a session changed, uncommitted and untracked work too",
 		Example: `  tyba-sidecar diff fix-login --stat
   tyba-sidecar diff fix-login --turn 2 -- src '*.md'`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if params.Paths = args; len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
-				params.Paths = args[1:]
-			}
-			return nil
-		},
+		Args: cobra.ArbitraryArgs,
 	}
 	cmd.Flags().BoolVar(&format.Stat, "stat", false, "a line for each file, instead of the patch")
 	cmd.Flags().Var((*positive)(&params.Turn), "turn", "only what the agent's turn `N` changed")
 	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
-		params.SessionParams = session
+		args := cmd.Flags().Args()
+		params.SessionParams, params.Paths = session, args[min(1, len(args)):]
+		// In a worktree, what follows a leading -- is paths, unless it is a name that had to be set apart from the flags.
+		if cmd.ArgsLenAtDash() == 0 && r.Here != "" && !slices.Contains(r.Sessions.Names(), session.Session) {
+			params.Session, params.Paths = r.Here, args
+		}
 		switch {
 		case a.json:
 			diff, err := integrate.Diff(ctx, r, params)

@@ -17,7 +17,7 @@ func (a *app) repair() *cobra.Command {
 	var params api.RepairParams
 	var detach bool
 	cmd := &cobra.Command{
-		Use:   "repair NAME",
+		Use:   "repair NAME [-- CMD...]",
 		Short: "Have the agent work until a check passes, or on what is wrong with the pull request",
 		Example: `  tyba-sidecar repair fix-login --check "npm test"
   tyba-sidecar repair fix-login --pr --watch --detach`,

@@ -15,7 +15,7 @@ func init() { register(groupFinish, (*app).update) }
 func (a *app) update() *cobra.Command {
 	var params api.UpdateParams
 	cmd := &cobra.Command{
-		Use:   "update NAME",
+		Use:   "update NAME [-- CMD...]",
 		Short: "Rebase a session onto its target branch; a conflict is left in progress",
 		Args:  namesThenCommand(0, &params.Command),
 	}
