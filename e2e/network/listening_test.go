@@ -130,5 +130,5 @@ func TestExecSeesTheAgentsProcessesButNotItsFiles(t *testing.T) {
 	u.succeeds("touch go")
 	shell.await(t, "survived")
 	testenv.Must(t, shell.Wait())
-	testenv.Eventually(t, "no process is left", func() bool { return !strings.Contains(u.Sh("ps -eo args"), u.Home) })
+	testenv.Eventually(t, "no process is left", func() bool { return !strings.Contains(u.Sh("ps -eww -o args"), u.Home) })
 }

@@ -5,6 +5,7 @@
 package network
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -34,10 +35,17 @@ const enter = `
 	ip address add ` + listedAddress + ` dev lo
 	ip address add ` + nameserverAddress + ` dev lo
 	echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start
+	resolver=$(realpath /etc/resolv.conf)
+	mount -t tmpfs tmpfs /run
+	mkdir -p /run/sshd "${resolver%/*}"
+	test -e "$resolver" || touch "$resolver"
 	for name in resolv.conf hosts passwd; do mount --bind "$0/$name" /etc/$name; done
 	exec "$@"`
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 2 && os.Args[1] == watchedArg {
+		runWatched(os.Args[2:])
+	}
 	flag.Parse()
 	info, _ := debug.ReadBuildInfo()
 	testenv.Race = slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
@@ -59,14 +67,18 @@ func TestMain(m *testing.M) {
 func runOutside() error {
 	dir := testenv.Scratch
 	binary, tests := filepath.Join(dir, "bin", "tyba-sidecar"), filepath.Join(dir, "network.test")
-	users, _ := os.ReadFile("/etc/passwd")
+	var accounts string // Their homes are the tests' own, since ssh finds ~ here and not in HOME.
+	for name, id := range map[string]string{"root": "0", "tester": ordinaryUser, "developer": fmt.Sprint(cmp.Or(os.Getuid(), 1))} {
+		accounts += fmt.Sprintf("%s:x:%s:%s::%s/homes/%s:/bin/sh\n", name, id, id, dir, id)
+	}
+	accounts += "sshd:x:65533:65534::/:/bin/false\nnobody:x:65534:65534::/:/bin/false\n"
 	err := errors.Join(
-		os.Chmod(dir, 0o755),
+		os.Chmod(dir, 0o755), os.Mkdir(dir+"/homes", 0o777), os.Chmod(dir+"/homes", 0o777),
 		passOn(exec.Command("go", "build", fmt.Sprint("-race=", testenv.Race), "-o", binary, "tyba-sidecar/cmd/tyba-sidecar")),
 		passOn(exec.Command("cp", os.Args[0], tests)), // An ordinary user cannot reach go's own copy.
 		os.WriteFile(dir+"/resolv.conf", []byte("nameserver "+nameserverAddress+"\n"), 0o644),
 		os.WriteFile(dir+"/hosts", []byte("127.0.0.1 localhost\n::1 localhost\n"+listedAddress+" listed.test # by hand\n"), 0o644),
-		os.WriteFile(dir+"/passwd", append(users, "tester:x:"+ordinaryUser+":"+ordinaryUser+"::/nonexistent:/bin/sh\n"...), 0o644))
+		os.WriteFile(dir+"/passwd", []byte(accounts), 0o644))
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func newUser(t testing.TB) user {
 // newcomer has no session yet.
 func newcomer(t testing.TB) user {
 	u := user{testenv.NewUser(t)}
-	for _, name := range []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"} {
+	for _, name := range []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "npm_config_cafile"} {
 		u.Env = append(u.Env, name+"="+world.trustFile)
 	}
 	t.Cleanup(func() {

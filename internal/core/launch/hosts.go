@@ -13,6 +13,7 @@ import (
 
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/confine/toolchain"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/input/config"
@@ -77,7 +78,7 @@ func (l *Launch) newGate(ctx context.Context) *gate.Gate {
 	}
 	return gate.New(gate.Config{
 		Judge: judge, Machine: s.Machine.Ledger(), SessionID: s.Record.ID, FirstPort: s.Record.Port,
-		Proxies: a.proxies, Report: report,
+		Self: sandbox.SelfInside(), SSH: l.gitConfig.Get("core.sshcommand"), Proxies: a.proxies, Report: report,
 	})
 }
 

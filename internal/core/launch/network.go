@@ -56,7 +56,7 @@ func (l *Launch) startBehindProxy(_ context.Context, command process.Command, c 
 		if err != nil {
 			return nil, err
 		}
-		command.Env = process.Override(command.Env, c.gate.ServeProxy(listener, sandbox.SelfInside()))
+		command.Env = process.Override(command.Env, c.gate.ServeProxy(listener))
 	}
 	return sandbox.StartWith(l.Policy, command, sandbox.Options{Open: c.gate == nil})
 }
@@ -101,7 +101,7 @@ func (l *Launch) enter(c *connection, inside *process.Inside, o sandbox.Options,
 	if err != nil || c.gate == nil {
 		return nil, err
 	}
-	env, err := c.gate.Enter(inside, sandbox.SelfInside())
+	env, err := c.gate.Enter(inside)
 	if why := c.gate.Handicap(); why != nil && l.Session.Repo.FirstTime("proxy-only") {
 		tell(stderr, fault.New(fault.Failed, "only programs that honour proxy variables can reach allowed hosts here: %v", why).
 			Offering(api.ActionOpenNetwork.Offer()))

@@ -17,9 +17,11 @@ import (
 const (
 	goWithout = "to run without a sandbox, set `enabled = false` under `[sandbox]` in ~/.config/tyba-sidecar/config.toml"
 
+	usualBwrap = "/usr/bin/bwrap"
+
 	appArmorSwitch = "kernel/apparmor_restrict_unprivileged_userns"
 	appArmorFix    = "AppArmor denies it a user namespace; allow it with " +
-		"`echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | " +
+		"`echo 'abi <abi/4.0>, profile bwrap " + usualBwrap + " flags=(unconfined) { userns, }' | " +
 		"sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`"
 	containerFix = "it needs user namespaces: start a container with `--security-opt seccomp=unconfined " +
 		"--security-opt apparmor=unconfined --security-opt systempaths=unconfined`, and for root `--cap-add SYS_ADMIN`"
@@ -32,7 +34,7 @@ func Available() error {
 		return selfTest()
 	}
 	bwrap, err := findBwrap()
-	if err != nil || bwrap == "/usr/bin/bwrap" && kernelFix(sysctl) == "" && !contained() {
+	if err != nil || bwrap == usualBwrap && kernelFix(sysctl) == "" && !contained() {
 		return err
 	}
 	return tryBwrap(bwrap)
@@ -43,7 +45,7 @@ func tryBwrap(bwrap string) error {
 		[]string{"--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":"})...)
 	trial.Env = []string{}
 	if output, err := trial.CombinedOutput(); err != nil {
-		fix := kernelFix(sysctl)
+		fix := strings.ReplaceAll(kernelFix(sysctl), usualBwrap, store.Real(bwrap))
 		if fix == "" || contained() { // a container shows the settings of its machine
 			fix = containerFix
 		}

@@ -16,9 +16,6 @@ import (
 
 const seatbelt = runtime.GOOS == "darwin"
 
-// PrivateGitDir tells whether Layout.PrivateGit takes effect. Seatbelt has no mounts.
-const PrivateGitDir = !seatbelt
-
 // BinDir holds this binary inside a Linux sandbox.
 const BinDir = "/run/tyba-sidecar/bin"
 
@@ -38,6 +35,7 @@ func StartWith(p *Policy, c process.Command, o Options) (*process.Process, error
 }
 
 func (p *Policy) start(c process.Command, o Options) (*process.Process, error) {
+	p = p.withTerminal(c.Terminal)
 	if err := p.prepare(); err != nil {
 		return nil, err
 	}

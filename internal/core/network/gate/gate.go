@@ -28,7 +28,9 @@ type Config struct {
 	Judge     *policy.Judge
 	Machine   ledger.Book // which has the focus and the bells
 	SessionID string
-	FirstPort int // of the session's ten
+	FirstPort int    // of the session's ten
+	Self      string // this binary's path in the sandbox
+	SSH       string // git's core.sshCommand
 	Proxies   func() Proxies
 	Report    func(error) // takes nil too
 }

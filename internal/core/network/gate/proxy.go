@@ -3,6 +3,7 @@ package gate
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/binary"
@@ -25,9 +26,8 @@ const ConnectArg = "__connect"
 const proxyUser = "tyba"
 
 // ServeProxy is for where connections cannot be redirected. It serves HTTP and
-// SOCKS on a listener, and returns the variables that lead programs there. Self
-// is this binary's path in the sandbox.
-func (g *Gate) ServeProxy(listener net.Listener, self string) (env []string) {
+// SOCKS on a listener, and returns the variables that lead programs there.
+func (g *Gate) ServeProxy(listener net.Listener) (env []string) {
 	password := rand.Text() // Other launches share the loopback, and have other rights.
 	g.own(listener)
 	go accept(listener, func(conn *net.TCPConn) {
@@ -44,11 +44,12 @@ func (g *Gate) ServeProxy(listener net.Listener, self string) (env []string) {
 	} {
 		env = append(env, name+"="+value, strings.ToUpper(name)+"="+value)
 	}
+	proxyCommand := "ProxyCommand=" + text.Quote(g.Self) + " " + ConnectArg + " %h %p"
 	return append(env,
 		"npm_config_proxy=http://"+address, "npm_config_https_proxy=http://"+address,
 		"YARN_HTTP_PROXY=http://"+address, "YARN_HTTPS_PROXY=http://"+address,
 		"NODE_USE_ENV_PROXY=1",
-		"GIT_SSH_COMMAND=ssh -o "+text.Quote("ProxyCommand="+text.Quote(self)+" "+ConnectArg+" %h %p"))
+		"GIT_SSH_COMMAND="+cmp.Or(g.SSH, "ssh")+" -o ControlPath=none -o "+text.Quote(proxyCommand))
 }
 
 // begin counts a connection among those that Close waits for, unless it is too late for that.

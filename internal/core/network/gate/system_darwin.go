@@ -21,7 +21,7 @@ func (*Gate) Nameserver() netip.Addr { return netip.Addr{} }
 func (*Gate) Handlers() intercept.Handlers { return intercept.Handlers{} }
 
 // Enter is never called: Seatbelt has no namespaces.
-func (*Gate) Enter(*process.Inside, string) ([]string, error) { return nil, errors.ErrUnsupported }
+func (*Gate) Enter(*process.Inside) ([]string, error) { return nil, errors.ErrUnsupported }
 
 // Handicap is nil: a proxy is all that macOS can have.
 func (*Gate) Handicap() error { return nil }

@@ -42,8 +42,8 @@ func (g *Gate) Nameserver() netip.Addr {
 }
 
 // Enter takes up the gate's place in a sandbox whose command has yet to start,
-// and returns the variables that the command needs. Self is this binary's path in there.
-func (g *Gate) Enter(inside *process.Inside, self string) (env []string, err error) {
+// and returns the variables that the command needs.
+func (g *Gate) Enter(inside *process.Inside) (env []string, err error) {
 	g.inside = inside
 	g.listeners = sync.OnceValues(func() (*listeners, error) {
 		socket, err := inside.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM, unix.NETLINK_SOCK_DIAG)
@@ -63,7 +63,7 @@ func (g *Gate) Enter(inside *process.Inside, self string) (env []string, err err
 		return nil, fmt.Errorf("cannot make the session's network: %w", err)
 	}
 	go g.pollServers()
-	return g.ServeProxy(listener, self), nil
+	return g.ServeProxy(listener), nil
 }
 
 // Handicap says why the gate is only a proxy, if it is.
