@@ -121,7 +121,8 @@ func TestSandboxPromises(t *testing.T) {
 	d.Env = append(d.Env, "SSH_AUTH_SOCK="+d.Home+"/agent.sock", "NPM_TOKEN=private")
 	other := d.succeeds("other", "true")
 	d.succeeds("one", "true")
-	const gitDir = `"$REPO_DIR/.git"`
+	// In the sandbox the checkout's .git is a replica, and the real one is elsewhere.
+	const gitDir = `"$(test -d /run/tyba-sidecar/git && echo /run/tyba-sidecar/git || echo "$REPO_DIR/.git")"`
 	promises := [][2]string{
 		{"HOME is hidden", "cat ~/notes.txt"},
 		{"keys are hidden", "cat ~/.ssh/id_test"},
