@@ -16,6 +16,6 @@ type Environment struct {
 // Variable is a name and the layer that it comes from.
 type Variable struct {
 	Name     string `json:"name"`
-	Origin   string `json:"origin"`            // baseline, managed, tools, login, allow or .env
+	Origin   string `json:"origin"`            // baseline, managed, login, allow, credentials, project, tools or .env
 	Withheld string `json:"withheld,omitzero"` // why it is not passed on from that layer
 }

@@ -44,7 +44,7 @@ func (l *Launch) fromProject(ctx context.Context) (c Contribution, err error) {
 		c.Secrets, c.Remarks = env.Credentials(vars), activation.Notices
 		// As in a shell, these win over the user's own, such as a JAVA_HOME.
 		tools := slices.IndexFunc(l.Given.Layers, func(layer env.Layer) bool { return layer.Origin == "tools" })
-		l.Given.Layers = slices.Insert(l.Given.Layers, tools, env.Layer{Origin: "project", Vars: vars})
+		l.Given.Layers = slices.Insert(l.Given.Layers, tools, env.Layer{Origin: env.ProjectOrigin, Vars: vars})
 	}
 	if l.confined {
 		node := toolchain.NodeInstalls(l.project.Home, l.project.SessionHome, environ, l.path)

@@ -10,6 +10,9 @@ import (
 	"tyba-sidecar/internal/core/api"
 )
 
+// ProjectOrigin is the layer of what a project's version managers and its .envrc set.
+const ProjectOrigin = "project"
+
 const (
 	dotenvOrigin = ".env"
 	leftToLoader = "left to the project's own loader, which may give another value"
@@ -87,7 +90,7 @@ func (b *builder) refuses(entry Entry, rules Rules) (reason string, news bool) {
 		return reason, news
 	}
 	if origin, taken := b.origins[entry.Name]; taken {
-		return "the " + origin + " value stands", true
+		return "the " + origin + " value stands", origin != ProjectOrigin // An .envrc often loads .env itself.
 	}
 	if execSize(entry.Name, entry.Value.value) > b.room {
 		return "the environment would be too large to pass to a program", true
