@@ -129,9 +129,7 @@ func prepareClaude(r Request, plan *Plan) error {
 	if !r.Sandboxed {
 		return nil
 	}
-	if path, ok := r.ownFile(".mcp.json"); ok {
-		plan.Remarks = append(plan.Remarks, "claude lacks the MCP servers of "+path+", which git does not track; name it in .worktreeinclude")
-	}
+	r.remarkOnOwnFiles(plan, ".mcp.json", ".claude/agents", ".claude/commands", ".claude/rules", ".claude/skills")
 	inside := claudeFolder(r).inside(r)
 	plan.Grant.Links = append(plan.Grant.Links, sandbox.Link{
 		Path: filepath.Join(r.Home, claudeState), Target: filepath.Join(inside, claudeState),

@@ -1,6 +1,11 @@
 package agent
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+
+	"tyba-sidecar/internal/core/data/store"
+)
 
 var codex = builtin{
 	name:  "codex",
@@ -37,10 +42,24 @@ var codex = builtin{
 	prepare: func(r Request, plan *Plan) error {
 		useDefaults(r, plan, "CODEX_HOME", "CODEX_SQLITE_HOME")
 		shareInPlace(r, plan, commonSkills)
+		r.remarkOnOwnFiles(plan, ".codex/config.toml", ".agents/skills")
+		remarkOnKeyring(r, plan)
 		return nil
 	},
 	last:    lastCodex,
 	command: commandCodex,
+}
+
+// remarkOnKeyring explains why codex will ask for a login that the user has.
+func remarkOnKeyring(r Request, plan *Plan) {
+	user := r.userFolder("CODEX_HOME", ".codex")
+	if !r.Sandboxed || store.Exists(filepath.Join(user, "auth.json")) {
+		return
+	}
+	if place := readSettings(os.OpenFile, filepath.Join(user, "config.toml"))["cli_auth_credentials_store"]; place == "keyring" || place == "auto" {
+		plan.Remarks = append(plan.Remarks, "the login of codex is in your keyring, which the sandbox cannot reach; "+
+			`set cli_auth_credentials_store to "file" in its config.toml, and log in again`)
+	}
 }
 
 // unconfined turns codex's own sandbox off, and leaves its approval policy alone.

@@ -91,6 +91,7 @@ func trustLikeCheckout(r Request, user, own object) object {
 func prepareGemini(r Request, plan *Plan) error {
 	useDefaults(r, plan, "GEMINI_CLI_HOME", "GEMINI_CLI_TRUSTED_FOLDERS_PATH")
 	shareInPlace(r, plan, commonSkills)
+	r.remarkOnOwnFiles(plan, ".gemini/settings.json")
 	if r.Sandboxed {
 		plan.Env["GEMINI_SANDBOX"] = "false" // it needs Docker or Seatbelt
 	} else if store.Exists(filepath.Join(r.Worktree, ".env")) {

@@ -29,6 +29,15 @@ func (r Request) ownFiles(names ...string) (paths []string) {
 	return paths
 }
 
+// remarkOnOwnFiles says which of the agent's files in the checkout it has to do without.
+func (r Request) remarkOnOwnFiles(plan *Plan, names ...string) {
+	lacking := slices.DeleteFunc(names, func(name string) bool { return len(r.ownFiles(name)) == 0 })
+	if len(lacking) > 0 {
+		plan.Remarks = append(plan.Remarks, "the agent lacks the checkout's "+strings.Join(lacking, ", ")+
+			", which git does not track; commit that, or ignore it and name it in .worktreeinclude")
+	}
+}
+
 // instructions is the user's file of instructions for every project, followed by
 // those that they keep for this one. They go into the private folder, and not
 // the worktree, where they could be committed.

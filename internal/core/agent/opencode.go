@@ -64,6 +64,7 @@ func prepareOpencode(r Request, plan *Plan) error {
 		return store.MakeDir(r.StateDir)
 	}
 	useDefaults(r, plan, "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+	r.remarkOnOwnFiles(plan, "opencode.json", "opencode.jsonc", ".opencode")
 	shareInPlace(r, plan, commonSkills, ".claude/skills", ".claude/CLAUDE.md")
 	plan.Env["OPENCODE_DB"] = opencodeDatabase       // relative to its data folder
 	plan.Env["OPENCODE_DISABLE_AUTOUPDATE"] = "true" // its installation is read-only
