@@ -57,7 +57,8 @@ func TestTheLensForFullAccessAsksFirst(t *testing.T) {
 		click := e.Send("workspace/executeCommand", e.Lenses(p.script)[1])
 		question, _ := e.Choose(answer)
 		testenv.Contains(t, question, "outside the sandbox")
-		e.Answer(click)
+		_, failure := e.Answer(click)
+		testenv.Equal(t, "failure", failure, nil)
 		testenv.Equal(t, "full access", reviewOf(e).Files[0].FullAccess, granted)
 	}
 }
@@ -102,7 +103,8 @@ func TestAPlainEditorAnswersAboutAHost(t *testing.T) {
 	held := e.Send("tyba/exec", object{"session": "s", "command": []string{"git", "ls-remote", "http://new.test/"}})
 	question, _ := e.Choose(0)
 	testenv.Contains(t, question, "new.test")
-	e.Answer(held)
+	_, failure := e.Answer(held)
+	testenv.Equal(t, "failure", failure, nil)
 	requests := editor.Call[[]api.NetworkRequest](e, "tyba/listNetwork", nil)
 	testenv.Equal(t, "verdict", requests[0].Verdict, api.NetworkRefused)
 }

@@ -1,4 +1,5 @@
 --- A view's keys, and the window bar that lists them.
+local ask = require("tyba.ask")
 local say = require("tyba.say")
 local task = require("tyba.task")
 local view = require("tyba.view")
