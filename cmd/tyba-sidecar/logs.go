@@ -25,6 +25,7 @@ func (a *app) logs() *cobra.Command {
 	return a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		params.SessionParams = session
 		if follow {
+			defer a.attend(ctx, r, session.Session)()
 			return run.FollowLog(ctx, r, params, os.Stdout)
 		}
 		log, err := run.Log(ctx, r, params)

@@ -56,6 +56,7 @@ func (a *app) runSetup(ctx context.Context, r *workspace.Repo, params api.SetupP
 			return err
 		}
 	}
+	defer a.attend(ctx, r, session.Session)()
 	started, err := a.confirming(ctx, &params.ConfirmFullAccess, func() (api.Session, error) { return run.Setup(ctx, r, params) })
 	if err != nil {
 		return err
