@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"os"
 	"sync"
 
 	"tyba-sidecar/internal/core/data/session"
@@ -38,6 +39,16 @@ func (l *Launch) followGit(ctx context.Context) (finish func()) {
 	syncer := *l.Session // It has its own copy, since the caller goes on updating the record.
 	watching, stop := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
+	var held *os.File
+	if l.Policy != nil {
+		var needsSync bool
+		var err error
+		held, needsSync, err = syncer.Private().Hold()
+		syncer.Report("marking its sandbox as running", err)
+		if needsSync {
+			_ = syncer.Sync(ctx) // A failure becomes a notice.
+		}
+	}
 	// Nobody looks at a spare from outside, and a command outside the sandbox has the real directory.
 	if l.Policy != nil && syncer.Record.Phase.Live() {
 		private := syncer.Private()
@@ -46,6 +57,7 @@ func (l *Launch) followGit(ctx context.Context) (finish func()) {
 	return func() {
 		stop()
 		watcher.Wait()
+		held.Close()
 		// A server that setup left running may have outlived the spare that it was started in.
 		if syncer.Record.Phase.Live() || syncer.Reload() == nil {
 			_ = syncer.Sync(ctx) // A failure becomes a notice.

@@ -22,9 +22,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// Deprecated: use origin.branchFor.
-const branchPrefix = "tyba/"
-
 // origin is where a new session starts from.
 type origin struct {
 	record session.Record // lacks a name, a path and ports

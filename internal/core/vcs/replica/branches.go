@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
 // outerName is the real branch that holds the work of one of the replica's.
@@ -121,7 +122,7 @@ func (p *pass) planBranch(ctx context.Context, plan *branchPlan, ref string) {
 	case inside != "" && !p.mayMove(ctx, ref):
 		p.divert(plan, ref)
 	case p.out.refs.hasMoved(target) && outside != "" && !p.out.git.Contains(ctx, inside, outside):
-		p.displace(plan, inside)
+		p.displace(ctx, plan, inside)
 		p.takeIn(plan, ref)
 	default:
 		p.bringOut(plan, ref)
@@ -152,10 +153,16 @@ func (p *pass) bringOut(plan *branchPlan, ref string) {
 
 // displace keeps the agent's commit on a side branch, when the user's has won the
 // branch. The index is joined by path, so the commit's changes stay staged.
-func (p *pass) displace(plan *branchPlan, commit string) {
+func (p *pass) displace(ctx context.Context, plan *branchPlan, commit string) {
 	side := p.Tree.SideBranch("sandbox-" + commit[:8])
 	if p.out.refs.get(side) == "" {
 		plan.outward = append(plan.outward, git.Update{Ref: side, New: commit})
+	}
+	// The agent may have gone on from a commit that was displaced a moment ago.
+	for earlier, id := range p.Displaced {
+		if earlier != side && p.out.refs.get(earlier) == id && p.out.git.Contains(ctx, commit, id) && !worktree.InUse(ctx, p.Tree.Repo, earlier) {
+			plan.outward = append(plan.outward, git.Update{Ref: earlier, Old: id})
+		}
 	}
 	plan.settled = append(plan.settled, func() { set(&p.Displaced, side, commit) })
 }
@@ -201,7 +208,7 @@ func (p *pass) endDiversion(ctx context.Context, plan *branchPlan, ref string) b
 		return false
 	}
 	if usersChoice && p.in.refs.hasMoved(ref) && git.IsID(inside) {
-		p.displace(plan, inside)
+		p.displace(ctx, plan, inside)
 	}
 	delete(p.Diverted, ref)
 	p.takeIn(plan, ref)
@@ -262,7 +269,7 @@ func (p *pass) joinHeads(ctx context.Context) error {
 	if p.out.headMoved() && !(p.in.headMoved() && git.IsID(in) && git.IsID(out) && p.out.git.Contains(ctx, in, out)) {
 		if p.in.headMoved() && git.IsID(in) && !p.out.git.Contains(ctx, p.out.commit(), in) {
 			plan := &branchPlan{}
-			p.displace(plan, in)
+			p.displace(ctx, plan, in)
 			if err := p.moveOutside(ctx, plan.outward); err != nil {
 				return err
 			}

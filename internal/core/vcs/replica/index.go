@@ -92,7 +92,7 @@ func (s *side) expandIndex(ctx context.Context) ([]byte, error) {
 func (p *pass) joinIndexes(ctx context.Context) error {
 	in, out := &p.in.index, &p.out.index
 	if len(in.changes) == 0 && len(out.changes) == 0 {
-		if out.Index != nil && out.SealNested(p.sealed) {
+		if out.Index != nil && out.SealNested(p.sealer()) {
 			return errors.Join(p.out.writeIndex(out.Index, out.modified), p.in.noteIndex())
 		}
 		return errors.Join(p.out.noteIndex(), p.in.noteIndex())
@@ -118,7 +118,7 @@ func (p *pass) joinIndexes(ctx context.Context) error {
 	if err := p.in.takeIndex(joined, modified, func(string) bool { return false }); err != nil {
 		return err
 	}
-	err := p.out.takeIndex(joined, modified, p.sealed)
+	err := p.out.takeIndex(joined, modified, p.sealer())
 	if err != nil && len(in.changes) > 0 {
 		p.Inner.Index = unnoted
 	}

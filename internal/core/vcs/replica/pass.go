@@ -7,7 +7,6 @@ import (
 	"os"
 	"sync"
 
-	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
 )
 
@@ -61,6 +60,9 @@ func (p *pass) run(ctx context.Context) error {
 		p.Outer.Refs = seenRefs{} // All the real refs are new to the sandbox.
 		p.Furnished.Config = nil
 	}
+	if err := p.reseal(ctx); err != nil {
+		return err
+	}
 	// Git inside needs its furnishings to hand out objects.
 	if err := p.furnish(ctx); err != nil {
 		return err
@@ -87,8 +89,15 @@ func (p *pass) read(ctx context.Context) error {
 	return errors.Join(p.in.read(ctx, []string{"refs"}, p.idSize()), p.out.read(ctx, mirrored, p.idSize()))
 }
 
-// runInSpare carries only the index. The rest waits until the spare is a session, and has a branch.
+// runInSpare carries only the index, and a detached HEAD inward. The rest waits
+// until the spare is a session, and has a branch.
 func (p *pass) runInSpare(ctx context.Context) error {
+	if p.out.headMoved() && git.IsID(p.out.head) {
+		if err := p.in.setHead(ctx, p.out.head, ""); err != nil {
+			return err
+		}
+		p.Outer.Head = p.out.head
+	}
 	groups := p.in.wanted()
 	if ids := append(groups[forIndex], groups[forExtras]...); len(ids) > 0 {
 		if err := git.CopyObjects(ctx, p.in.git, p.out.git, ids, nil); err != nil {
@@ -102,6 +111,3 @@ func (p *pass) runInSpare(ctx context.Context) error {
 func (p *pass) forgetDisplaced() {
 	maps.DeleteFunc(p.Displaced, func(ref, commit string) bool { return p.out.refs.get(ref) != commit })
 }
-
-// sealed reports whether the user's git must be kept out of a nested repository.
-func (p *pass) sealed(string) bool { return store.Exists(p.Tree.Path) }

@@ -35,6 +35,7 @@ type state struct {
 	Withheld map[string]string `json:"withheld,omitzero"` // what was kept back of a file of an operation
 	Failed   bool              `json:"failed,omitzero"`   // the last pass did not end
 
+	Seals     seals     `json:"seals,omitzero"`
 	Furnished furnished `json:"furnished"`
 }
 

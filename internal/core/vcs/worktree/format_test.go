@@ -8,4 +8,5 @@ import (
 
 func TestStoredFormatsStillOpen(t *testing.T) {
 	testenv.OpenSample[[]dropped](t, "dropped.json")
+	testenv.OpenSample[[]string](t, "nested.json")
 }

@@ -1,0 +1,155 @@
+package replica
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"syscall"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/git"
+)
+
+// Git enters a nested repository to answer even a status, and there runs what its
+// configuration and its hooks name. The agent can write both. So the real index
+// seals the entry of each while a sandbox runs, and afterwards unless it names nothing.
+
+// seals counts the nested repositories of the real index, as it was last read.
+type seals struct {
+	Nested int `json:"nested,omitzero"`
+	Sealed int `json:"sealed,omitzero"`
+}
+
+// Hold tells every pass that a sandbox runs, until the file is closed. It reports
+// whether a Sync must seal something before that sandbox starts.
+func (r Replica) Hold() (held *os.File, needsSync bool, err error) {
+	if held, err = os.OpenFile(r.file("sandbox.lock"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+		return nil, true, err
+	}
+	if err := syscall.Flock(int(held.Fd()), syscall.LOCK_SH); err != nil {
+		return held, true, err
+	}
+	st, _, err := r.load()
+	return held, err != nil || st.Seals.Nested > 0, nil
+}
+
+func (r Replica) sandboxRuns() bool {
+	lock, err := store.TryLock(r.file("sandbox.lock"))
+	if lock != nil {
+		lock.Close()
+	}
+	return lock == nil || err != nil
+}
+
+// sealer returns the test for gitindex.SealNested, which also counts.
+func (p *pass) sealer() func(path string) bool {
+	p.Seals = seals{}
+	allSealed := sync.OnceValue(func() bool { return p.sandboxRuns() || !p.modulesAreInert() })
+	return func(path string) bool {
+		sealed := allSealed() || !p.isInert(filepath.Join(p.Tree.Path, path), 0)
+		if p.Seals.Nested++; sealed {
+			p.Seals.Sealed++
+		}
+		return sealed
+	}
+}
+
+// reseal follows the start and the end of sandboxes. It reads nothing of the
+// replica, so that an agent cannot keep its repositories unsealed by damaging that.
+func (p *pass) reseal(ctx context.Context) error {
+	due := 0
+	if p.Seals.Nested > 0 && p.sandboxRuns() {
+		due = p.Seals.Nested
+	}
+	if p.Seals.Sealed == due && !p.Failed {
+		return nil
+	}
+	defer func() { p.out.index = indexRead{} }()
+	if err := p.out.loadIndex(ctx, p.idSize()); err != nil {
+		return err
+	}
+	x := p.out.index
+	if !x.SealNested(p.sealer()) {
+		return nil
+	}
+	return p.out.admin.replace("index", x.file, x.Encode(), x.modified)
+}
+
+// isInert reports whether git would run nothing in the repository at dir, or in those nested in it.
+func (r Replica) isInert(dir string, depth int) bool {
+	const deepest = 8
+	if !store.Exists(filepath.Join(dir, ".git")) {
+		return true
+	}
+	gitDir := git.Linked(dir)
+	workTree, inert := inertGitDir(gitDir)
+	if !inert || depth > deepest || workTree != "" && store.Real(store.Under(gitDir, workTree)) != store.Real(dir) {
+		return false
+	}
+	content, err := realFolder(gitDir).read("index", largeFile)
+	if err != nil {
+		return false
+	}
+	index, err := decodeIndex(content, r.idSize())
+	if err != nil {
+		return false
+	}
+	for _, entry := range index.Entries {
+		if entry.Nested() && !r.isInert(filepath.Join(dir, entry.Path), depth+1) {
+			return false
+		}
+	}
+	return true
+}
+
+// modulesAreInert covers the git directories that `git submodule update` would put back into use.
+func (r Replica) modulesAreInert() bool {
+	inert := true
+	_ = filepath.WalkDir(r.Tree.Modules(), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || entry.Type()&fs.ModeSymlink != 0:
+			inert = inert && os.IsNotExist(err)
+		case entry.IsDir() && entry.Name() == "objects" && !store.Exists(filepath.Join(path, "config")):
+			return fs.SkipDir
+		case entry.Name() == "config" && !entry.IsDir() && store.Exists(filepath.Join(filepath.Dir(path), "objects")):
+			_, own := inertGitDir(filepath.Dir(path))
+			inert = inert && own
+		}
+		return nil
+	})
+	return inert
+}
+
+// inertLine matches what `git init` and `git clone` write in a configuration, and nothing else.
+var inertLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\[(core|extensions|lfs|(remote|branch|submodule) "[^"\\]*")\]|\t(repositoryformatversion|filemode|bare|` +
+		`logallrefupdates|ignorecase|precomposeunicode|symlinks|worktree|objectformat|refstorage|url|fetch|remote|merge|active)` +
+		` = [^\\"\r#;]*)\n$`)
+})
+
+// inertGitDir reports whether a git directory has no hook and no setting but the usual ones.
+func inertGitDir(gitDir string) (workTree string, inert bool) {
+	dir := realFolder(gitDir)
+	config, err := dir.read("config", smallFile)
+	if err != nil || dir.has("commondir") || dir.has("config.worktree") {
+		return "", false
+	}
+	for _, hook := range dir.list("hooks") {
+		if !strings.HasSuffix(hook.Name(), ".sample") {
+			return "", false
+		}
+	}
+	for line := range strings.Lines(string(config)) {
+		path, isWorkTree := strings.CutPrefix(line, "\tworktree = ")
+		if !inertLine().MatchString(line) || isWorkTree && workTree != "" {
+			return "", false
+		} else if isWorkTree {
+			workTree = strings.TrimSpace(path)
+		}
+	}
+	return workTree, true
+}
