@@ -32,6 +32,7 @@ func TestOneGit(t *testing.T) {
 	t.Parallel()
 	for seed := *gitFirstSeed; seed < *gitFirstSeed+*gitSeeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			pair := newGitPair(t, seed%2 == 0, seed%4 >= 2)
 			random := rand.New(rand.NewPCG(seed, 0))
 			for step := range *gitSteps {

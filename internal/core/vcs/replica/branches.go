@@ -47,6 +47,12 @@ type branchPlan struct {
 	settled []func() // note what was carried, once the outside has it
 }
 
+func (plan *branchPlan) settle() {
+	for _, note := range plan.settled {
+		note()
+	}
+}
+
 // joinBranches gives both sides the branches of each, and then one HEAD.
 func (p *pass) joinBranches(ctx context.Context) error {
 	plan := &branchPlan{inward: git.Refs{}}
@@ -71,9 +77,7 @@ func (p *pass) joinBranches(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, note := range plan.settled {
-		note()
-	}
+	plan.settle()
 	if err := p.writeInside(plan.inward); err != nil {
 		return err
 	}
@@ -201,7 +205,7 @@ func (p *pass) endDiversion(ctx context.Context, plan *branchPlan, ref string) b
 	case p.out.refs.hasMoved(side) || inside != "" && (ref == p.in.branch() || ref == p.in.rebasing()):
 		return false
 	case inside == "" || inside == actual || realMoved && p.out.git.Contains(ctx, actual, inside):
-		if !p.inUseElsewhere(ctx, side) && !(p.out.headMoved() && p.out.branch() == side) {
+		if taken := p.out.headMoved() && p.out.branch() == side; !taken && !p.inUseElsewhere(ctx, side) {
 			plan.outward = append(plan.outward, git.Update{Ref: side, Old: kept})
 		}
 	default:
@@ -263,35 +267,41 @@ func (p *pass) blockedInside(ref string, going git.Refs) bool {
 }
 
 // joinHeads gives both sides one HEAD. If both have switched, the user's choice
-// holds. The reflog keeps a commit that the agent's had and no branch has.
+// holds, and a side branch keeps the commit that the agent had detached at.
 func (p *pass) joinHeads(ctx context.Context) error {
 	in, out := p.in.head, p.out.head
-	if p.out.headMoved() && !(p.in.headMoved() && git.IsID(in) && git.IsID(out) && p.out.git.Contains(ctx, in, out)) {
-		if p.in.headMoved() && git.IsID(in) && !p.out.git.Contains(ctx, p.out.commit(), in) {
-			plan := &branchPlan{}
-			p.displace(ctx, plan, in)
-			if err := p.moveOutside(ctx, plan.outward); err != nil {
-				return err
-			}
-			plan.settled[0]()
-		}
-		if !git.IsID(out) {
-			out = git.Symbolic + p.innerName(branchOf(out))
-		}
-		if err := p.in.setHead(ctx, out, ""); err != nil {
+	detachedInside := p.in.headMoved() && git.IsID(in)
+	switch {
+	case !p.out.headMoved() || detachedInside && git.IsID(out) && p.out.git.Contains(ctx, in, out):
+		return p.bringHeadOut(ctx)
+	case detachedInside && !p.out.git.Contains(ctx, p.out.commit(), in):
+		plan := &branchPlan{}
+		p.displace(ctx, plan, in)
+		if err := p.moveOutside(ctx, plan.outward); err != nil {
 			return err
 		}
-		p.Outer.Head = p.out.head
-		return nil
+		plan.settle()
 	}
-	if !git.IsID(in) {
-		in = git.Symbolic + p.outerName(branchOf(in))
+	if !git.IsID(out) {
+		out = git.Symbolic + p.innerName(branchOf(out))
+	}
+	if err := p.in.setHead(ctx, out, ""); err != nil {
+		return err
+	}
+	p.Outer.Head = p.out.head
+	return nil
+}
+
+func (p *pass) bringHeadOut(ctx context.Context) error {
+	head := p.in.head
+	if ref := p.in.branch(); ref != "" {
+		head = git.Symbolic + p.outerName(ref)
 		// A branch with no commit yet cannot be diverted, and HEAD must not name a real one in its place.
-		if p.in.commit() == "" && in != out && (p.out.refs.get(branchOf(in)) != "" || !p.mayCreate(ctx, p.in.branch())) {
+		if p.in.commit() == "" && head != p.out.head && (p.out.refs.get(ref) != "" || !p.mayCreate(ctx, ref)) {
 			return nil
 		}
 	}
-	if err := p.out.setHead(ctx, in, p.reason()); err != nil {
+	if err := p.out.setHead(ctx, head, p.reason()); err != nil {
 		return err
 	}
 	p.Inner.Head = p.in.head

@@ -75,7 +75,7 @@ func decodeIndex(content []byte, idSize int) (*gitindex.Index, error) {
 // expandIndex has the side's own git write all the entries of a split or sparse index to a copy.
 func (s *side) expandIndex(ctx context.Context) ([]byte, error) {
 	const name = "tyba-index"
-	defer s.admin.fs.Remove(s.admin.at(name))
+	defer func() { _ = s.admin.fs.Remove(s.admin.at(name)) }() // One that stays is replaced next time.
 	if err := s.admin.write(name, s.index.file, 0o666, s.index.modified); err != nil {
 		return nil, err
 	}

@@ -190,7 +190,7 @@ func (r Replica) packInto(ctx context.Context, common folder, ids, shared []stri
 	if err := errors.Join(store.RemoveAll(draft), store.MakeDir(draft)); err != nil {
 		return err
 	}
-	defer store.RemoveAll(draft)
+	defer os.RemoveAll(draft)
 	revs := strings.Join(slices.Concat(ids, []string{"--not"}, shared), "\n") + "\n"
 	args := []string{"pack-objects", "--revs", "--quiet", "--non-empty", "--delta-base-offset", "--window=0", "--missing=allow-any"}
 	if err := r.Tree.Git().Input(revs).Run(ctx, append(args, filepath.Join(draft, "pack"))...); err != nil {

@@ -96,6 +96,24 @@ func (p *pass) joinOperations(ctx context.Context) error {
 		}
 		set(&p.Outer.Operation, name, p.out.operationDigest(name))
 	}
+	return p.endOperations(fromOuter)
+}
+
+// endOperations deletes inside the folder of an operation that has ended outside.
+// The files that were never let out would otherwise keep it in progress.
+func (p *pass) endOperations(changed []string) error {
+	for _, dir := range operationFolders {
+		within := func(name string) bool { return strings.HasPrefix(name, dir+"/") }
+		if !slices.ContainsFunc(changed, within) || slices.ContainsFunc(slices.Collect(maps.Keys(p.out.operation)), within) {
+			continue
+		}
+		if err := p.in.admin.fs.RemoveAll(p.in.admin.at(dir)); err != nil {
+			return err
+		}
+		for _, files := range []map[string]string{p.in.operation, p.Inner.Operation, p.Withheld} {
+			maps.DeleteFunc(files, func(name, _ string) bool { return within(name) })
+		}
+	}
 	return nil
 }
 

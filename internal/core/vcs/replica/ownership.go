@@ -117,7 +117,7 @@ func (p *pass) mayCreate(ctx context.Context, ref string) bool {
 		if same(other, "refs/tags/"+name) || same(other, "refs/remotes/"+name) || other != ref && same(other, ref) {
 			return false
 		}
-		if _, owned := p.Owned[other]; clashes(other, ref) && !(owned && p.in.refs.get(other) == "") {
+		if _, owned := p.Owned[other]; clashes(other, ref) && (!owned || p.in.refs.get(other) != "") {
 			return false
 		}
 		// The user's `git checkout NAME` would have given them the remote's branch.

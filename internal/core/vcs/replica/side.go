@@ -46,7 +46,7 @@ func (s *side) readRefs(ctx context.Context, tops []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if !git.IsID(s.head) && !(strings.HasPrefix(s.branch(), git.Heads) && git.IsRefName(s.branch())) {
+	if onBranch := strings.HasPrefix(s.branch(), git.Heads) && git.IsRefName(s.branch()); !onBranch && !git.IsID(s.head) {
 		return errors.New("HEAD names neither a branch nor a commit in " + s.admin.shown)
 	}
 	return nil

@@ -20,7 +20,7 @@ import (
 var inertFiles = strings.Fields(`
 	MERGE_MSG MERGE_MODE SQUASH_MSG BISECT_LOG BISECT_ANCESTORS_OK BISECT_FIRST_PARENT
 	message message-squash message-fixup current-fixups author-script patch msg info final-commit
-	msgnum end next last interactive rebasing applying dirtyindex dropped quiet verbose signoff sign
+	msgnum end next last interactive rebasing applying dirtyindex dropped quiet verbose signoff sign trailer
 	threeway utf8 keep messageid scissors quoted-cr cdate_is_adate ignore_date allow_rerere_autoupdate
 	rerere-autoupdate drop_redundant_commits keep_redundant_commits reschedule-failed-exec no-reschedule-failed-exec`)
 
