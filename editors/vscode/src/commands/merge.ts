@@ -100,7 +100,7 @@ async function report(app: App, repo: string, queue: Session[], landings: Landin
   }
   if (landed.length > 0) tellLanded(app, queue, landed);
   for (const { name, fault } of refused)
-    tell("Error", sentences(`${name}: ${fault.message}`, fault.data.hint), curesOf(fault));
+    tell("Error", sentences(`${name} · ${fault.message}`, fault.data.hint), curesOf(fault));
 }
 
 function tellLanded(app: App, queue: Session[], landed: Landing[]): void {

@@ -29,7 +29,7 @@ async function deliver(
     sidecar.request("send", { ...ref(session), text, comments }),
   );
   if (delivery.resumed && delivery.session.actions.includes("attach")) await terminals.attach(delivery.session);
-  const outcome = `${session.name}: ${delivery.text}`;
+  const outcome = `${session.name} · ${delivery.text}`;
   if (delivery.state === "queued")
     tell("Information", sentences(outcome), { "Take Back": () => invoke("unsend", ref(session)) });
   else confirmQuietly(outcome);
@@ -117,7 +117,7 @@ export async function undo(app: App, session: Session, argument?: string): Promi
     `Undoing in ${session.name}`,
     app.sidecar.request("undo", { ...ref(session), turn }),
   );
-  tell("Information", sentences(`${session.name}: ${text}`, ...notices), {
+  tell("Information", sentences(`${session.name} · ${text}`, ...notices), {
     "Bring It Back": () => undo(app, session, String(redo)),
   });
 }

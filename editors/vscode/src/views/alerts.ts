@@ -62,9 +62,9 @@ export class Alerts {
     const shown = this.markIfShown(after) && alert?.startsWith("agent");
     const notices = after.notices.filter((notice) => !before?.notices.includes(notice));
     if (isNews && !shown && !this.muted.has(after.id)) {
-      tell(severities[level], joined(" — ", `${this.name(after)}: ${text}`, detail), offerButtons(next, after.repo));
+      tell(severities[level], joined(" — ", `${this.name(after)} · ${text}`, detail), offerButtons(next, after.repo));
     } else if (notices.length > 0 && !isNews) {
-      tell("Information", `${this.name(after)}: ${sentences(...notices)}`);
+      tell("Information", `${this.name(after)} · ${sentences(...notices)}`);
     }
   }
 

@@ -62,7 +62,7 @@ function details(session: Session): Row[] {
   const rows = [
     agent.message && detail("question", agent.message, showingAction(session)),
     task && detail("note", task, showingAction(session)),
-    detail("git-branch", joined(" · ", status?.text, branch), "diff"),
+    (Boolean(status?.text) || !needsUser(session)) && detail("git-branch", joined(" · ", status?.text, branch), "diff"),
     rivals.length > 0 && detail("warning", `Conflicts with ${rivals.join(", ")}`, "conflicts"),
     pullRequest && detail("git-pull-request", pullRequest.text, "openServer", pullRequest.url),
     ...servers.map(({ url, port }) => detail("globe", url || `Port ${port}`, "openServer", url)),

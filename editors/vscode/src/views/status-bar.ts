@@ -11,7 +11,7 @@ export function createStatusBar(repos: Repos): vscode.Disposable {
     const { sessions } = repos;
     const [first, ...others] = sessions.filter(needsUser);
     if (first) {
-      const waiting = plain(`${shorten(first.name, 24)}: ${shorten(first.summary.text, 40)}`);
+      const waiting = plain(`${shorten(first.name, 24)} · ${shorten(first.summary.text, 40)}`);
       item.text = joined(" ", "$(bell-dot)", waiting, others.length > 0 && `(+${others.length})`);
       item.tooltip = "Go to the next session that needs you";
       item.command = commandId("next");

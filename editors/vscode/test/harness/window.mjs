@@ -181,8 +181,7 @@ export class Window {
   async notification(text) {
     const item = this.page.locator(".notifications-center .notification-list-item", { hasText: text }).first();
     await eventually(async () => {
-      if (!(await this.page.locator(".notifications-center.visible").isVisible()))
-        await this.page.locator('[id="status.notifications"]').click();
+      await this.#notificationCenter();
       return appears(item);
     });
     return item;
@@ -199,10 +198,19 @@ export class Window {
   }
 
   async clearNotifications() {
+    const center = await this.#notificationCenter();
+    const empty = (await center.locator(".notification-list-item").count()) === 0;
+    await center.locator(empty ? ".codicon-notifications-hide" : ".codicon-notifications-clear-all").click();
+    await center.waitFor({ state: "hidden" });
+  }
+
+  async #notificationCenter() {
     const center = this.page.locator(".notifications-center.visible");
-    if (!(await center.isVisible())) await this.page.locator('[id="status.notifications"]').click();
-    const clear = center.locator(".codicon-notifications-clear-all:not(.disabled)");
-    await ((await clear.isVisible()) ? clear : center.locator(".codicon-notifications-hide")).click();
+    await eventually(async () => {
+      if (!(await center.isVisible())) await this.page.locator('[id="status.notifications"]').click();
+      return appears(center, 10_000);
+    });
+    return center;
   }
 
   dialog(text) {

@@ -19,7 +19,7 @@ story(
       await window.screenshot("new-session");
       await window.form("New Session", { name: "docker", agent: "No agent, only the worktree" });
       await window.row("Sessions", "docker", "setup failed").waitFor();
-      const failure = await window.notification(/docker: setup failed.*the docs.*Read-only/s);
+      const failure = await window.notification(/docker · setup failed.*the docs.*Read-only/s);
       assert.equal(await failure.locator(".notification-list-item-message a").count(), 0);
       await window.screenshot("failure");
       await window.notificationButton("setup failed", "Show Log");

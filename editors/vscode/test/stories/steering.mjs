@@ -37,13 +37,13 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
 
   await step("agents that ask out of sight are told of, listed first, and reached with one key", async () => {
     machine.tyba(repo, "new", "a-session-with-a-very-long-name", "--prompt", "?run rm -rf build");
-    await window.notification("a-session-with-a-very-long-name: asks: run rm -rf build");
+    await window.notification("a-session-with-a-very-long-name · asks: run rm -rf build");
     machine.tyba(repo, "new", "docs", "--prompt", "?open [this](command:workbench.action.quit)");
-    const question = await window.notification(/docs: .*open/);
+    const question = await window.notification(/docs · .*open/);
     assert.equal(await question.locator(".notification-list-item-message a").count(), 0);
     await window.statusBar.getByText(/rm -rf build.*\(\+1\)/).waitFor();
-    const names = await window.view("Sessions").locator("[aria-level='1'] .label-name").allInnerTexts();
-    assert.deepEqual(names, ["a-session-with-…", "docs", "fix-pager"]);
+    const names = window.view("Sessions").locator("[aria-level='1'] .label-name");
+    await eventually(async () => (await names.allInnerTexts()).join() === "a-session-with-…,docs,fix-pager");
     await window.screenshot("inbox");
     await window.clearNotifications();
 
@@ -57,7 +57,7 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
   await step("a prompt for an agent that is asking waits for the answer", async () => {
     await window.onSession("Send to Agent…", "docs");
     await window.form("Send to Agent", { text: "then stop" });
-    await (await window.notification(/^docs: .*(queued|waits)/)).getByRole("button", { name: "Take Back" }).waitFor();
+    await (await window.notification(/docs · .*(queued|waits)/)).getByRole("button", { name: "Take Back" }).waitFor();
     await window.clearNotifications();
     await window.typeInTerminal("May I open", "no");
     await window.terminal(/answered: no.*heard: then stop/).waitFor();
@@ -72,7 +72,7 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
     await window.row("Sessions", "fix-pager", "working").waitFor();
     await window.tab("docs").click();
     write(join(pager.path, "go"), "");
-    await window.notification("fix-pager: ");
+    await window.notification("fix-pager · ");
     await window.clearNotifications();
   });
 
@@ -106,7 +106,7 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
     await window.choose("the turn to undo");
     await eventually(() => !existsSync(join(pager.path, "wrong.txt")));
     assert.match(readFileSync(join(pager.path, "pager.js"), "utf8"), /size = 20/);
-    await window.notificationButton("fix-pager: ", "Bring It Back");
+    await window.notificationButton("fix-pager · ", "Bring It Back");
     await eventually(() => existsSync(join(pager.path, "wrong.txt")));
     await window.clearNotifications();
   });
@@ -115,6 +115,7 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
     await window.openFile("data.json");
     await page.locator(".squiggly-error").first().waitFor({ state: "attached" });
     await page.keyboard.press("F8");
+    await page.locator(".lightBulbWidget").waitFor();
     await page.keyboard.press("Control+.");
     await page.locator(".action-widget .focused", { hasText: "Send to Agent" }).waitFor();
     await page.keyboard.press("Enter");
@@ -125,7 +126,7 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
 
   await step("an agent that exits out of sight is told of, and its screen can be read", async () => {
     machine.tyba(repo, "new", "quitter", "--prompt", "!echo last $(echo words); exit 3 # quit");
-    await window.notification(/quitter: .*exited with status 3/);
+    await window.notification(/quitter · .*exited with status 3/);
     await window.clearNotifications();
     await window.row("Sessions", "quitter").click();
     await window.editorLine("last words").waitFor();

@@ -12,7 +12,7 @@ story("work without a terminal", inRepo("alone"), async (window, step, repo) => 
     await window.onSession("Run Agent Headless…", "batch");
     await window.form("Run Headless", { prompt: "write the docs\nand keep them short" });
     await window.editorLine("working alone").waitFor();
-    await window.notification(/batch: .*(finished|commit)/);
+    await window.notification(/batch · .*(finished|commit)/);
     assert.match(readFileSync(join(path, "prompt.txt"), "utf8"), /write the docs\nand keep them short/);
     await window.tidy();
   });
@@ -22,7 +22,7 @@ story("work without a terminal", inRepo("alone"), async (window, step, repo) => 
     await window.row("Sessions", "broken").waitFor();
     await window.onSession("Repair Until a Check Passes…", "broken");
     await window.form("Repair", { check: "ls done.txt", attempts: "1" });
-    await window.notification(/broken: .*(finished|commit)/);
+    await window.notification(/broken · .*(finished|commit)/);
     assert.match(readFileSync(join(path, "prompt.txt"), "utf8"), /done\.txt/);
     await window.tidy();
   });
