@@ -17,7 +17,7 @@ export function createTrees(repos: Repos): vscode.Disposable {
     clearTimeout(nextMinute);
     if (waiting > 0) nextMinute = setTimeout(update, 60_000);
   };
-  return vscode.Disposable.from(...trees.map(({ view }) => view), repos.onChange(update), {
+  return vscode.Disposable.from(...trees, repos.onChange(update), {
     dispose: () => clearTimeout(nextMinute),
   });
 }
@@ -27,6 +27,7 @@ class Tree implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private roots: Row[] = [];
+  private readonly clicks = new Map<string, vscode.Disposable>();
 
   constructor(
     name: string,
@@ -40,7 +41,7 @@ class Tree implements vscode.TreeDataProvider<Row> {
   }
 
   getTreeItem(row: Row): Row {
-    return row;
+    return { ...row, command: row.command && this.withoutArguments(row.command) };
   }
 
   getChildren(parent?: Row): Row[] {
@@ -58,6 +59,24 @@ class Tree implements vscode.TreeDataProvider<Row> {
     const differing = this.roots.filter((row, index) => JSON.stringify(row) !== JSON.stringify(roots[index]));
     for (const row of differing) Object.assign(row, roots[this.roots.indexOf(row)]);
     if (differing.length > 0) this.changed.fire(differing);
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.view, ...this.clicks.values()).dispose();
+  }
+
+  /**
+   * VS Code forgets the arguments of a row's command when it redraws the row, and a click at that
+   * moment fails. Rows change all the time while agents work, so each click is a command of its own.
+   */
+  private withoutArguments({ command, title, arguments: given = [] }: vscode.Command): vscode.Command {
+    const args: unknown[] = given;
+    const id = `_${command} ${JSON.stringify(args)}`;
+    if (!this.clicks.has(id)) {
+      const click = () => vscode.commands.executeCommand(command, ...args);
+      this.clicks.set(id, vscode.commands.registerCommand(id, click));
+    }
+    return { command: id, title };
   }
 
   private currentRoots(): Row[] {

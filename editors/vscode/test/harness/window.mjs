@@ -169,6 +169,9 @@ export class Window {
       return appears(button);
     });
     await button.click();
+    // If the view was being redrawn just then, VS Code drops the row and the command asks which was meant.
+    const question = /^Choose a (session|schedule)/;
+    if (await appears(this.picker.getByPlaceholder(question), 1000)) await this.choose(question, label);
   }
 
   /** Runs a command from the palette on a session. */
