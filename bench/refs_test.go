@@ -52,7 +52,7 @@ func threadTime(pid int) (spent time.Duration) {
 	return spent
 }
 
-func TestManyRefs(t *testing.T) {
+func TestSessionsAmongManyRefs(t *testing.T) {
 	many, few := withRefs(t, 50_000), withRefs(t, 10)
 	afterMove := func(u user) trial {
 		return func(string) time.Duration { u.advance(); return u.tyba("exec", "a", "--", "true") }
