@@ -53,7 +53,7 @@ T["from a typed task to a commented diff to an undo, across a restart"] = functi
   editor:type("T")
   editor:sees("PROMPT")
   editor:type("G<CR>")
-  expect.lacks(editor:sees("Turn 2  1/1"), "README.md")
+  expect.lacks(editor:sees("Turn 2  1/1"), "modified")
   editor:type("u")
   editor:pick("back to before turn 2", "Undo")
   editor:hears("redoes")
@@ -96,7 +96,7 @@ T["a selection and a diagnostic are sent with their place, and a queued prompt i
   world:heard(session, "counter: one is too few")
 
   editor:command("Tyba send talk never mind")
-  editor:hears("queued")
+  editor:wait("require('tyba.sessions').inbox()[1].agent.queued == 1")
   editor:command("Tyba unsend")
   editor:hears("took back 1 prompt")
   expect.same(editor:get("vim.fn.getreg()"), "never mind")

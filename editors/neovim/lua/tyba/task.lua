@@ -85,14 +85,14 @@ function M.bind(fn, ...)
 end
 
 --- Ends the task quietly.
----@return any nothing, but it can stand where a value is missing
+---@return any # It never returns, so it can stand where a value is missing
 function M.cancel()
   error(cancelled)
 end
 
 --- Ends the task with a message.
 ---@param format string
----@return any nothing, but it can stand where a value is missing
+---@return any # It never returns, so it can stand where a value is missing
 function M.fail(format, ...)
   error({ code = "failed", message = format:format(...) })
 end

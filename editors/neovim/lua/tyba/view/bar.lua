@@ -37,11 +37,10 @@ end
 function M.with_help(keys)
   ---@async
   local function choose()
-    ask
-      .select("Keys", keys, function(key)
-        return ("%-6s %s"):format(key.key, key.label)
-      end)
-      .run()
+    local chosen = ask.select("Keys", keys, function(key)
+      return ("%-6s %s"):format(key.key, key.label)
+    end)
+    chosen.run()
   end
   local some_unlisted = vim.iter(keys):any(function(key)
     return key.unlisted
