@@ -1075,7 +1075,7 @@ export interface UpdateRepoParams extends InRepo {
 /** Variable is a name and the layer that it comes from. */
 export interface Variable {
   name: string;
-  /** baseline, managed, tools, login, allow or .env */
+  /** baseline, managed, login, allow, credentials, project, tools or .env */
   origin: string;
   /** why it is not passed on from that layer */
   withheld?: string;

@@ -818,7 +818,7 @@
 --- Variable is a name and the layer that it comes from.
 ---@class tyba.Variable
 ---@field name string
----@field origin string # baseline, managed, tools, login, allow or .env
+---@field origin string # baseline, managed, login, allow, credentials, project, tools or .env
 ---@field withheld? string # why it is not passed on from that layer
 
 --- Verdict is a session's name and the reason for its fate.
