@@ -13,7 +13,9 @@ import (
 
 // lifeOfATask times each step of a task once through the CLI and once over RPC.
 func (u user) lifeOfATask(input string) {
+	u.settings("[spare]\ncount = 1\n[agents.plain]\ninteractive = [\"sh\"]\nheadless = [\"sh\", \"-c\", \"mktemp turn-XXXXXX\"]\n")
 	u.Write(".tyba/setup.sh", "true\n")
+	u.Write(".tyba/run.sh", "exec sleep 600\n")
 	u.Commit()
 	u.Approve()
 	u.tyba("warm")
@@ -54,6 +56,7 @@ func (u user) lifeOfATask(input string) {
 	}
 	figure(input+", CLI, in ms", "%s", strings.Join(cli, ", "))
 	figure(input+", RPC, in ms", "%s", strings.Join(rpc, ", "))
+	u.steeringAndLanding(input, e)
 	u.quiet()
 }
 
