@@ -92,6 +92,9 @@ func keepSuitable(ctx context.Context, r *workspace.Repo, want wanted, count int
 				continue
 			}
 		}
+		if ctx.Err() != nil {
+			return kept, ctx.Err() // A check that was cut short says nothing against the spare.
+		}
 		err = errors.Join(err, discardAhead(ctx, s))
 	}
 	return kept, err

@@ -43,7 +43,8 @@ func For(project Project) Proposal {
 	d.importOtherTool()
 	unreadTools := slices.Clone(d.Problems)
 	installs := d.findInstalls()
-	d.checkLifecycleScripts(installs)
+	active := installs[:min(len(installs), mostInstalls)]
+	d.checkLifecycleScripts(active)
 	if !d.setup.hasCommands() {
 		d.writeSetup(installs)
 	}
@@ -53,13 +54,13 @@ func For(project Project) Proposal {
 		}
 	}
 	if !d.run.hasCommands() {
-		d.writeRun(installs)
+		d.writeRun(active)
 	}
 	d.add(api.SetupPath, d.setup.String())
 	d.add(api.TeardownPath, d.teardown.String())
 	d.add(api.RunPath, d.run.String())
 	if d.setup.hasCommands() {
-		d.add(api.ConfigPath, d.config(installs))
+		d.add(api.ConfigPath, d.config(active))
 	}
 	return d.Proposal
 }
@@ -71,7 +72,10 @@ func (d *draft) add(path, content string) {
 }
 
 func (d *draft) note(format string, args ...any) {
-	d.Notices = appendNew(d.Notices, fmt.Sprintf(format, args...))
+	const most = 30 // Beyond that, the marks in the scripts have to do.
+	if len(d.Notices) < most {
+		d.Notices = appendNew(d.Notices, fmt.Sprintf(format, args...))
+	}
 }
 
 func (d *draft) madeFrom(path string) { d.Sources = appendNew(d.Sources, path) }

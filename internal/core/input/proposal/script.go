@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -61,6 +62,10 @@ func word(path string) string {
 }
 
 func parse(command string) (*syntax.File, error) {
+	const longest = 64 << 10 // The parser's stack grows with the nesting, and this text is a stranger's.
+	if len(command) > longest {
+		return nil, errors.New("it is longer than 64 KiB")
+	}
 	return syntax.NewParser().Parse(strings.NewReader(command), "")
 }
 

@@ -82,7 +82,10 @@ func (p Pool) build(ctx context.Context, commit string, budget Budget) (built Re
 		return built, err
 	}
 	built.Size = disk.Usage(dir)
-	<-nextSecond
+	const quickToHash = 2 * disk.MiB
+	if built.Size > quickToHash {
+		<-nextSecond
+	}
 	if err := worktree.Refresh(ctx, p.git(spare).Config("core.splitIndex=false")); err != nil {
 		return built, err
 	}

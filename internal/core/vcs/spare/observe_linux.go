@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,15 +23,17 @@ type observer struct {
 }
 
 // Observe has the kernel report the files that are opened in the folders which a
-// worktree has now. Where inotify is at its limits, the observation is not Complete.
+// worktree has now. Where inotify is at its limits, the observation says that it has Missed some.
 func Observe(tree string) (finish func() Observation) {
 	began := time.Now()
 	descriptor, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
-		return func() Observation { return Observation{Began: began} }
+		return func() Observation { return Observation{Began: began, Missed: true} }
 	}
 	o := &observer{folders: map[int32]string{}, existed: map[string]bool{}, opened: map[string]bool{}}
-	o.missed = o.watch(descriptor, tree) != nil
+	if o.watch(descriptor, tree) != nil {
+		o.missed = true
+	}
 	events := os.NewFile(uintptr(descriptor), "inotify")
 	buffer := make([]byte, 256<<10)
 	var reading sync.WaitGroup
@@ -42,13 +45,13 @@ func Observe(tree string) (finish func() Observation) {
 	return sync.OnceValue(func() Observation {
 		defer events.Close()
 		if events.SetReadDeadline(time.Now()) != nil {
-			return Observation{Began: began}
+			return Observation{Began: began, Missed: true}
 		}
 		reading.Wait()
 		for size, err := unix.Read(descriptor, buffer); err == nil; size, err = unix.Read(descriptor, buffer) {
 			o.note(buffer[:size])
 		}
-		seen := Observation{Began: began, Complete: !o.missed}
+		seen := Observation{Began: began, Watched: true, Missed: o.missed}
 		for name := range o.opened {
 			if o.existed[name] {
 				seen.Opened = append(seen.Opened, name)
@@ -67,6 +70,7 @@ func (o *observer) watch(descriptor int, tree string) error {
 			folders = append(folders, name)
 		}
 		o.existed[name] = true
+		o.missed = o.missed || !utf8.ValidString(name) // A record could not hold that name.
 		return err
 	})
 	for _, folder := range folders {

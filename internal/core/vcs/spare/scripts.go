@@ -2,6 +2,7 @@ package spare
 
 import (
 	"io/fs"
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"mvdan.cc/sh/v3/syntax"
+
+	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/input/consent"
 )
 
 // This file reads scripts for what they take from the checkout and the worktree.
@@ -19,6 +23,16 @@ import (
 type Script struct {
 	Name, Text string
 	Shell      bool // Any other is only searched for names.
+	// root, if it is set, holds the text under Name. A build opens too many files to keep them all in memory.
+	root *os.Root
+}
+
+func (s Script) text() string {
+	if s.root == nil {
+		return s.Text
+	}
+	content, _ := store.ReadRegular(s.root.OpenFile, s.Name, consent.MaxSize) // It could be read a moment ago.
+	return string(content)
 }
 
 // Reading is what scripts refer to.
@@ -83,8 +97,7 @@ func ReadScripts(checkout string, scripts []Script) Reading {
 		if parsed[i] != nil {
 			r.readShell(script.Name, parsed[i], leads)
 		} else {
-			r.searchText(script.Name, script.Text, leads)
-			r.searchText(script.Name, script.Text, []string{checkout})
+			r.searchText(script.Name, script.text(), append(slices.Clip(leads), checkout))
 		}
 	}
 	for _, list := range []*[]string{&r.Checkout, &r.Worktree, &r.Programs} {

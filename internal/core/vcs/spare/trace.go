@@ -17,12 +17,13 @@ import (
 
 // Trace is what one early run turned out to depend on, beyond its Inputs' Key.
 type Trace struct {
-	// Observed is set if the kernel reported every file of the worktree that was opened.
+	// Observed is set if the kernel reported the files of the worktree that were opened.
 	Observed bool     `json:"observed"`
 	Opened   []string `json:"opened,omitzero"` // sorted
 	// Named are globs for the worktree's files that setup, or a script that it called, names.
-	Named   []string `json:"named,omitzero"`
-	AsksGit bool     `json:"asksGit,omitzero"` // as in Reading
+	Named []string `json:"named,omitzero"`
+	// SameCommit is set if the result holds for no other commit.
+	SameCommit bool `json:"sameCommit,omitzero"`
 
 	// Checkout are globs for what the scripts that setup called take from the checkout.
 	Checkout     []string `json:"checkout,omitzero"`
@@ -47,10 +48,11 @@ func (r Reading) NeedsName() error {
 
 // Observation is the files of a worktree that were opened while setup ran.
 type Observation struct {
-	Began    time.Time
-	Opened   []string // those that it had before
-	Made     []string
-	Complete bool
+	Began   time.Time
+	Opened  []string // those that it had before
+	Made    []string
+	Watched bool // The system can tell of such files.
+	Missed  bool // It has not told of all.
 }
 
 // Trace follows an early run in the folder tree into the programs of the project that it called.
@@ -86,7 +88,7 @@ func (in *Inputs) Trace(ctx context.Context, tree string, seen Observation) (*Tr
 		return nil, err
 	}
 	trace := &Trace{
-		Observed: seen.Complete, Opened: opened, Named: reading.Worktree, AsksGit: reading.AsksGit,
+		Observed: seen.Watched, Opened: opened, Named: reading.Worktree, SameCommit: reading.AsksGit || seen.Missed,
 		Opaque: reading.Opaque, WithInstalls: mentionInstalls(scripts),
 	}
 	for _, glob := range reading.Checkout {
@@ -114,8 +116,10 @@ func readProgram(root *os.Root, name string) (Script, bool) {
 	content, err := store.ReadRegular(root.OpenFile, name, consent.MaxSize)
 	_, otherInterpreter := consent.Shell(content)
 	declared := strings.HasPrefix(string(content), "#!") || slices.Contains([]string{".sh", ".bash", ".zsh"}, path.Ext(name))
-	script := Script{Name: name, Text: string(content), Shell: declared && otherInterpreter == nil}
-	return script, err == nil
+	if declared && otherInterpreter == nil {
+		return Script{Name: name, Text: string(content), Shell: true}, err == nil
+	}
+	return Script{Name: name, root: root}, err == nil
 }
 
 // openedNear reports whether setup read its way through the place where a file
