@@ -206,7 +206,7 @@ func TestOnlyTheUserWidensTheSandbox(t *testing.T) {
 
 func TestFullAccessIsForOneHash(t *testing.T) {
 	d := newDeveloper(t)
-	const script = `touch "$REPO_DIR/.git/reached"`
+	const script = `touch "$REPO_DIR/reached"`
 	if s := d.setUp("one", script); !s.Setup.Denied {
 		t.Fatalf("setup = %+v, want a denial", s.Setup)
 	}
@@ -214,7 +214,7 @@ func TestFullAccessIsForOneHash(t *testing.T) {
 	testenv.Contains(d.T, stderr, "--full-access", "--credentials")
 
 	d.Approve("--full-access")
-	d.Sh("tyba-sidecar setup one; rm .git/reached")
+	d.Sh("tyba-sidecar setup one; rm reached")
 	d.refused("one", script)
 
 	// What ran in the worktree may have changed the files that the script calls.
@@ -224,7 +224,7 @@ func TestFullAccessIsForOneHash(t *testing.T) {
 	if s := d.setUp("two", script+" # edited"); !s.Setup.Denied {
 		t.Errorf("setup of an edited script = %+v, want a denial", s.Setup)
 	}
-	d.Sh("test ! -e .git/reached")
+	d.Sh("test ! -e reached")
 }
 
 func TestOwnCommandHasItsOwnFullAccess(t *testing.T) {
