@@ -79,6 +79,9 @@ func runOutside() error {
 		os.WriteFile(dir+"/resolv.conf", []byte("nameserver "+nameserverAddress+"\n"), 0o644),
 		os.WriteFile(dir+"/hosts", []byte("127.0.0.1 localhost\n::1 localhost\n"+listedAddress+" listed.test # by hand\n"), 0o644),
 		os.WriteFile(dir+"/passwd", []byte(accounts), 0o644))
+	if err == nil && store.Exists("node_modules") {
+		err = passOn(exec.Command("cp", "-R", "node_modules", dir))
+	}
 	if err != nil {
 		return err
 	}

@@ -97,6 +97,8 @@ func (h Handlers) Serve(listener *os.File) {
 	defer listener.Close()
 	defer answering.Wait()
 	fd := int(listener.Fd())
+	// From Linux 6.6 the caller hands its processor over, which makes an answer quicker.
+	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	for {
 		events := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
 		if _, err := unix.Poll(events, -1); errors.Is(err, unix.EINTR) {

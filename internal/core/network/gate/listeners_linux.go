@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"net/netip"
@@ -31,23 +32,55 @@ type listeners struct {
 	buffer []byte
 }
 
+// newListeners takes over a netlink socket, and checks that the kernel answers on it.
+func newListeners(socket *os.File) (*listeners, error) {
+	l := &listeners{socket: socket, buffer: make([]byte, 1<<15)}
+	_, err := l.find(1)
+	return l, err
+}
+
+// question asks for the listeners at an address, or with NLM_F_DUMP for all on its port.
+func question(at netip.AddrPort, flags uint16) []byte {
+	request := make([]byte, requestSize)
+	binary.NativeEndian.PutUint32(request, requestSize)
+	binary.NativeEndian.PutUint16(request[4:], unix.SOCK_DIAG_BY_FAMILY)
+	binary.NativeEndian.PutUint16(request[6:], unix.NLM_F_REQUEST|flags)
+	body := request[unix.SizeofNlMsghdr:]
+	body[0], body[1] = unix.AF_INET6, unix.IPPROTO_TCP
+	if at.Addr().Is4() {
+		body[0] = unix.AF_INET
+	}
+	binary.NativeEndian.PutUint32(body[4:], 1<<unix.BPF_TCP_LISTEN)
+	binary.BigEndian.PutUint16(body[8:], at.Port())
+	copy(body[12:], at.Addr().AsSlice())
+	const anyCookie = 1<<64 - 1
+	binary.NativeEndian.PutUint64(body[48:], anyCookie)
+	return request
+}
+
+// accepts reports whether a connection to any of some addresses would find a
+// listener. Unlike find, it does not make the kernel walk all of its sockets.
+func (l *listeners) accepts(port uint16, addresses ...netip.Addr) (bool, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, address := range addresses {
+		if _, err := l.socket.Write(question(netip.AddrPortFrom(address, port), 0)); err != nil {
+			return false, err
+		}
+		_, err := l.socket.Read(l.buffer)
+		if err != nil || binary.NativeEndian.Uint16(l.buffer[4:]) != unix.NLMSG_ERROR {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
 // find lists those on a port, or all for port 0.
 func (l *listeners) find(port int) (found []listener, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.buffer == nil {
-		l.buffer = make([]byte, 1<<15)
-	}
-	for _, family := range []byte{unix.AF_INET, unix.AF_INET6} {
-		request := make([]byte, requestSize)
-		binary.NativeEndian.PutUint32(request, requestSize)
-		binary.NativeEndian.PutUint16(request[4:], unix.SOCK_DIAG_BY_FAMILY)
-		binary.NativeEndian.PutUint16(request[6:], unix.NLM_F_REQUEST|unix.NLM_F_DUMP)
-		body := request[unix.SizeofNlMsghdr:]
-		body[0], body[1] = family, unix.IPPROTO_TCP
-		binary.NativeEndian.PutUint32(body[4:], 1<<unix.BPF_TCP_LISTEN)
-		binary.BigEndian.PutUint16(body[8:], uint16(port))
-		if _, err := l.socket.Write(request); err != nil {
+	for _, family := range []netip.Addr{netip.IPv4Unspecified(), netip.IPv6Unspecified()} {
+		if _, err := l.socket.Write(question(netip.AddrPortFrom(family, uint16(port)), unix.NLM_F_DUMP)); err != nil {
 			return nil, err
 		}
 		if found, err = l.collect(found); err != nil {
@@ -69,7 +102,7 @@ func (l *listeners) collect(found []listener) ([]listener, error) {
 		}
 		for _, m := range messages {
 			switch {
-			case m.Header.Type == unix.NLMSG_DONE:
+			case m.Header.Type == unix.NLMSG_DONE && bytes.HasPrefix(m.Data, make([]byte, 4)): // Those are its error number.
 				return found, nil
 			case m.Header.Type == unix.NLMSG_ERROR || len(m.Data) < answerSize:
 				return nil, errors.New("the kernel does not list sockets: it lacks the module tcp_diag")
@@ -92,7 +125,7 @@ func machineListens(port int) bool {
 	if err != nil {
 		return false
 	}
-	machine := listeners{socket: os.NewFile(uintptr(fd), "netlink")}
+	machine := listeners{socket: os.NewFile(uintptr(fd), "netlink"), buffer: make([]byte, 1<<15)}
 	defer machine.socket.Close()
 	found, _ := machine.find(port) // It only decides whether a refusal is worth listing.
 	return len(found) > 0

@@ -55,8 +55,9 @@ func (n *names) host(address netip.Addr) (host string, known bool) {
 	return host, known
 }
 
-// aliases lists the names that /etc/hosts gives an address. Programs find those without asking the gate.
-func aliases(address netip.Addr) (hosts []string) {
+// readAliases lists the names that /etc/hosts gives each address. Programs find those without asking the gate.
+func readAliases() map[netip.Addr][]string {
+	hosts := map[netip.Addr][]string{}
 	content, _ := os.ReadFile("/etc/hosts") // Without one there are none.
 	for line := range strings.Lines(string(content)) {
 		line, _, _ = strings.Cut(line, "#")
@@ -64,12 +65,10 @@ func aliases(address netip.Addr) (hosts []string) {
 		if len(words) < 2 {
 			continue
 		}
-		if listed, _ := netip.ParseAddr(words[0]); listed != address {
-			continue
-		}
+		address, _ := netip.ParseAddr(words[0]) // No connection is to an address that is not valid.
 		for _, word := range words[1:] {
 			if host, valid := pattern.Host(word); valid {
-				hosts = append(hosts, host)
+				hosts[address] = append(hosts[address], host)
 			}
 		}
 	}

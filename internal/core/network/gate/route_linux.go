@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/network/ledger"
 	"tyba-sidecar/internal/core/network/pattern"
 )
@@ -46,7 +47,7 @@ func (g *Gate) carry(c *client, t *trip) {
 func (g *Gate) route(to netip.AddrPort) (*trip, error) {
 	address, port := to.Addr(), int(to.Port())
 	local := address.IsLoopback() || address.IsUnspecified() || address == ownAddress
-	if local && g.isListening(port) {
+	if local && g.isListening(to) {
 		return nil, nil
 	}
 	g.listen()
@@ -69,9 +70,9 @@ func (g *Gate) destination(address netip.Addr, port int) (pattern.Destination, *
 	if host, known := g.names.host(address); known {
 		hosts = []string{host}
 	} else if hosts[0] == pattern.Localhost {
-		hosts = append(hosts, aliases(address)...)
+		hosts = append(hosts, g.aliases()[address]...)
 	} else {
-		hosts = append(aliases(address), hosts...)
+		hosts = slices.Concat(g.aliases()[address], hosts)
 	}
 	for _, host := range hosts {
 		d := pattern.Destination{Host: host, Port: port}
@@ -85,8 +86,7 @@ func (g *Gate) destination(address netip.Addr, port int) (pattern.Destination, *
 // routeLocally is for a port of the loopback on which nothing in the session listens.
 // It dials at once, so that a closed port is seen as closed by whoever waits for it to open.
 func (g *Gate) routeLocally(d pattern.Destination) *trip {
-	record, _ := g.Judge.Book.Read() // The judge refuses everything if it cannot be read.
-	decision := g.Judge.Known(d)
+	record, decision := g.readRecord(), g.Judge.Known(d)
 	own := slices.ContainsFunc(record.Servers, func(s ledger.Server) bool { return s.Published == d.Port })
 	hadServer := slices.ContainsFunc(record.Places, func(p ledger.Place) bool { return p.Port == d.Port })
 	switch {
@@ -111,11 +111,32 @@ func (g *Gate) routeLocally(d pattern.Destination) *trip {
 	return &trip{to: d, server: server, own: own}
 }
 
-// isListening reports whether the session has a server on a port. It goes by the
-// port alone, or a client that tries ::1 first would miss a server on 127.0.0.1 and get the machine's.
-func (g *Gate) isListening(port int) bool {
-	found, err := g.findListeners(port)
-	return err != nil || len(found) > 0
+// isListening reports whether the session has a server on a port. It looks in both
+// families, or a client that tries ::1 first would miss a server on 127.0.0.1 and get the machine's.
+func (g *Gate) isListening(at netip.AddrPort) bool {
+	inside, err := g.listeners()
+	if err != nil {
+		return true // When in doubt, a connection stays inside.
+	}
+	accepts, err := inside.accepts(at.Port(), at.Addr(), loopback, netip.IPv6Loopback())
+	return accepts || err != nil
+}
+
+// stampedRecord is the session's ledger, for as long as its file looks the same.
+type stampedRecord struct {
+	ledger.Record
+	stamp store.Stamp
+}
+
+func (g *Gate) readRecord() ledger.Record {
+	last := g.record.Load()
+	// A server's entry also lapses when its host is killed, which changes no file.
+	if last == nil || len(last.Servers) > 0 || !last.stamp.Fresh() {
+		last = &stampedRecord{stamp: g.Judge.Book.Stamp()}
+		last.Record, _ = g.Judge.Book.Read() // The judge refuses everything if it cannot be read.
+		g.record.Store(last)
+	}
+	return last.Record
 }
 
 func (g *Gate) findListeners(port int) ([]listener, error) {

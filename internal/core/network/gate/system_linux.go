@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -28,8 +29,10 @@ type system struct {
 	handicap   error
 
 	names     names
+	aliases   func() map[netip.Addr][]string
 	entrance  entrance
 	servers   servers
+	record    atomic.Pointer[stampedRecord]
 	listeners func() (*listeners, error) // of the session
 }
 
@@ -44,13 +47,16 @@ func (g *Gate) Nameserver() netip.Addr {
 // Enter takes up the gate's place in a sandbox whose command has yet to start,
 // and returns the variables that the command needs.
 func (g *Gate) Enter(inside *process.Inside) (env []string, err error) {
-	g.inside = inside
+	g.inside, g.aliases = inside, sync.OnceValue(readAliases)
 	g.listeners = sync.OnceValues(func() (*listeners, error) {
 		socket, err := inside.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM, unix.NETLINK_SOCK_DIAG)
-		if err == nil {
-			g.own(socket)
+		if err != nil {
+			return nil, err
 		}
-		return &listeners{socket: socket}, err
+		g.own(socket)
+		found, err := newListeners(socket)
+		g.Report(err)
+		return found, err
 	})
 	g.entrance.open = sync.OnceValues(g.openEntrance)
 	if g.handicap = cmp.Or(inside.Unwatched, intercept.Usable()); g.handicap == nil {
