@@ -183,6 +183,7 @@ func TestUndoCoversCommitsAndTheIndexAndCanBeUndone(t *testing.T) {
 	testenv.Contains(t, s.in("git log -1"), "agent")
 
 	s.Sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+	testenv.Contains(t, s.Sh("tyba-sidecar diff work --turn 1"), "-mine\n", "+x\n", "+y")
 	undone := testenv.JSON[api.Undone](s.User, "undo", "work")
 	testenv.Equal(t, "the files", strings.Join(undone.Files, " "), "a.txt later new notes")
 	testenv.Equal(t, "undone", s.in(picture), before)
@@ -240,6 +241,23 @@ func TestWhatIsTypedDuringSetupWaitsForTheAgent(t *testing.T) {
 	s.in("touch go")
 	s.awaitHeard("prompt: one||two three\n")
 	s.awaitHeard("prompt: sent\n")
+}
+
+func TestALineBegunDuringSetupIsContinued(t *testing.T) {
+	s := newSteered(t)
+	s.Write(".tyba/setup.sh", "until [ -e go ]; do sleep 0.02; done; rm go")
+	s.Approve()
+	w := openWindow(s.User)
+	w.enter("tyba-sidecar new slow --agent silent")
+	w.shows("starts when setup has ended")
+	w.press("-l", ": begun")
+	w.shows("^: begun")
+	s.worktree = s.Sh("tyba-sidecar path slow")
+	s.in("touch go")
+	testenv.Eventually(t, "the agent starts", func() bool { return !strings.Contains(s.Sh("tyba-sidecar list --json"), `"waiting"`) })
+	w.enter(" and ended")
+	s.awaitHeard("ended")
+	testenv.Equal(t, "what it heard", s.heard(), "prompt: : begun and ended\n")
 }
 
 func TestAPastedImageCanBeReadAndNothingBesideIt(t *testing.T) {

@@ -153,6 +153,27 @@ func TestEscapeEndsATurnWithoutAskingForTheUser(t *testing.T) {
 	})
 }
 
+func TestASentenceBegunDuringSetupArrivesWhole(t *testing.T) {
+	eachCLI(t, func(u *user, c cli) {
+		u.Sh(`tyba-sidecar repo update --setup-script 'until [ -e go ]; do sleep 0.05; done'
+			tyba-sidecar setup work --json >/dev/null 2>&1 &
+			until tyba-sidecar list --json | grep -q '"state": "running"'; do sleep 0.05; done`)
+		u.tyba("start", "work", "--detach", "--agent", c.name)
+		press := u.keyboard()
+		press("-l", "begun early")
+		u.shows("begun early")
+		u.write(u.worktree+"/go", "")
+		testenv.Eventually(u.T, "the agent starts", func() bool {
+			return testenv.JSON[[]api.Session](u.User, "list")[0].Agent.State == api.AgentRunning
+		})
+		press("-l", " and ended late")
+		u.shows("and ended late")
+		press("Enter")
+		testenv.Eventually(u.T, "the prompt arrives", func() bool { return u.provider.countTurns() > 0 })
+		u.heardOnce("begun early and ended late")
+	})
+}
+
 func TestAPromptIsNotTypedIntoTheQuestionOfTrust(t *testing.T) {
 	eachCLI(t, func(u *user, c cli) {
 		if c.name == "opencode" {
@@ -163,7 +184,7 @@ func TestAPromptIsNotTypedIntoTheQuestionOfTrust(t *testing.T) {
 		u.write(".claude.json", `{"hasCompletedOnboarding":true}`)
 		u.write(".gemini/trustedFolders.json", `{}`)
 		u.Sh(`[ ! -e ~/.codex ] || sed -i '/projects/,$d' ~/.codex/config.toml`)
-		u.tyba("start", "work", "--detach", "--agent", c.name, "--prompt", "first")
+		u.tyba("start", "work", "--detach", "--agent", c.name)
 		u.expect("the question", strings.ToLower(u.state(api.TurnBlocked).Message), "trust")
 		u.expect("the reason", u.send(api.DeliveryQueued, "second").Text, "question")
 	})

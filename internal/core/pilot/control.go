@@ -89,9 +89,7 @@ func (p *Pilot) answer(conn net.Conn) {
 		p.Looked()
 		p.look()
 	case Look:
-		p.mu.Lock()
-		p.queueChanged = true
-		p.mu.Unlock()
+		p.noteQueueChanged()
 		report = p.look().Report
 		p.wake() // The loop may now have to watch the clock.
 	}

@@ -47,8 +47,9 @@ type Pilot struct {
 type Launch struct {
 	Profile agent.Profile
 	Secrets []string
-	Turn    int // the turn that began with the launch, if it has a prompt
-	Prompt  int // the id of that prompt, if it came from the queue
+	Turn    int    // the turn that began with the launch, if it has a prompt
+	Prompt  int    // the id of that prompt, if it came from the queue
+	Draft   string // what the user had begun to write during setup
 }
 
 // New returns a Pilot that answers requests at once, though no agent runs yet.
@@ -76,6 +77,10 @@ func (p *Pilot) Follow(launch Launch) {
 	now := time.Now()
 	p.profile, p.signs = launch.Profile, launch.Profile.Signs()
 	p.launchedAt, p.since, p.activity, p.queueChanged = now, now, api.Working, true
+	if launch.Draft != "" {
+		p.early = &terminal.Draft{}
+		p.early.Press([]byte(bracketed(launch.Draft)))
+	}
 	if launch.Turn != 0 {
 		p.submitted = &submission{prompt: launch.Prompt, turn: launch.Turn, at: checkpoint.Now()}
 	} else {
@@ -146,6 +151,13 @@ func (p *Pilot) look() finding {
 		p.stored = found.shown
 	}
 	return found
+}
+
+func (p *Pilot) noteQueueChanged() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.queueChanged = true
+	p.wake()
 }
 
 // refreshQueue reads the queue again if somebody has said that it changed.

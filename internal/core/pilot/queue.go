@@ -87,10 +87,10 @@ func TakeBack(s *workspace.Session) (texts []string, err error) {
 	return texts, err
 }
 
-// Claim takes the next prompt for the calling host, if suits agrees. Its ID is zero if there is none.
-func Claim(s *workspace.Session, suits func(prompts.Prompt) bool) (claimed prompts.Prompt, err error) {
+// Claim takes the next prompt for the calling host. Its ID is zero if there is none.
+func Claim(s *workspace.Session) (claimed prompts.Prompt, err error) {
 	_, err = ChangeQueue(s, func(queue *prompts.Queue, _ *session.Record) error {
-		if next := queue.Next(); next != nil && suits(*next) {
+		if next := queue.Next(); next != nil {
 			next.Stage = prompts.Claimed
 			claimed = *next
 		}

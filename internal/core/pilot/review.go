@@ -29,16 +29,20 @@ func (p *Pilot) review() finding {
 	awaitsQuestion := p.reviewQuestion(view)
 
 	found := finding{Report: Report{Hold: p.hold(view), Exact: p.exact}, questionLines: p.questionLines}
-	if p.next != nil && found.Hold == nil {
+	if p.early != nil && !p.typing && p.takesDraft(view, starting) {
+		p.typing = true
+		p.workers.Go(p.pasteEarly)
+	} else if p.next != nil && found.Hold == nil {
 		p.typing = true
 		p.workers.Go(p.typeNext)
 	}
 	givesSoon := p.next != nil && (found.Hold == nil || found.Hold.Brief)
 	p.watchesScreen = p.signs.Reports && !p.knowsInput || p.next != nil && p.current == nil || p.turn == api.TurnBlocked
-	found.unsettled = starting || givesSoon || awaitsQuestion || p.submitted != nil ||
+	found.unsettled = starting || p.early != nil && p.turn != api.TurnBlocked || givesSoon || awaitsQuestion || p.submitted != nil ||
 		p.current != nil && !p.exact && p.activity != api.Working
 	found.InTurn = p.inTurn()
-	found.Working = awaitsQuestion || p.turn != api.TurnBlocked && !p.rang && (found.InTurn || givesSoon || starting)
+	comesUp := starting || p.exact && p.signs.Reports && !p.knowsInput && p.mayStillDraw(view)
+	found.Working = awaitsQuestion || p.turn != api.TurnBlocked && !p.rang && (found.InTurn || givesSoon || comesUp)
 	if !awaitsQuestion {
 		// An agent that is about to get its next prompt does not need the user.
 		found.shown = p.show(p.unseen && !givesSoon)

@@ -32,7 +32,8 @@ type state struct {
 
 	// What the user has done.
 	draft                  terminal.Draft
-	note                   string // what was put before the draft, to tell the agent of an undo
+	early                  *terminal.Draft // a line begun during setup, which is held until the agent can take it
+	note                   string          // what was put before the draft, to tell the agent of an undo
 	typedAt, interruptedAt time.Time
 
 	// What follows from all that.

@@ -39,7 +39,9 @@ func (p *Pilot) Keys(typed []byte) []byte {
 	typed = p.handOverImage(typed)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	defer p.wake()
+	if p.early != nil && p.turn != api.TurnBlocked && p.continueEarly(typed) {
+		return nil
+	}
 	betweenTurns := p.current == nil && p.turn != api.TurnBlocked
 	begins := betweenTurns && p.draft.Empty()
 	if begins && p.exact && beginsSentence(typed) {
@@ -49,6 +51,9 @@ func (p *Pilot) Keys(typed []byte) []byte {
 	}
 	hadText := !p.draft.Empty()
 	edit := p.draft.Press(typed)
+	if edit.Entered || p.unseen || p.next != nil {
+		p.wake()
+	}
 	p.typedAt, p.rang, p.unseen = time.Now(), false, false
 	if edit.Interrupted {
 		p.interruptedAt = p.typedAt
@@ -99,7 +104,7 @@ func (p *Pilot) prepareCheckpoint() {
 // beginTurn makes the last submission the current turn. An agent can also begin one by itself.
 func (p *Pilot) beginTurn() {
 	began := cmp.Or(p.submitted, &submission{at: checkpoint.Now()})
-	p.submitted, p.current = nil, began
+	p.submitted, p.current, p.provedReady = nil, began, true
 	stage := prompts.Typed
 	if p.exact {
 		stage = prompts.Began

@@ -54,7 +54,7 @@ func (p *Pilot) firstObstacle(view screen.View) *Hold {
 		return &Hold{Reason: "the agent is starting", Brief: true}
 	case p.submitted != nil:
 		return &Hold{Reason: "the agent was just given a line", Brief: true}
-	case !p.knowsInput && !p.draft.Empty():
+	case p.early != nil || !p.knowsInput && !p.draft.Empty():
 		return &Hold{Reason: "a line is half written in the agent's terminal"}
 	case time.Since(p.typedAt) < echoTime:
 		return &Hold{Reason: "somebody is typing to the agent", Brief: true}
@@ -72,7 +72,7 @@ func (p *Pilot) firstObstacle(view screen.View) *Hold {
 		return &Hold{Reason: "the agent rang the bell, and may be asking a question", Guess: true}
 	case agent.LooksLikeQuestion(view.Lines, view.Around):
 		return &Hold{Reason: "the agent seems to be asking a question", Guess: true}
-	case p.exact && !p.provedReady && p.mayStillDraw(view):
+	case p.exact && p.mayStillDraw(view):
 		return &Hold{Reason: "the agent is starting", Brief: true}
 	case !p.exact && (p.current != nil || p.activity == api.Working):
 		return &Hold{Reason: "the agent has not been quiet for long", Brief: true, Guess: true}
@@ -83,7 +83,7 @@ func (p *Pilot) firstObstacle(view screen.View) *Hold {
 // mayStillDraw gives an agent that has reported itself ready some time to show its input line.
 func (p *Pilot) mayStillDraw(view screen.View) bool {
 	blank := view.Alternate && strings.Join(view.Lines, "") == ""
-	return blank || min(time.Since(p.printedAt), time.Since(p.since)) < terminal.QuietTime
+	return !p.provedReady && (blank || min(time.Since(p.printedAt), time.Since(p.since)) < terminal.QuietTime)
 }
 
 // typeNext gives the agent the first prompt of the queue.
@@ -101,7 +101,7 @@ func (p *Pilot) typeNext() {
 
 func (p *Pilot) typeClaimed() error {
 	s := p.session
-	prompt, err := Claim(s, func(prompts.Prompt) bool { return true })
+	prompt, err := Claim(s)
 	if err != nil || prompt.ID == 0 {
 		return err
 	}
@@ -112,19 +112,17 @@ func (p *Pilot) typeClaimed() error {
 	})
 	<-prepared
 	note := ""
-	if !p.profile.IsShell() && !isCommand(prompt.Text) && !prompt.Draft { // A command must come first on its line.
+	if !p.profile.IsShell() && !isCommand(prompt.Text) { // A command must come first on its line.
 		note = turns.Untold(s)
 	}
 	keys, err := p.keysFor(note+prompt.Text, p.terminal.View().BracketedPaste)
 	entered := false
 	if err == nil {
 		given := &submission{text: prompt.Text, told: note != "", prompt: prompt.ID}
-		p.terminal.Type(func(press func(string)) { entered, err = p.enter(press, keys, prompt.Draft, given) })
+		p.terminal.Type(func(press func(string)) { entered, err = p.enter(press, keys, given) })
 	}
 	if !entered {
 		return errors.Join(err, Advance(s, prompt.ID, prompts.Waiting, 0))
-	} else if prompt.Draft {
-		return Advance(s, prompt.ID, prompts.Typed, 0)
 	} else if !isCommand(prompt.Text) {
 		p.insist(prompt.ID)
 	}
@@ -132,12 +130,9 @@ func (p *Pilot) typeClaimed() error {
 }
 
 // enter types a prompt unless something has come in the way. No user can type meanwhile.
-func (p *Pilot) enter(press func(string), keys string, isDraft bool, given *submission) (entered bool, err error) {
+func (p *Pilot) enter(press func(string), keys string, given *submission) (entered bool, err error) {
 	p.mu.Lock()
 	free, knowsInput := p.obstacle(p.terminal.View()) == nil, p.knowsInput
-	if free && isDraft {
-		p.draft.Press([]byte(keys))
-	}
 	p.mu.Unlock()
 	if !free || p.flying.Err() != nil {
 		return false, nil
@@ -150,9 +145,6 @@ func (p *Pilot) enter(press func(string), keys string, isDraft bool, given *subm
 		}
 	}
 	press(keys)
-	if isDraft {
-		return true, nil
-	}
 	// An Enter that comes with the text is taken for a part of it, so the agent has to have read that.
 	const readingTime, longest = 60 * time.Millisecond, 3 * time.Second
 	for began := time.Now(); knowsInput && p.atEmptyInput() && time.Since(began) < longest && p.flying.Err() == nil; {

@@ -59,7 +59,7 @@ func (j *TerminalJob) fly(ctx context.Context, s *workspace.Session, server *ter
 
 // settlePrompts decides which prompt, if any, goes on the command line; the pilot types the rest.
 // It returns the id of that prompt if it came from the queue.
-func (j *TerminalJob) settlePrompts(s *workspace.Session, typedAhead string) (id int, err error) {
+func (j *TerminalJob) settlePrompts(s *workspace.Session, entered string) (id int, err error) {
 	profile, err := launch.ChooseAgent(s.Repo, s.Record, j.Launch)
 	if err != nil {
 		return 0, err
@@ -69,18 +69,18 @@ func (j *TerminalJob) settlePrompts(s *workspace.Session, typedAhead string) (id
 	if j.Launch.Prompt != "" && !takes && len(j.Launch.Command) == 0 && !profile.IsShell() {
 		toType, j.Launch.Prompt = append(toType, prompts.Prompt{Text: j.Launch.Prompt}), ""
 	}
-	if last := strings.LastIndexByte(typedAhead, '\n'); strings.TrimSpace(typedAhead) != "" {
-		toType = append(toType, prompts.Prompt{Text: typedAhead, Draft: last < len(typedAhead)-1})
+	if strings.TrimSpace(entered) != "" {
+		toType = append(toType, prompts.Prompt{Text: entered})
 	}
 	for _, prompt := range toType {
 		if _, _, err := pilot.Enqueue(s, prompt); err != nil {
 			return 0, err
 		}
 	}
-	if !takes || j.Launch.Prompt != "" {
+	if !takes || !j.FromQueue {
 		return 0, nil
 	}
-	first, err := pilot.Claim(s, func(prompt prompts.Prompt) bool { return !prompt.Draft && j.FromQueue })
+	first, err := pilot.Claim(s)
 	j.Launch.Prompt = first.Text
 	return first.ID, err
 }
@@ -97,7 +97,11 @@ func (j *TerminalJob) runAgent(ctx context.Context, s *workspace.Session, server
 	if err := s.Reload(); err != nil {
 		return 0, err
 	}
-	queued, err := j.settlePrompts(s, typedAhead)
+	entered, draft := "", typedAhead
+	if strings.HasSuffix(typedAhead, "\n") {
+		entered, draft = typedAhead, ""
+	}
+	queued, err := j.settlePrompts(s, entered)
 	if err != nil {
 		return 0, err
 	}
@@ -105,7 +109,7 @@ func (j *TerminalJob) runAgent(ctx context.Context, s *workspace.Session, server
 	if err != nil {
 		return 0, err
 	}
-	followed.Prompt = queued
+	followed.Prompt, followed.Draft = queued, draft
 	if err := pilot.Advance(s, queued, prompts.Entering, 0); err != nil {
 		l.Close()
 		return 0, err

@@ -32,8 +32,7 @@ type Prompt struct {
 	ID    int    `json:"id"`
 	Stage Stage  `json:"stage"`
 	Text  string `json:"text,omitzero"`
-	Now   bool   `json:"now,omitzero"`   // it does not wait for signs that are only a guess
-	Draft bool   `json:"draft,omitzero"` // the user had not pressed Enter, so neither does the host
+	Now   bool   `json:"now,omitzero"` // it does not wait for signs that are only a guess
 	Turn  int    `json:"turn,omitzero"`
 }
 

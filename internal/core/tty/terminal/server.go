@@ -132,12 +132,15 @@ func (s *Server) Type(do func(press func(keys string))) {
 // Run joins the clients to a job on TTY, until it has exited and its output is read.
 func (s *Server) Run(job Job, observer Observer) (int, error) {
 	defer s.activity.report(observer.Activity)()
+	s.keyboard.Lock()
 	s.mu.Lock()
 	s.job, s.observer = job, observer
-	if late := s.ahead.take(); late != "" {
-		s.device.input.write([]byte(late)) // It waits in the PTY, as it would in any terminal.
-	}
+	late := s.ahead.take()
 	s.mu.Unlock()
+	if late != "" {
+		s.device.typeIn(observer.Keys([]byte(late))) // It waits in the PTY, as it would in any terminal.
+	}
+	s.keyboard.Unlock()
 	defer s.device.relayOutput(func(output []byte) {
 		effects := s.show(output)
 		s.activity.output(effects)
