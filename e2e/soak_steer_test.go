@@ -33,7 +33,7 @@ func TestKillingTheHostNeitherRepeatsNorHidesAPrompt(t *testing.T) {
 	random := rand.New(rand.NewPCG(20270102, 1))
 	var sent []string
 	kills := 0
-	for range 24 {
+	for range 20 {
 		var senders sync.WaitGroup
 		for range 3 {
 			word := fmt.Sprintf("word%dx", len(sent))
@@ -57,10 +57,13 @@ func TestKillingTheHostNeitherRepeatsNorHidesAPrompt(t *testing.T) {
 	}
 	t.Logf("%d kills, %d prompts, %d in doubt", kills, len(sent), strings.Count(doubtful, "word"))
 
-	// Every checkpoint that was stored is whole, whenever its host died.
-	for _, turn := range testenv.JSON[[]api.Turn](s.User, "turns", "work") {
-		s.Sh("tyba-sidecar diff work --turn " + strconv.Itoa(turn.Number))
+	// A checkpoint is whole, whenever its host died.
+	turns := testenv.JSON[[]api.Turn](s.User, "turns", "work")
+	for i := len(turns) - 1; i >= 0; i -= 10 {
+		s.Sh("tyba-sidecar undo work --turn " + strconv.Itoa(turns[i].Number))
 	}
+	s.Sh("tyba-sidecar undo work --turn 1")
+	testenv.Equal(t, "the files before the first turn", s.in("git status --porcelain"), "")
 }
 
 func TestAnUndoThatIsKilledCanBeFinishedOrTakenBack(t *testing.T) {

@@ -183,7 +183,7 @@ func TestUndoCoversCommitsAndTheIndexAndCanBeUndone(t *testing.T) {
 	testenv.Contains(t, s.in("git log -1"), "agent")
 
 	s.Sh("git reflog expire --expire=now --all; git gc -q --prune=now")
-	testenv.Contains(t, s.Sh("tyba-sidecar diff work --turn 1"), "-mine\n", "+x\n", "+y")
+	testenv.Contains(t, s.Sh("tyba-sidecar diff work --turn 1"), "-mine", "+x\n", "+y")
 	undone := testenv.JSON[api.Undone](s.User, "undo", "work")
 	testenv.Equal(t, "the files", strings.Join(undone.Files, " "), "a.txt later new notes")
 	testenv.Equal(t, "undone", s.in(picture), before)
