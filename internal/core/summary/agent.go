@@ -15,6 +15,8 @@ func question(s api.Session) *draft {
 	switch {
 	case agent.State != api.AgentRunning || agent.Activity != api.Attention:
 		return nil
+	case agent.Turn == api.TurnDone && (landed(s) || published(s)):
+		return nil // Whoever took the work that far has seen it.
 	case agent.Turn == api.TurnBlocked && agent.Message != "":
 		d = say(api.LevelAttention, "asks: %s", agent.Message)
 	case agent.Turn == api.TurnBlocked:

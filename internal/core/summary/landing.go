@@ -19,8 +19,20 @@ func landing(s api.Session) *draft {
 	return d.offering(api.ActionConflicts.Offer())
 }
 
+// landed reports whether all of a session's work is in its target, as far as is known.
+func landed(s api.Session) bool {
+	if s.Status == nil {
+		return s.PullRequest != nil && s.PullRequest.State == api.PullRequestMerged
+	}
+	return s.Status.Merged && s.Status.Changed == 0
+}
+
+// published reports whether all of it is in its pull request.
+func published(s api.Session) bool {
+	return s.Status != nil && s.PullRequest != nil && s.Status.Changed == 0 && s.PullRequest.Head == s.Status.Head
+}
+
 func obstacle(s api.Session, status api.Status) *draft {
-	pullRequestMerged := s.PullRequest != nil && s.PullRequest.State == api.PullRequestMerged
 	switch {
 	case status.Operation != "" && len(status.Unresolved) > 0:
 		return say(api.LevelAttention, "%s stopped on %s", status.Operation, text.Count(len(status.Unresolved), "file")).
@@ -28,7 +40,7 @@ func obstacle(s api.Session, status api.Status) *draft {
 	case status.Operation != "":
 		return say(api.LevelAttention, "%s in progress", status.Operation).
 			then(s, api.ActionContinueUpdate, api.ActionAbortUpdate)
-	case status.Changed == 0 && (status.Merged || s.Status == nil && pullRequestMerged):
+	case landed(s):
 		return say(api.LevelSuccess, "merged").then(s, api.ActionRemove)
 	case status.ConflictsWithTarget:
 		return say(api.LevelAttention, "conflicts with %s", status.Target).

@@ -59,6 +59,7 @@ func TestEachStateHasOneWordingAndANextStep(t *testing.T) {
 		{running(api.Attention, api.TurnBlocked, "rm \x1b[2J"), nil, "attention: asks: rm <U+001B>[2J -> attach, told"},
 		{running(api.Attention, api.TurnDone, ""), ahead, "attention: finished its turn -> attach, told"},
 		{running(api.Idle, api.TurnDone, ""), ahead, "success: ready to merge -> merge"},
+		{running(api.Attention, api.TurnDone, ""), &api.Status{Merged: true}, "success: merged -> remove"},
 		// An agent that reports no turns is never shown as finished.
 		{running(api.Idle, "", ""), ahead, "quiet: quiet -> attach"},
 		{running(api.Attention, "", ""), nil, "attention: may need you -> attach, told"},
