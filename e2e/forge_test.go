@@ -131,6 +131,15 @@ func TestAPullRequestIsRepairedUntilItIsGreen(t *testing.T) {
 	})
 }
 
+func TestAForgeOfAnyNameIsKnownByItsLogin(t *testing.T) {
+	withForges(t, func(t *testing.T, u *testenv.User, forge *mockForge) {
+		u.Sh(`git remote set-url origin "$2"; git config "url.$1.insteadOf" "$2"`, forge.bare, "http://code.localhost/team/app.git")
+		testenv.Contains(t, refused(u, "tyba-sidecar pr a"), "neither gh nor glab is logged in to code.localhost")
+		u.Sh("sed -i s/gitlab.localhost/code.localhost/ ~/.config/glab-cli/config.yml")
+		testenv.Contains(t, u.Sh("tyba-sidecar pr a"), "merge_requests/7")
+	})
+}
+
 func TestAMissingForgeProgramIsNamed(t *testing.T) {
 	t.Parallel()
 	u := testenv.NewUser(t)

@@ -16,7 +16,8 @@ func init() { register(groupFinish, (*app).commit) }
 func (a *app) commit() *cobra.Command {
 	var params api.CommitParams
 	cmd := &cobra.Command{Use: "commit NAME", Short: "Commit all that is uncommitted, with the hooks run in the sandbox"}
-	cmd.Flags().StringVarP(&params.Message, "message", "m", "", "the message `TEXT` (default the first line of the session's task)")
+	cmd.Flags().StringVarP(&params.Message, "message", "m", "",
+		"the message `TEXT` (default the first line of the session's task)")
 	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		params.SessionParams = session
 		made, err := integrate.Commit(ctx, r, params)

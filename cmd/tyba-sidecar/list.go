@@ -39,7 +39,8 @@ func (a *app) list() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&params.All, "all", false, "of every repository")
-	cmd.Flags().BoolVar(&params.Status, "status", false, "add uncommitted files, commits ahead and behind, conflicts and pull requests")
+	cmd.Flags().BoolVar(&params.Status, "status", false,
+		"add uncommitted files, commits ahead and behind, conflicts and pull requests")
 	cmd.Flags().BoolVar(&params.Removed, "removed", false, "the removed ones that can be restored, instead")
 	return a.reporting(cmd)
 }

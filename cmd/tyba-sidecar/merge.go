@@ -33,7 +33,8 @@ func (a *app) merge() *cobra.Command {
 				return err
 			}
 			if len(names) == 1 {
-				return a.mergeOne(ctx, r, api.MergeParams{SessionParams: api.SessionParams{Session: names[0]}, MergeOptions: options})
+				session := api.SessionParams{Session: names[0]}
+				return a.mergeOne(ctx, r, api.MergeParams{SessionParams: session, MergeOptions: options})
 			}
 			return a.mergeQueue(ctx, r, api.MergeQueueParams{Sessions: names, MergeOptions: options})
 		}),
@@ -47,7 +48,8 @@ func (a *app) merge() *cobra.Command {
 	flags.StringVarP(&options.Message, "message", "m", "", "the message `TEXT` of each commit that is made")
 	flags.BoolVar(&options.Remove, "remove", false, "remove each session that has landed")
 	flags.StringVar(&options.Into, "into", "", "land on `BRANCH`, which becomes the target")
-	flags.BoolVar(&options.ConfirmFullAccess, "full-access", false, "let a setup or teardown that has full access run on what an agent wrote")
+	flags.BoolVar(&options.ConfirmFullAccess, "full-access", false,
+		"let a setup or teardown that has full access run on what an agent wrote")
 	return a.reporting(cmd)
 }
 

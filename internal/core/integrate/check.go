@@ -17,21 +17,25 @@ import (
 
 // chooseCheck returns the command that must pass, or nothing. The repository's own comes from
 // the checkout if that version is approved, so that a session made before it was set cannot skip it.
-func chooseCheck(ctx context.Context, s *workspace.Session, options api.MergeOptions) (string, error) {
+func chooseCheck(ctx context.Context, s *workspace.Session, options api.MergeOptions) (check string, notices []string) {
 	if options.Check != "" || options.NoCheck {
 		return options.Check, nil
 	}
-	record := review.CheckoutRecord(ctx, s.Repo)
-	_, _, unapproved := review.Approved(s.Repo, record, api.ConfigPath)
-	if _, exists := record.Versions[api.ConfigPath]; !exists || unapproved != nil {
-		record = s.Record
+	checkout := review.CheckoutRecord(ctx, s.Repo)
+	config, notices := review.Config(s.Repo, checkout)
+	if _, exists, unapproved := review.Approved(s.Repo, checkout, api.ConfigPath); !exists || unapproved != nil {
+		config, _ = review.Config(s.Repo, s.Record)
 	}
-	config, _ := review.Config(s.Repo, record)
-	return cmp.Or(config.Merge.Check, s.Settings().Merge.Check), ctx.Err()
+	if check = cmp.Or(config.Merge.Check, s.Settings().Merge.Check); check != "" {
+		return check, nil
+	}
+	return "", notices // They say why a check that the repository may have did not count.
 }
 
 // checkPlan runs a check on the very commit that would land, in a worktree that is set up for it alone.
-func checkPlan(ctx context.Context, s *workspace.Session, tip string, plan worktree.Plan, check string, confirming bool) error {
+func checkPlan(
+	ctx context.Context, s *workspace.Session, tip string, plan worktree.Plan, check string, confirming bool,
+) error {
 	ref, log := s.Record.Ref(), logfile.Log(s.Landing().CheckLog())
 	progress(ctx, "%s: checking the result with %s", ref.Name, check)
 	if err := log.Reset(); err != nil {
@@ -48,11 +52,12 @@ func checkPlan(ctx context.Context, s *workspace.Session, tip string, plan workt
 		return notChecked(err, ref)
 	}
 	failed := landing.FailedCheck{Command: check, Head: tip}
-	refusal := fault.New(fault.CheckFailed, "nothing was merged, because the check (%s) exited with status %d on the result", check, result.ExitCode).
+	const cause = "nothing was merged, because the check (%s) exited with status %d on the result"
+	refusal := fault.New(fault.CheckFailed, cause, check, result.ExitCode).
 		Offering(api.ActionUpdateAndRepair.With(ref, check), api.ActionCheckLog.On(ref))
 	switch {
 	case result.SetupFailed:
-		refusal = fault.New(fault.CheckFailed, "nothing was merged, because setup failed on the result, so it could not be checked").
+		refusal = fault.New(fault.CheckFailed, "nothing was merged, because setup failed on the result").
 			Offering(api.ActionCheckLog.On(ref), api.ActionUpdate.On(ref))
 	case result.ExitCode == 0:
 		return s.Landing().Update(func(record *landing.Record) { record.FailedCheck = landing.FailedCheck{} })
@@ -67,7 +72,8 @@ func checkPlan(ctx context.Context, s *workspace.Session, tip string, plan workt
 // notChecked words the refusal of a trial, whose cures would name a worktree that is gone by now.
 func notChecked(err error, session api.Ref) error {
 	cause := fault.From(err)
-	refusal := fault.New(cause.Code, "nothing was merged, because the result could not be checked: %w", err).WithHint("%s", cause.Hint)
+	refusal := fault.New(cause.Code, "nothing was merged, because the result could not be checked: %w", err).
+		WithHint("%s", cause.Hint)
 	for _, offer := range cause.Next {
 		if offer.Session != "" {
 			offer = offer.Action.On(session)

@@ -48,7 +48,8 @@ if [ -n "$1" ]; then git commit --quiet --message "$1"; else git commit --quiet;
 	if err != nil {
 		return made, err
 	} else if result.ExitCode != 0 {
-		return made, fault.New(fault.HookRefused, "nothing was committed in %q: %s", s.Record.Name, cmp.Or(result.Output, "a hook refused")).
+		said := cmp.Or(result.Output, "a hook refused")
+		return made, fault.New(fault.HookRefused, "nothing was committed in %q: %s", s.Record.Name, said).
 			Offering(api.ActionCommitWithMessage.On(s.Record.Ref()))
 	}
 	after, err := stateOf(ctx, s)

@@ -64,7 +64,8 @@ func baseOf(ctx context.Context, s *workspace.Session) (string, error) {
 			continue
 		}
 		fork, _ := g.Line(ctx, "merge-base", "HEAD", source) // There is none if the histories are unrelated.
-		if fork != "" && (s.Record.PR != 0 && base == s.Record.Base || g.Contains(ctx, fork, base) || !g.Contains(ctx, "HEAD", base)) {
+		isPullRequest := s.Record.PR != 0 && base == s.Record.Base
+		if fork != "" && (isPullRequest || g.Contains(ctx, fork, base) || !g.Contains(ctx, "HEAD", base)) {
 			base = fork
 		}
 	}
@@ -92,12 +93,19 @@ func revisionOf(ctx context.Context, r *workspace.Repo, name string) (head, tree
 	if err != nil {
 		return "", "", err
 	}
-	now, err := stateOf(ctx, s)
+	if err := s.Sync(ctx); err != nil {
+		return "", "", err
+	}
+	now, err := s.Tree.Head(ctx)
 	if err != nil {
 		return "", "", err
 	}
-	tree, err = revision(ctx, s, now.head.Commit, now.uncommitted)
-	return now.head.Commit, tree, err
+	uncommitted, err := s.Tree.Glance(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	tree, err = revision(ctx, s, now.Commit, uncommitted)
+	return now.Commit, tree, err
 }
 
 // revision is the id of the tree that a session would have once all was committed.
@@ -110,7 +118,7 @@ func revision(ctx context.Context, s *workspace.Session, head string, uncommitte
 		return "", err
 	}
 	defer rehearsal.Close()
-	return rehearsal.Tree(ctx, s.Tree, uncommitted)
+	return rehearsal.TreeID(ctx, s.Tree, uncommitted)
 }
 
 // Format is how Patch writes the changes.

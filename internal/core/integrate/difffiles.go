@@ -155,7 +155,9 @@ func describe(before, after side) (note string, opaque bool) {
 	default:
 		opaque = false
 	}
-	kinds := map[string]string{git.ModeFile: "not executable", git.ModeExecutable: "executable", git.ModeLink: "a symbolic link"}
+	kinds := map[string]string{
+		git.ModeFile: "not executable", git.ModeExecutable: "executable", git.ModeLink: "a symbolic link",
+	}
 	if was, is := kinds[before.Mode], kinds[after.Mode]; was != "" && is != "" && was != is {
 		notes = append(notes, fmt.Sprintf("now %s (mode %s → %s)", is, before.Mode, after.Mode))
 	} else if after.Mode == git.ModeLink {

@@ -48,7 +48,7 @@ type state struct {
 // stateOf looks at the worktree, having brought out what git did in the sandbox.
 func stateOf(ctx context.Context, s *workspace.Session) (state, error) {
 	work, err := lifecycle.Survey(ctx, s)
-	return state{work.Head, work.Uncommitted, s.Tree.Operation()}, cmp.Or(err, s.Reload())
+	return state{work.Head, work.Uncommitted, work.Operation}, cmp.Or(err, s.Reload())
 }
 
 // settled refuses a session in which git has something in progress. Outcome says what was not done.
@@ -62,14 +62,19 @@ func (st state) settled(s *workspace.Session, outcome string) error {
 
 // waysOut are the ways to end an operation that has stopped.
 func waysOut(s *workspace.Session) []api.Offer {
-	ref := s.Record.Ref()
-	return []api.Offer{api.ActionResolve.On(ref), api.ActionContinueUpdate.On(ref), api.ActionAbortUpdate.On(ref)}
+	return append([]api.Offer{api.ActionResolve.On(s.Record.Ref())}, waysByHand(s)...)
+}
+
+// waysByHand are those that need no agent.
+func waysByHand(s *workspace.Session) []api.Offer {
+	return []api.Offer{api.ActionContinueUpdate.On(s.Record.Ref()), api.ActionAbortUpdate.On(s.Record.Ref())}
 }
 
 // atWork reports whether the session's agent may be writing files now.
 func atWork(record session.Record) bool {
 	agent := record.Agent
-	return record.AgentActive() && (!agent.Kind.HasTerminal() || agent.Turn == api.TurnWorking || agent.Turn == api.TurnBlocked)
+	inTurn := agent.Turn == api.TurnWorking || agent.Turn == api.TurnBlocked
+	return record.AgentActive() && (inTurn || !agent.Kind.HasTerminal())
 }
 
 // askAgent gives the session's agent a prompt, and returns when it has dealt with it. One that

@@ -38,13 +38,13 @@ func checkOptions(options api.MergeOptions) error {
 
 func merge(ctx context.Context, s *workspace.Session, options api.MergeOptions, reviewed string) (api.Merge, error) {
 	merged := api.Merge{Notices: []string{}}
-	tip, err := tipToMerge(ctx, s, options, reviewed, &merged)
+	tip, err := tipToMerge(ctx, s, options, reviewed)
+	merged.Notices = append(merged.Notices, s.Record.Notices[session.AboutGit]...)
 	if err != nil {
 		return merged, err
 	}
-	if merged.Check, err = chooseCheck(ctx, s, options); err != nil {
-		return merged, err
-	}
+	check, notices := chooseCheck(ctx, s, options)
+	merged.Check, merged.Notices = check, append(merged.Notices, notices...)
 	lock := s.Repo.File("merge.lock")
 	if store.Held(lock) {
 		progress(ctx, "%s: waiting for another merge", s.Record.Name)
@@ -62,19 +62,20 @@ func merge(ctx context.Context, s *workspace.Session, options api.MergeOptions, 
 }
 
 // tipToMerge returns the commit that holds all the session's work, or says why there is none.
-func tipToMerge(ctx context.Context, s *workspace.Session, options api.MergeOptions, reviewed string, merged *api.Merge) (string, error) {
+func tipToMerge(ctx context.Context, s *workspace.Session, options api.MergeOptions, reviewed string) (string, error) {
 	now, err := stateOf(ctx, s)
 	if err = cmp.Or(err, now.settled(s, "nothing was merged")); err != nil {
 		return "", err
 	}
 	ref := s.Record.Ref()
 	if reviewed != "" && reviewed != now.head.Commit {
-		if shown, err := revision(ctx, s, now.head.Commit, now.uncommitted); err != nil || shown != reviewed {
-			return "", cmp.Or[error](err, fault.New(fault.Changed, "nothing was merged, because %q has changed since you looked", ref.Name).
-				Offering(api.ActionDiff.On(ref)))
+		if present, err := revision(ctx, s, now.head.Commit, now.uncommitted); err != nil {
+			return "", err
+		} else if present != reviewed {
+			return "", fault.New(fault.Changed, "nothing was merged, because %q has changed since you looked", ref.Name).
+				Offering(api.ActionDiff.On(ref))
 		}
 	}
-	merged.Notices = append(merged.Notices, s.Record.Notices[session.AboutGit]...)
 	if len(now.uncommitted) > 0 && options.Commit {
 		progress(ctx, "%s: committing", ref.Name)
 		if _, err := commit(ctx, s, options.Message); err != nil {

@@ -81,7 +81,8 @@ func pushedBranch(ctx context.Context, s *workspace.Session) (forge.Branch, erro
 }
 
 func propose(
-	ctx context.Context, s *workspace.Session, host forge.Forge, now state, p api.PullRequestParams, opened *api.OpenedPullRequest,
+	ctx context.Context, s *workspace.Session, host forge.Forge, now state,
+	p api.PullRequestParams, opened *api.OpenedPullRequest,
 ) (forge.PullRequest, error) {
 	proposal, err := draftProposal(ctx, s, now, p)
 	if err != nil {
@@ -109,7 +110,8 @@ func draftProposal(ctx context.Context, s *workspace.Session, now state, p api.P
 		return forge.Proposal{}, cmp.Or(err, noTarget(s))
 	}
 	if parent, _ := s.Parent(); parent != nil && parent.Landing().Read().Pushed == "" && target.Upstream == "" {
-		return forge.Proposal{}, fault.New(fault.Failed, "no pull request was opened, because it is stacked on %q, which has not been pushed", parent.Record.Name).
+		const cause = "no pull request was opened, because it is stacked on %q, which has not been pushed"
+		return forge.Proposal{}, fault.New(fault.Failed, cause, parent.Record.Name).
 			Offering(api.ActionPullRequest.On(parent.Record.Ref()))
 	}
 	g := s.Repo.Git.Common()
@@ -121,7 +123,8 @@ func draftProposal(ctx context.Context, s *workspace.Session, now state, p api.P
 	}
 	messages, err := worktree.Messages(ctx, g, now.head.Commit, base, landed)
 	if err == nil && strings.TrimSpace(messages) == "" {
-		err = fault.New(fault.NothingToMerge, "no pull request was opened, because %q has no commit that %s lacks", s.Record.Name, s.Record.Into).
+		const cause = "no pull request was opened, because %q has no commit that %s lacks"
+		err = fault.New(fault.NothingToMerge, cause, s.Record.Name, s.Record.Into).
 			Offering(api.ActionCommit.On(s.Record.Ref()))
 	}
 	if err != nil {

@@ -53,7 +53,8 @@ func push(ctx context.Context, s *workspace.Session, noVerify bool) (api.Push, e
 	args := []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"}
 	if theirs != "" && !g.Contains(ctx, tip, theirs) {
 		if !hasHad(ctx, s, ref, theirs) {
-			return pushed, fault.New(fault.Conflict, "nothing was pushed, because %s on %s has commits that the session has never had", pushed.Branch, remote).
+			const cause = "nothing was pushed, because %s on %s has commits that the session has never had"
+			return pushed, fault.New(fault.Conflict, cause, pushed.Branch, remote).
 				WithHint("fetch them and merge them into the session, or rename its branch")
 		}
 		args = append(args, "--force-with-lease="+ref+":"+theirs)
@@ -128,7 +129,8 @@ func hasHad(ctx context.Context, s *workspace.Session, ref, commit string) bool 
 func runPrePush(ctx context.Context, s *workspace.Session, remote string, head git.Head, theirs string) error {
 	const script = `hook=$(git rev-parse --git-path hooks/pre-push)
 if [ -f "$hook" ] && [ -x "$hook" ]; then echo "$2" | GIT_LFS_SKIP_PUSH=1 "$hook" "$1" "$1"; fi`
-	update := strings.Join([]string{head.Ref, head.Commit, head.Ref, cmp.Or(theirs, strings.Repeat("0", len(head.Commit)))}, " ")
+	absent := strings.Repeat("0", len(head.Commit))
+	update := strings.Join([]string{head.Ref, head.Commit, head.Ref, cmp.Or(theirs, absent)}, " ")
 	result, err := inside(ctx, s, script, remote, update)
 	if err == nil && result.ExitCode != 0 {
 		err = fault.New(fault.HookRefused, "nothing was pushed, because the pre-push hook refused: %s", result.Output).

@@ -24,9 +24,11 @@ func Repair(ctx context.Context, r *workspace.Repo, p api.RepairParams) (api.Ses
 	case p.PR && (p.Check != "" || p.Update):
 		return api.Session{}, fault.New(fault.Invalid, "a repair is of a check or of the pull request, not of both")
 	case !p.PR && (p.Watch || p.AllComments):
-		return api.Session{}, fault.New(fault.Invalid, "only a pull request can be watched, or has comments").WithHint("add --pr")
+		return api.Session{}, fault.New(fault.Invalid, "only a pull request can be watched, or has comments").
+			WithHint("add --pr")
 	case p.Watch && p.AllComments:
-		return api.Session{}, fault.New(fault.Invalid, "a watch is unattended, so it takes only the comments of people who can write to the repository")
+		const cause = "a watch is unattended, so it takes only the comments of people who can write to the repository"
+		return api.Session{}, fault.New(fault.Invalid, cause)
 	}
 	s, err := r.FindIntact(p.Session)
 	if err != nil {
@@ -60,9 +62,11 @@ func startPullRequestRepair(ctx context.Context, s *workspace.Session, p api.Rep
 		return api.Session{}, err
 	}
 	lock, err := store.TryLock(s.Landing().RepairLock())
-	if lock == nil {
-		return api.Session{}, cmp.Or[error](err, fault.New(fault.Busy, "the pull request of %q is being repaired already", s.Record.Name).
-			Offering(api.ActionStop.On(s.Record.Ref())))
+	if err != nil {
+		return api.Session{}, err
+	} else if lock == nil {
+		return api.Session{}, fault.New(fault.Busy, "the pull request of %q is being repaired already", s.Record.Name).
+			Offering(api.ActionStop.On(s.Record.Ref()))
 	}
 	err = errors.Join(
 		logfile.Log(s.Landing().RepairLog()).Reset(),
@@ -94,7 +98,8 @@ func admitRepair(ctx context.Context, s *workspace.Session, p api.RepairParams) 
 	case err != nil:
 		return err
 	case view.Number == 0:
-		return fault.New(fault.NotFound, "%q has no pull request", s.Record.Name).Offering(api.ActionPullRequest.On(s.Record.Ref()))
+		return fault.New(fault.NotFound, "%q has no pull request", s.Record.Name).
+			Offering(api.ActionPullRequest.On(s.Record.Ref()))
 	case view.State != api.PullRequestOpen:
 		return fault.New(fault.Failed, "pull request %d is %s", view.Number, view.State)
 	case view.From != s.Record.Branch:
@@ -109,7 +114,8 @@ func checkRepairable(s *workspace.Session, now state) error {
 	if err := checkPushable(s, now); err != nil || len(now.uncommitted) == 0 {
 		return err
 	}
-	return fault.New(fault.Uncommitted, "nothing was repaired, because %q has uncommitted work, which would be pushed too", s.Record.Name).
+	const cause = "nothing was repaired, because %q has uncommitted work, which would be pushed too"
+	return fault.New(fault.Uncommitted, cause, s.Record.Name).
 		WithFiles(now.uncommitted).Offering(api.ActionCommit.On(s.Record.Ref()))
 }
 
@@ -121,7 +127,8 @@ func FollowRepair(ctx context.Context, r *workspace.Repo, p api.SessionParams, o
 		return err
 	}
 	folder := s.Landing()
-	if err := logfile.Log(folder.RepairLog()).Follow(ctx, store.Released(folder.RepairLock()), out); err != nil || ctx.Err() != nil {
+	err = logfile.Log(folder.RepairLog()).Follow(ctx, store.Released(folder.RepairLock()), out)
+	if err != nil || ctx.Err() != nil {
 		s.Runs().Stop(repairRole)
 		return cmp.Or(ctx.Err(), err)
 	}

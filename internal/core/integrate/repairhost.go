@@ -168,8 +168,10 @@ func (r *pullRequestRepair) attempt(ctx context.Context, view forge.PullRequest,
 			return "", err
 		}
 	}
-	if err := s.Sync(ctx); err != nil || s.Record.Branch != view.From {
-		return "", cmp.Or[error](err, fault.New(fault.Failed, "nothing was pushed, because the session has left the branch %s", view.From))
+	if err := s.Sync(ctx); err != nil {
+		return "", err
+	} else if s.Record.Branch != view.From {
+		return "", fault.New(fault.Failed, "nothing was pushed, because the session has left the branch %s", view.From)
 	}
 	pushed, err := push(ctx, s, false)
 	return pushed.Commit, err

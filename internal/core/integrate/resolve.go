@@ -13,11 +13,13 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-const resolvePrompt = `Git has stopped on conflicts in the current folder, while it brought this work up to date. These files conflict:
+const resolvePrompt = `Git has stopped on conflicts in the current folder, while it brought this work up to date.
+These files conflict:
 
 %s
 
-Resolve each conflict so that the intent of both sides is kept, and remove the conflict markers. Change nothing else. Do not commit, continue or abort: that is done for you afterwards.`
+Resolve each conflict so that the intent of both sides is kept, and remove the conflict markers.
+Change nothing else. Do not commit, continue or abort: that is done for you afterwards.`
 
 // errStopped marks the error of an operation that waits for its conflicts to be resolved.
 var errStopped = errors.New("stopped on conflicts")
@@ -47,7 +49,8 @@ func stopped(ctx context.Context, s *workspace.Session, said string) error {
 		return fault.New(fault.Conflict, "%q was updated, but its uncommitted work conflicts with the result", s.Record.Name).
 			WithFiles(unresolved).WithHint("resolve them; git also keeps that work in the session's stash")
 	case len(unresolved) == 0 && said != "":
-		return fault.New(fault.InProgress, "the %s in %q has stopped: %s", operation, s.Record.Name, said).Offering(waysOut(s)[1:]...)
+		return fault.New(fault.InProgress, "the %s in %q has stopped: %s", operation, s.Record.Name, said).
+			Offering(waysByHand(s)...)
 	}
 	return fault.New(fault.Conflict, "the %s in %q has %w", operation, s.Record.Name, errStopped).
 		WithFiles(unresolved).Offering(waysOut(s)...)
@@ -61,7 +64,7 @@ func resolve(ctx context.Context, s *workspace.Session, choice api.AgentChoice, 
 			progress(ctx, "%s: the agent resolves %s", s.Record.Name, strings.Join(files, ", "))
 			if err := askAgent(ctx, s, choice, fmt.Sprintf(resolvePrompt, strings.Join(files, "\n"))); err != nil {
 				return fault.New(fault.From(err).Code, "the conflicts were not resolved: %w", err).
-					WithHint("%s", fault.From(err).Hint).Offering(fault.From(err).Next...).Offering(waysOut(s)[1:]...)
+					WithHint("%s", fault.From(err).Hint).Offering(fault.From(err).Next...).Offering(waysByHand(s)...)
 			}
 		}
 		outcome = proceed(ctx, s, files)
@@ -94,7 +97,8 @@ func checkResolved(ctx context.Context, s *workspace.Session, conflicted []strin
 		return err
 	}
 	files := slices.Compact(slices.Sorted(slices.Values(slices.Concat(conflicted, unresolved))))
-	if marked := slices.DeleteFunc(files, func(path string) bool { return !s.Tree.HasConflictMarkers(path) }); len(marked) > 0 {
+	marked := slices.DeleteFunc(files, func(path string) bool { return !s.Tree.HasConflictMarkers(path) })
+	if len(marked) > 0 {
 		return fault.New(fault.Conflict, "conflict markers are still in these files of %q", s.Record.Name).
 			WithFiles(marked).Offering(waysOut(s)...)
 	}

@@ -65,8 +65,10 @@ func update(ctx context.Context, s *workspace.Session, p api.UpdateParams, onto 
 	return updated, err
 }
 
-// catchUp begins the rebase or the merge.
-func catchUp(ctx context.Context, s *workspace.Session, now state, merging bool, onto string, updated *api.Update) (err error) {
+// catchUp starts an update, unless there is nothing to catch up with.
+func catchUp(
+	ctx context.Context, s *workspace.Session, now state, merging bool, onto string, updated *api.Update,
+) (err error) {
 	if onto == "" {
 		if onto, err = source(ctx, s, updated); err != nil {
 			return err
@@ -78,21 +80,8 @@ func catchUp(ctx context.Context, s *workspace.Session, now state, merging bool,
 	if err != nil || g.Contains(ctx, now.head.Commit, target.Commit) {
 		return err
 	}
-	landed, err := s.Tree.LandedPart(ctx, target.Commit, now.head.Commit)
-	if err != nil {
-		return err
-	}
-	// The name labels the conflicts, but the agent may have moved its own copy of that branch.
-	const byName = `onto=$1; [ "$(git rev-parse --quiet --verify "$2")" != "$1" ] || onto=$2` + "\n"
-	script, argument := byName+`git rebase --quiet --onto "$onto" "$3"`, cmp.Or(landed, forkPoint(ctx, s, now.head.Commit), target.Commit)
-	if merging {
-		script, argument = byName+`git merge --quiet --ff --message "$3" "$onto"`, fmt.Sprintf("Merge branch '%s' into %s", updated.Target, s.Record.Branch)
-		if target.Commit, err = s.Tree.Acknowledge(ctx, target.Commit, landed); err != nil {
-			return err
-		}
-	}
 	progress(ctx, "%s: catching up with %s", s.Record.Name, updated.Target)
-	result, err := inside(ctx, s, script, target.Commit, updated.Target, argument)
+	result, err := begin(ctx, s, now.head.Commit, destination{updated.Target, target.Commit}, merging)
 	if err != nil {
 		return err
 	}
@@ -101,6 +90,31 @@ func catchUp(ctx context.Context, s *workspace.Session, now state, merging bool,
 			WithFiles(now.uncommitted).Offering(api.ActionCommit.On(s.Record.Ref()))
 	}
 	return outcomeOf(ctx, s, result)
+}
+
+// destination is what a session catches up with.
+type destination struct{ name, commit string }
+
+// begin has git rebase or merge, leaving out the part of the work that has landed already.
+func begin(ctx context.Context, s *workspace.Session, head string, to destination, merging bool) (api.ExecResult, error) {
+	landed, err := s.Tree.LandedPart(ctx, to.commit, head)
+	if err != nil {
+		return api.ExecResult{}, err
+	}
+	upstream, err := s.Tree.Acknowledge(ctx, to.commit, landed)
+	if err != nil {
+		return api.ExecResult{}, err
+	}
+	// The name labels the conflicts, but the agent may have moved its own copy of that branch.
+	const byName = `onto=$1; [ "$(git rev-parse --quiet --verify "$2")" != "$1" ] || onto=$2` + "\n"
+	if merging {
+		message := fmt.Sprintf("Merge branch '%s' into %s", to.name, s.Record.Branch)
+		return inside(ctx, s, byName+`git merge --quiet --ff --message "$3" "$onto"`, upstream, to.name, message)
+	}
+	if landed == "" {
+		upstream = cmp.Or(forkPoint(ctx, s, head), upstream)
+	}
+	return inside(ctx, s, byName+`git rebase --quiet --onto "$onto" "$3"`, to.commit, to.name, upstream)
 }
 
 // source is the ref that a session catches up with: its target or, once it has a
@@ -122,8 +136,7 @@ func source(ctx context.Context, s *workspace.Session, updated *api.Update) (str
 		return target.Upstream, nil
 	}
 	if upstream.Commit != "" && !g.Contains(ctx, target.Commit, upstream.Commit) {
-		behind := fmt.Sprintf("%s itself is behind %s; pull, then update again", into, strings.TrimPrefix(target.Upstream, "refs/remotes/"))
-		updated.Notices = append(updated.Notices, behind)
+		updated.Notices = append(updated.Notices, into+" itself is behind its upstream; pull, then update again")
 	}
 	return git.Heads + into, err
 }
@@ -150,7 +163,8 @@ func abort(ctx context.Context, s *workspace.Session, operation string) error {
 func noteDependencies(ctx context.Context, s *workspace.Session, from string, updated *api.Update) {
 	changes, err := s.Repo.Git.Common().Changes(ctx, from, updated.Commit)
 	if err == nil && spare.ChangesDependencies(changes) {
-		updated.Notices = append(updated.Notices, "the update changed the project's dependencies, so those in the worktree may be out of date")
+		const notice = "the update changed the project's dependencies, so those in the worktree may be out of date"
+		updated.Notices = append(updated.Notices, notice)
 		updated.Next = append(updated.Next, api.ActionRunSetup.On(s.Record.Ref()))
 	}
 }

@@ -2,6 +2,8 @@ package overview
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -115,14 +117,15 @@ func rehearse(ctx context.Context, open []encounter, contested map[*standing][]s
 	for i, outcome := range outcomes {
 		found[open[i]] = outcome.Conflicts
 	}
-	// A session that conflicts with its target would seem to conflict with every newer one, which only has the target's change.
+	// A session that conflicts with its target would seem to conflict with every newer
+	// one, which only has the target's change.
 	for _, e := range open {
 		if e.other != nil {
+			withTargets := slices.Concat(found[encounter{one: e.one}], found[encounter{one: e.other}])
 			found[e] = slices.DeleteFunc(found[e], func(file string) bool {
 				_, byOne := e.one.paths[file]
 				_, byOther := e.other.paths[file]
-				inherited := slices.Contains(found[encounter{one: e.one}], file) || slices.Contains(found[encounter{one: e.other}], file)
-				return inherited && byOne != byOther
+				return byOne != byOther && slices.Contains(withTargets, file)
 			})
 		}
 	}
@@ -132,18 +135,25 @@ func rehearse(ctx context.Context, open []encounter, contested map[*standing][]s
 // draft is a session's work as a commit, and its target as git has to see it.
 type draft struct{ commit, target string }
 
-// make commits the uncommitted files that matter: the contested ones, or all if one may be another's new name.
+// atStake lists the uncommitted files that can bear on a merge: the contested ones, and
+// those that may be the two names of a rename. A huge file is not copied on that chance alone.
+func (st *standing) atStake(contested []string) []string {
+	const huge = 16 << 20
+	slices.Sort(contested)
+	mayRename := st.paths.mayRename()
+	return slices.DeleteFunc(slices.Clone(st.uncommitted), func(path string) bool {
+		if _, isContested := slices.BinarySearch(contested, path); isContested || !mayRename {
+			return !isContested
+		}
+		info, err := os.Lstat(filepath.Join(st.s.Record.Path, path))
+		return err == nil && info.Size() > huge
+	})
+}
+
+// make commits what is at stake.
 func (d *draft) make(ctx context.Context, rehearsal *worktree.Rehearsal, st *standing, contested []string) (err error) {
 	d.commit, d.target = st.head, st.target.commit
-	paths := st.uncommitted
-	if !st.paths.mayRename() {
-		slices.Sort(contested)
-		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-			_, isContested := slices.BinarySearch(contested, path)
-			return !isContested
-		})
-	}
-	if len(paths) > 0 {
+	if paths := st.atStake(contested); len(paths) > 0 {
 		tree, err := rehearsal.Tree(ctx, st.s.Tree, paths)
 		if err != nil {
 			return err

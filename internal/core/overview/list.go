@@ -4,7 +4,6 @@ package overview
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -42,7 +41,9 @@ func ListAll(ctx context.Context, p api.ListParams) ([]api.Session, error) {
 	return list(ctx, m, p, m.Stores(), nil)
 }
 
-func list(ctx context.Context, m *workspace.Machine, p api.ListParams, stores []session.Store, records []session.Record) ([]api.Session, error) {
+func list(
+	ctx context.Context, m *workspace.Machine, p api.ListParams, stores []session.Store, records []session.Record,
+) ([]api.Session, error) {
 	var broken []api.Session
 	for _, sessions := range stores {
 		read, unreadable, err := sessions.All()
@@ -102,8 +103,8 @@ func (f *finding) present(record session.Record) api.Session {
 	}
 	shown := WithStatus(f.repo.Machine.Present(record), f.statuses[record.ID])
 	if status := shown.Status; status != nil && status.TargetBehind > 0 {
-		behind := fmt.Sprintf("%s is %s behind its upstream, as last fetched", status.Target, text.Count(status.TargetBehind, "commit"))
-		shown.Notices = append(shown.Notices, behind)
+		behind := text.Count(status.TargetBehind, "commit")
+		shown.Notices = append(shown.Notices, status.Target+" is "+behind+" behind its upstream, as last fetched")
 	}
 	if failure != nil {
 		shown.Notices = append(shown.Notices, fault.Sentence(failure))

@@ -12,8 +12,12 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// recentlyAsked is how long an answer of a forge is good for an editor, of which several may be open.
-const recentlyAsked = 50 * time.Second
+const (
+	// recentlyAsked is how long an answer of a forge is good for an editor, of which several may be open.
+	recentlyAsked = 50 * time.Second
+	// patience is how long a list waits for a forge, before it shows what was last seen.
+	patience = 15 * time.Second
+)
 
 // RefreshPullRequests asks the forge about each open pull request that nobody has asked about lately.
 func RefreshPullRequests(ctx context.Context, r *workspace.Repo) error {
@@ -26,6 +30,8 @@ func refreshPullRequests(ctx context.Context, r *workspace.Repo, goodFor time.Du
 	if err != nil {
 		return map[string]error{"": err}
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the forge did not answer in time"))
+	defer cancel()
 	// A forge limits how many requests come at once.
 	var group errgroup.Group
 	group.SetLimit(8)
@@ -38,6 +44,9 @@ func refreshPullRequests(ctx context.Context, r *workspace.Repo, goodFor time.Du
 	_ = group.Wait() // None returns an error.
 	failures := map[string]error{}
 	for i, err := range outcomes {
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = context.Cause(ctx)
+		}
 		if err != nil {
 			failures[sessions[i].Record.ID] = err
 		}

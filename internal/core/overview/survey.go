@@ -44,7 +44,9 @@ func (v *Survey) Update(ctx context.Context, r *workspace.Repo, ids ...string) (
 		statuses[st.s.Record.ID] = st.current(ctx)
 	}
 	// Work that a forge has merged is in nobody's way, even before it has been fetched.
-	all = slices.DeleteFunc(all, func(st *standing) bool { return statuses[st.s.Record.ID].Merged && len(st.uncommitted) == 0 })
+	all = slices.DeleteFunc(all, func(st *standing) bool {
+		return statuses[st.s.Record.ID].Merged && len(st.uncommitted) == 0
+	})
 	encounters, err := foresee(ctx, all, v.encounters)
 	if err != nil {
 		return statuses, err
@@ -164,7 +166,8 @@ func tell(all []*standing, encounters map[encounter][]string, statuses map[strin
 		order[st], onBranch[st.s.Record.Branch] = i, st
 	}
 	sorted := slices.SortedFunc(maps.Keys(encounters), func(a, b encounter) int {
-		return cmp.Or(cmp.Compare(min(order[a.other], 0), min(order[b.other], 0)), order[a.one]-order[b.one], order[a.other]-order[b.other])
+		targetsFirst := min(order[a.other], 0) - min(order[b.other], 0)
+		return cmp.Or(targetsFirst, order[a.one]-order[b.one], order[a.other]-order[b.other])
 	})
 	conflicts := []api.Conflict{}
 	for _, e := range sorted {

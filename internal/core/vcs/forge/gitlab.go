@@ -145,7 +145,8 @@ func (l gitLab) Comments(ctx context.Context, number int) (comments []Comment, e
 			}
 		}
 	}
-	discussions, err := list[discussion](ctx, l.program, labAddress(l.project, "/merge_requests/%d/discussions?per_page=100", number))
+	address := labAddress(l.project, "/merge_requests/%d/discussions?per_page=100", number)
+	discussions, err := list[discussion](ctx, l.program, address)
 	for _, discussion := range discussions {
 		for _, note := range discussion.Notes {
 			if note.Resolvable && !note.Resolved && !note.System {

@@ -101,10 +101,12 @@ func ignoreEOF(err error) error {
 // diffColours maps the first character of a line to its escape sequence.
 func (w Worktree) diffColours(ctx context.Context) map[byte]string {
 	g, colours := w.Repo.Git(), map[byte]string{}
-	if wanted, _ := g.Line(ctx, "config", "--get-colorbool", "color.diff", "true"); wanted != "true" || os.Getenv("NO_COLOR") != "" {
+	wanted, _ := g.Line(ctx, "config", "--get-colorbool", "color.diff", "true")
+	if wanted != "true" || os.Getenv("NO_COLOR") != "" {
 		return colours
 	}
-	for first, slot := range map[byte][2]string{'d': {"meta", "bold"}, '@': {"frag", "cyan"}, '-': {"old", "red"}, '+': {"new", "green"}} {
+	slots := map[byte][2]string{'d': {"meta", "bold"}, '@': {"frag", "cyan"}, '-': {"old", "red"}, '+': {"new", "green"}}
+	for first, slot := range slots {
 		colours[first], _ = g.Output(ctx, "config", "--get-color", "color.diff."+slot[0], slot[1]) // a bad colour is none
 	}
 	return colours

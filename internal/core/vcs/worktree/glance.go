@@ -2,12 +2,14 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/gitindex"
@@ -68,8 +70,6 @@ func (w Worktree) indexCopy() (path string, ok bool) {
 	}
 	// The copy gets the time of the original before it gets its name: git judges by it which entries to trust.
 	draft := filepath.Join(folder, "draft")
-	if os.RemoveAll(folder) != nil || store.WriteFile(draft, content) != nil || os.Chtimes(draft, info.ModTime(), info.ModTime()) != nil {
-		return "", false
-	}
-	return path, os.Rename(draft, path) == nil
+	err = errors.Join(os.RemoveAll(folder), store.WriteFile(draft, content), os.Chtimes(draft, time.Time{}, info.ModTime()))
+	return path, err == nil && os.Rename(draft, path) == nil
 }

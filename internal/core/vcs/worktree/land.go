@@ -38,7 +38,8 @@ func (w Worktree) Land(ctx context.Context, plan Plan, session api.Ref, journal 
 	}
 	ctx = context.WithoutCancel(ctx)
 	if target.CheckedOutAt == "" {
-		err = w.Repo.Common().UpdateRefs(ctx, "merge "+w.Branch, git.Update{Ref: git.Heads + plan.Branch, Old: plan.From, New: plan.To})
+		move := git.Update{Ref: git.Heads + plan.Branch, Old: plan.From, New: plan.To}
+		err = w.Repo.Common().UpdateRefs(ctx, "merge "+w.Branch, move)
 	} else {
 		err = w.fastForward(ctx, receiver, interrupted{plan, target.CheckedOutAt, w.isSibling(target.CheckedOutAt)}, journal)
 	}
@@ -53,7 +54,7 @@ func (w Worktree) Land(ctx context.Context, plan Plan, session api.Ref, journal 
 
 func (w Worktree) fastForward(ctx context.Context, g git.Git, landing interrupted, journal string) error {
 	// The files were found clear on this branch, and git would merge into whichever is checked out by now.
-	if head, err := g.Resolve(ctx, "HEAD"); err != nil || head != (git.Head{Commit: landing.From, Ref: git.Heads + landing.Branch}) {
+	if head, err := g.Resolve(ctx, "HEAD"); err != nil || head.Commit != landing.From || head.Branch() != landing.Branch {
 		return errors.Join(err, errors.New("the checkout has left "+landing.Branch))
 	}
 	if err := store.WriteDurable(journal, landing); err != nil {
@@ -65,8 +66,9 @@ func (w Worktree) fastForward(ctx context.Context, g git.Git, landing interrupte
 	}
 	defer lock.Close()
 	// The settings were applied when the plan was made, and must not turn this into another kind of merge.
-	err = g.Apart().Holding(lock).Env("GIT_REFLOG_ACTION=merge "+w.Branch).Config("branch."+landing.Branch+".mergeoptions=").
-		Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", landing.To)
+	plain := g.Config("branch."+landing.Branch+".mergeoptions=", "merge.verifySignatures=false")
+	err = plain.Apart().Holding(lock).Env("GIT_REFLOG_ACTION=merge "+w.Branch).
+		Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", landing.To)
 	if err != nil {
 		if store.HasLessRoom(landing.Checkout, 1<<20) {
 			err = errors.Join(err, syscall.ENOSPC) // Git says only that it cannot write.
@@ -80,14 +82,17 @@ func (w Worktree) fastForward(ctx context.Context, g git.Git, landing interrupte
 
 // receiver is the git that brings the changes into the files of a checkout, if there is
 // one. It fails if they would write over something.
-func (w Worktree) receiver(ctx context.Context, checkout string, changes []git.File) (g git.Git, notices []string, err error) {
+func (w Worktree) receiver(
+	ctx context.Context, checkout string, changes []git.File,
+) (g git.Git, notices []string, err error) {
 	switch hooks := w.hooksFolder(checkout); {
 	case checkout == "":
 		return g, nil, nil
 	case w.isSibling(checkout):
 		w.Path = checkout
 		if w.UsesCustomFilter(ctx, changes) {
-			return g, nil, fault.New(fault.Failed, "nothing was merged, because a content filter would have to run in the session at %s", checkout).
+			const cause = "nothing was merged, because a content filter would have to run in the session at %s"
+			return g, nil, fault.New(fault.Failed, cause, checkout).
 				WithHint("land that session first")
 		}
 		g = w.Git()

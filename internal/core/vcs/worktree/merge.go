@@ -49,7 +49,8 @@ func (w Worktree) PlanMerge(ctx context.Context, request MergeRequest) (Plan, er
 	if plan.changes, err = g.Changes(ctx, target.Commit, tree); err != nil {
 		return plan, err
 	} else if len(plan.changes) == 0 {
-		return plan, fault.New(fault.NothingToMerge, "there is nothing to merge: %s already has all that the session committed", plan.Branch).
+		const cause = "there is nothing to merge: %s already has all that the session committed"
+		return plan, fault.New(fault.NothingToMerge, cause, plan.Branch).
 			WithHint("commit the work that should land, then merge again")
 	}
 	if _, _, err := w.receiver(ctx, target.CheckedOutAt, plan.changes); err != nil {
@@ -86,9 +87,12 @@ func (w Worktree) lookUpTarget(ctx context.Context, into string, session api.Ref
 }
 
 // mergedTree merges in memory. It also returns the part of the session that had landed before.
-func (w Worktree) mergedTree(ctx context.Context, g git.Git, request MergeRequest, target string) (tree, landed string, err error) {
+func (w Worktree) mergedTree(
+	ctx context.Context, g git.Git, request MergeRequest, target string,
+) (tree, landed string, err error) {
 	if err := g.Run(ctx, "merge-base", target, request.Tip); git.ExitedWith(err, 1) {
-		return "", "", fault.New(fault.Failed, "nothing was merged, because the session has no history in common with %s", request.Into).
+		const cause = "nothing was merged, because the session has no history in common with %s"
+		return "", "", fault.New(fault.Failed, cause, request.Into).
 			Offering(api.ActionMergeInto.On(request.Session))
 	}
 	if landed, err = w.LandedPart(ctx, target, request.Tip); err != nil {

@@ -52,11 +52,13 @@ func mergeSettingsOf(config git.Config, branch string) mergeSettings {
 // admit refuses what git merge would refuse under these settings.
 func (s mergeSettings) admit(ctx context.Context, g git.Git, request MergeRequest, descends bool) error {
 	if s.fastForwardOnly && !descends {
-		return fault.New(fault.Failed, "nothing was merged, because git is set to only fast-forward, and %s has moved on", request.Into).
+		const cause = "nothing was merged, because git is set to only fast-forward, and %s has moved on"
+		return fault.New(fault.Failed, cause, request.Into).
 			Offering(api.ActionUpdate.On(request.Session))
 	}
 	if s.verifySignatures && g.Run(ctx, "verify-commit", request.Tip) != nil {
-		return fault.New(fault.Failed, "nothing was merged, because git is set to verify signatures, and %.12s has no good one", request.Tip).
+		const cause = "nothing was merged, because git is set to verify signatures, and %.12s has no good one"
+		return fault.New(fault.Failed, cause, request.Tip).
 			WithHint("sign the session's last commit")
 	}
 	return nil

@@ -118,10 +118,13 @@ type loggedCommit struct {
 }
 
 // history lists the commits of a range that touch paths, newest first, with all that each changes.
-func history(ctx context.Context, g git.Git, commits string, paths []string, options ...string) (log []loggedCommit, err error) {
+func history(
+	ctx context.Context, g git.Git, commits string, paths []string, options ...string,
+) (log []loggedCommit, err error) {
 	// No path begins with a slash, so one marks each commit among the paths.
 	args := []string{"log", "-z", "--format=/%H %T", "--name-only", "--no-renames", "--no-show-signature", "--no-follow"}
-	fields, err := g.Env("GIT_LITERAL_PATHSPECS=1").Fields(ctx, slices.Concat(args, options, []string{commits, "--"}, paths)...)
+	args = slices.Concat(args, options, []string{commits, "--"}, paths)
+	fields, err := g.Env("GIT_LITERAL_PATHSPECS=1").Fields(ctx, args...)
 	for _, field := range fields {
 		if header, ok := strings.CutPrefix(field, "/"); ok {
 			id, tree, _ := strings.Cut(header, " ")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
@@ -102,6 +103,15 @@ func commitTree(ctx context.Context, g git.Git, tree, message string, parents ..
 
 // Tree returns the tree that a worktree would commit, with these uncommitted paths added.
 func (r *Rehearsal) Tree(ctx context.Context, w Worktree, paths []string) (string, error) {
+	return r.tree(ctx, w, paths)
+}
+
+// TreeID is Tree for a caller that only compares the id, so the files are not copied.
+func (r *Rehearsal) TreeID(ctx context.Context, w Worktree, paths []string) (string, error) {
+	return r.tree(ctx, w, paths, "--info-only")
+}
+
+func (r *Rehearsal) tree(ctx context.Context, w Worktree, paths []string, options ...string) (string, error) {
 	index := filepath.Join(r.dir, "index-"+w.ID)
 	if err := store.CopyFile(filepath.Join(w.Admin(), "index"), index); err != nil {
 		return "", err
@@ -122,7 +132,8 @@ func (r *Rehearsal) Tree(ctx context.Context, w Worktree, paths []string) (strin
 			return "", err
 		}
 	}
-	if err := g.Input(present.String()).Run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	args := slices.Concat([]string{"update-index", "--add", "--remove", "--replace", "-z"}, options, []string{"--stdin"})
+	if err := g.Input(present.String()).Run(ctx, args...); err != nil {
 		return "", err
 	}
 	return g.Line(ctx, "write-tree", "--missing-ok")
