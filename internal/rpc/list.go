@@ -10,17 +10,14 @@ import (
 	"tyba-sidecar/internal/core/overview"
 )
 
-// listSessions needs no repository when it is asked for all of them. It takes the
-// status from the watcher, so that the editor's later notifications carry it too.
+// listSessions takes the status from the watcher, so that the editor's later notifications carry it too.
 func (s *server) listSessions(ctx context.Context, p api.ListParams) ([]api.Session, error) {
-	withStatus := p.Status && !p.Removed
-	p.Status = false
-	sessions, err := inRepo(overview.List)(s, ctx, p)
-	if p.All && fault.Is(err, fault.NotRepository) {
-		sessions, err = overview.ListAll(ctx, p)
+	if !p.Status || p.Removed {
+		return s.list(ctx, p)
 	}
-	if err != nil || !withStatus {
-		return sessions, err
+	sessions, err := s.list(ctx, api.ListParams{InRepo: p.InRepo, All: p.All})
+	if err != nil {
+		return nil, err
 	}
 	// The repository that was named is surveyed even while it has no session.
 	checkouts := []string{p.Repo}
@@ -37,7 +34,19 @@ func (s *server) listSessions(ctx context.Context, p api.ListParams) ([]api.Sess
 		maps.Copy(statuses, s.workspace.watcher().Survey(ctx, repo))
 	}
 	for i, session := range sessions {
+		if statuses[session.ID] == nil && slices.Contains(session.Actions, api.ActionDiff) {
+			return s.list(ctx, p) // Reading a worktree has failed, and this says why.
+		}
 		sessions[i] = overview.WithStatus(session, statuses[session.ID])
 	}
 	return sessions, ctx.Err()
+}
+
+// list needs no repository when it is asked for all of them.
+func (s *server) list(ctx context.Context, p api.ListParams) ([]api.Session, error) {
+	sessions, err := inRepo(overview.List)(s, ctx, p)
+	if p.All && fault.Is(err, fault.NotRepository) {
+		return overview.ListAll(ctx, p)
+	}
+	return sessions, err
 }

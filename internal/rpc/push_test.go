@@ -22,11 +22,13 @@ func TestSchedulesArePushed(t *testing.T) {
 	}
 }
 
-func TestTheLossOfAWorktreeIsPushed(t *testing.T) {
+func TestTheLossOfAWorktreeOrItsRepositoryIsPushed(t *testing.T) {
 	p := newProject(t, "")
 	e := p.window()
 	p.Sh(`rm -rf "$1"`, create(e, "s").Path)
 	editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Summary.Text == "its folder is missing" })
+	p.Sh(`mv "$1" "$1 moved"`, p.Repo)
+	editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Summary.Text == "its repository has moved" })
 }
 
 func TestTheAppsLogIsPushed(t *testing.T) {

@@ -107,7 +107,7 @@ function Editor:set(key, label, answer)
   else
     self:enter(label, answer)
   end
-  self:sees(("%-12s%s"):format(label, answer))
+  self:sees(("%-14s%s"):format(label, answer))
 end
 
 function Editor:submit(title, text)

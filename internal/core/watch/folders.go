@@ -79,8 +79,11 @@ func (f *folders) drop(dir string, l *listener) {
 	}
 }
 
-// tell passes on the change of one file.
+// tell passes on the change of one file, or of a watched folder itself, which may have been moved.
 func (f *folders) tell(path string) {
+	for l := range f.listeners[path] {
+		l.heard(anything)
+	}
 	for l := range f.listeners[filepath.Dir(path)] {
 		l.heard(filepath.Base(path))
 	}

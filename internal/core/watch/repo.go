@@ -25,10 +25,10 @@ type repoWatch struct {
 	ctx  context.Context // ends when the repository is no longer watched
 	stop context.CancelFunc
 
-	records, book *listener
-	sessions      map[string]*sessionWatch // the live ones, by id
-	status        *statusWatch             // nil until an editor asks for the status
-	schedules     []api.Schedule           // at the last look
+	records, book, checkout *listener
+	sessions                map[string]*sessionWatch // the live ones, by id
+	status                  *statusWatch             // nil until an editor asks for the status
+	schedules               []api.Schedule           // at the last look
 }
 
 func newRepoWatch(w *Watcher, r *workspace.Repo) *repoWatch {
@@ -38,6 +38,11 @@ func newRepoWatch(w *Watcher, r *workspace.Repo) *repoWatch {
 	p.records = w.folders.listen(p.recordChanged, r.Sessions.Records())
 	schedulesChanged := w.soon(saveDelay, func() { p.lookAtSchedules(true) })
 	p.book = w.folders.listen(func(string) { schedulesChanged() }, r.Book().Dir)
+	p.checkout = w.folders.listen(func(name string) {
+		if name == anything && !store.Exists(r.Checkout()) {
+			p.lookAtAll(true) // Each session now says that its repository has moved.
+		}
+	}, r.Checkout())
 	p.lookAtAll(false)
 	p.lookAtSchedules(false)
 	if w.options.Answers {
@@ -60,6 +65,7 @@ func (p *repoWatch) close() {
 	p.stop()
 	p.records.close()
 	p.book.close()
+	p.checkout.close()
 	if p.status != nil {
 		p.status.refs.close()
 	}

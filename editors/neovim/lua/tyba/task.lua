@@ -15,7 +15,13 @@ function M.attempt(fn, ...)
   elseif type(problem) ~= "table" then
     return say.error("%s", problem)
   end
-  say.error("%s", say.sentence(problem))
+  -- What follows the first line is a program's output, which needs a window.
+  local cause, output = problem.message:match("^(.-):?\n(.*)")
+  if output then
+    require("tyba.view.grid").report_text({ repo = problem.repo or vim.fn.getcwd() }, "Output", output)
+    vim.cmd.redraw()
+  end
+  say.error("%s", say.sentence(vim.tbl_extend("force", problem, { message = cause })))
   if problem.next then
     M.run(require("tyba.actions").choose, "What next?", problem.repo, problem.next)
   end

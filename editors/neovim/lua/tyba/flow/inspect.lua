@@ -26,6 +26,10 @@ function M.info(session)
     { "Agent", session.agent.name },
     { "Branch", session.branch .. (status.target and " → " .. status.target or "") },
     { "Changes", status.text },
+    {
+      "Upstream",
+      status.targetBehind and describe.count(status.targetBehind, "commit") .. " ahead of " .. status.target,
+    },
     { "Conflicts", table.concat(status.conflicts or {}, ", "), "TybaWarn" },
     { "Pull", pull_request.url },
     { "Worktree", session.path },

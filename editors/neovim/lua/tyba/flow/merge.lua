@@ -136,7 +136,7 @@ function M.queue(repo, names)
     target = { repo = repo },
     verb = "merge",
     placeholder = "One session's name on each line",
-    text = names and names:gsub("%s+", "\n") or table.concat(vim.fn.sort(ready), "\n"),
+    text = names and names:gsub("%s+", "\n") or table.concat(ready, "\n"),
     fields = {
       { key = "gc", name = "check", label = "check", empty = "that of the settings, if any" },
       { key = "gs", name = "squash", label = "squash", switch = true },

@@ -7,7 +7,6 @@ local grid = require("tyba.view.grid")
 local say = require("tyba.say")
 local sessions = require("tyba.sessions")
 local task = require("tyba.task")
-local view = require("tyba.view")
 
 local M = {}
 
@@ -144,11 +143,8 @@ end
 ---@param session tyba.Session
 function M.peek(session)
   local screen = client.call("peek", sessions.target(session)) ---@type tyba.Screen
-  local rows = vim.tbl_map(function(line)
-    return { { line } }
-  end, view.lines(screen.text))
-  grid.report(sessions.target(session), (screen.live and "Screen of " or "Last screen of ") .. session.name, rows)
-  vim.cmd("normal! G")
+  local title = (screen.live and "Screen of " or "Last screen of ") .. session.name
+  grid.report_text(sessions.target(session), title, screen.text)
   client.call("seen", sessions.target(session))
 end
 

@@ -58,7 +58,7 @@ local function draw(buf, form, refusal)
     end
     table.insert(rows, {
       { (" %-4s"):format(field.key), "TybaKey" },
-      { ("%-12s"):format(field.label), "TybaMuted" },
+      { ("%-14s"):format(field.label), "TybaMuted" },
       value and { say.plain(value), "Normal" } or { field.empty or "none", "TybaMuted" },
     })
   end

@@ -48,6 +48,16 @@ function M.open(kind, target)
   return view.open(kind, target, "botright 10split", { wrap = false, cursorline = true, winfixheight = true })
 end
 
+--- Makes room for all of a table's rows, in up to half of the screen.
+---@param buf integer
+function M.grow(buf)
+  local win = vim.fn.bufwinid(buf)
+  local wanted = math.min(vim.api.nvim_buf_line_count(buf) + 1, math.floor(vim.o.lines / 2))
+  if win ~= -1 and vim.api.nvim_win_get_height(win) < wanted then
+    vim.api.nvim_win_set_height(win, wanted)
+  end
+end
+
 --- Writes a table, or what to say when it has no rows.
 ---@param buf integer
 ---@param headings string[]
@@ -55,6 +65,7 @@ end
 ---@param none string
 function M.write(buf, headings, rows, none)
   view.write(buf, #rows > 0 and M.columns(headings, rows) or { { { " " .. none, "TybaMuted" } } })
+  M.grow(buf)
   vim.fn.win_execute(vim.fn.bufwinid(buf), "if line('.') == 1 && line('$') > 1 | 2 | endif")
 end
 
@@ -66,6 +77,18 @@ function M.report(target, title, rows)
   local buf = view.open("report", target, ("botright %dsplit"):format(math.min(#rows + 2, 16)))
   bar.title(buf, { { title, "TybaTitle" } }, { bar.quit })
   view.write(buf, rows)
+end
+
+--- Shows text that does not change, with its end in sight.
+---@param target tyba.Target
+---@param title string
+---@param text string
+function M.report_text(target, title, text)
+  local rows = vim.tbl_map(function(line)
+    return { { line } }
+  end, view.lines(text))
+  M.report(target, title, rows)
+  vim.cmd("normal! G")
 end
 
 return M

@@ -173,10 +173,13 @@ end
 ---@param buf integer
 ---@param session tyba.Session
 ---@param fn async fun()
-function M.on_session(buf, session, fn)
+---@param close fun() called once the session has gone
+function M.on_session(buf, session, fn, close)
   local run = task.coalesce(fn)
   M.on(buf, "TybaSessionChanged", function(changed)
-    if changed.id == session.id and not changed.removed then
+    if changed.id == session.id and changed.removed then
+      close()
+    elseif changed.id == session.id and not changed.closing then
       run()
     end
   end)

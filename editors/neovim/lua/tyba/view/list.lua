@@ -9,7 +9,7 @@ local view = require("tyba.view")
 
 local M = {}
 
-local name_width, summary_width = 24, 44
+local name_width = 24
 local minute_ms = 60 * 1000
 
 ---@class tyba.ListView
@@ -53,7 +53,7 @@ local function row(session, repository)
   end, session.servers or {})
   return {
     { (repository and repository .. "/" or "") .. describe.cut(session.name, name_width) },
-    { describe.cut(summary[1], summary_width), summary[2] },
+    { describe.cut(summary[1], math.max(36, math.floor(vim.o.columns * 0.42))), summary[2] },
     { session.summary.since and describe.age(session.summary.since) or "", "TybaMuted" },
     { offer and offer.label or "", "TybaKey" },
     { session.status and session.status.text or "" },
@@ -80,6 +80,7 @@ function List:draw(listed)
     rows[index] = row(session, repositories[session.repo])
   end
   view.write(self.buf, grid.columns({ "NAME", "STATE", "FOR", "NEXT", "CHANGES", "SERVES", "TASK" }, rows))
+  grid.grow(self.buf)
   -- The cursor stays with its session when rows move, so that a key hits what was aimed at.
   for _, win in ipairs(line and vim.fn.win_findbuf(self.buf) or {}) do
     vim.api.nvim_win_set_cursor(win, { line, vim.api.nvim_win_get_cursor(win)[2] })

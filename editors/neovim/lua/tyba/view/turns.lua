@@ -65,7 +65,7 @@ function M.open(session)
   view.on_session(buf, session, function()
     turns = client.call("turns", target)
     draw()
-  end)
+  end, task.bind(view.close, buf))
   draw()
   vim.cmd("normal! G")
 end
