@@ -106,7 +106,9 @@ func TestDirenvFollowsTheUsersAllowance(t *testing.T) {
 	u.write(".config/tyba-sidecar/config.toml", "sandbox.enabled = false")
 	testenv.Equal(t, "with no sandbox", u.inside("twin", check), "v20.0.0\nhello-there")
 	u.inside("twin", "echo 'touch ran' >> .envrc")
-	u.inside("twin", "test ! -e ran")
+	_, stderr, err := u.Try("tyba-sidecar exec twin -- test ! -e ran")
+	testenv.Must(t, err)
+	testenv.Contains(t, stderr, ".envrc differs")
 }
 
 func TestDirenvAllowedInSetupHolds(t *testing.T) {

@@ -43,6 +43,7 @@ func (l *Launch) fromTools(ctx context.Context) (c Contribution, err error) {
 	}
 	trust := l.project.Trust()
 	c.Grant.Add(trust.Grant)
+	c.Remarks = trust.Notices
 	maps.Copy(vars, trust.Vars)
 	c.Layers = []env.Layer{{Origin: "tools", Vars: vars}}
 	return c, nil

@@ -114,7 +114,7 @@ func (p *Policy) mountEntry(v *view, mount Mount, hasMounts bool) (entry homeEnt
 		entry.target = mount.Path
 	}
 	switch {
-	case mount.Open:
+	case mount.Open && r.access != write:
 		entry.kind = openFolder
 	case r.access == write && store.Within(v.data, r.source):
 		entry.kind = standInLink

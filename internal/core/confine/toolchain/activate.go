@@ -110,9 +110,7 @@ func (p Project) script(environ map[string]string) (script string, watched []str
 			err = store.WriteFile(allowance, nil)
 		}
 		script += strings.Replace(direnvStep, "direnv export", "XDG_DATA_HOME="+text.Quote(dataHome)+" direnv export", 1)
-	case envrc != nil:
-		script += direnvStep
-	case p.SessionHome != "" && store.Exists(direnvAllowance(home+"/.local/share", p.Worktree, p.read(".envrc"))):
+	case envrc != nil || p.envrcAllowedInSession():
 		script += direnvStep
 	}
 	return script, append(watched, p.Worktree+"/.envrc"), err

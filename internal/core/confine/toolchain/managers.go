@@ -102,9 +102,10 @@ func xdgPath(home string, picked map[string]string, usual string) string {
 
 // Tools is what a sandbox needs to use the user's tools and to add its own.
 type Tools struct {
-	Grant sandbox.Grant
-	Vars  map[string]string
-	Path  []string
+	Grant   sandbox.Grant
+	Vars    map[string]string
+	Path    []string
+	Notices []string
 }
 
 // Mirror gives a sandbox a mirror of each manager's folder, in cache. The

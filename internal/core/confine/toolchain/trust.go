@@ -77,6 +77,9 @@ func (p Project) Trust() Tools {
 		allowance := direnvAllowance(filepath.Join(p.Home, ".local/share"), p.Worktree, envrc)
 		tools.Grant = toolchainsNamed(p.Home, string(envrc))
 		tools.Grant.Settings = []sandbox.File{{Path: allowance, Content: []byte(p.Worktree + "/.envrc\n")}}
+	} else if p.envrcHasChanged() {
+		tools.Notices = []string{"the worktree's .envrc differs from the one that you allowed in the checkout; " +
+			"direnv loads it once it is allowed in the session"}
 	}
 	return tools
 }
@@ -142,6 +145,16 @@ func (p Project) allowedEnvrc() []byte {
 		return envrc
 	}
 	return nil
+}
+
+// envrcHasChanged reports whether the user's shell loads an .envrc in the checkout, and the session's would not.
+func (p Project) envrcHasChanged() bool {
+	return store.Exists(filepath.Join(p.Worktree, ".envrc")) && !p.envrcAllowedInSession() &&
+		store.Exists(direnvAllowance(xdgPath(p.Home, p.Picked, ".local/share/"), p.Checkout, readIn(p.Checkout, ".envrc")))
+}
+
+func (p Project) envrcAllowedInSession() bool {
+	return p.SessionHome != "" && store.Exists(direnvAllowance(p.SessionHome+"/.local/share", p.Worktree, p.read(".envrc")))
 }
 
 // toolchainsNamed shows the folders of programs that a script names by their whole path.
