@@ -59,7 +59,7 @@ func pullRequest(s api.Session, status api.Status) *draft {
 		return nil
 	}
 	mend := func(d *draft) *draft {
-		d.alert = "pull request:" + request.Head
+		d.alert = "pull request:" + request.Head + ":" + request.Verdict
 		return d.because(request.Verdict).then(s, api.ActionRepairPullRequest, api.ActionPullRequest)
 	}
 	switch {
