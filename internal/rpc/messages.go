@@ -25,14 +25,14 @@ func inert(message string) string {
 }
 
 // showNews gives a session's summary to an editor that has no view of sessions. The last line
-// of the detail comes early, because an editor may have one line for the message.
+// of a failure's detail comes early, because an editor may have one line for the message.
 func (s *server) showNews(session api.Session) {
 	if s.abilities.ownUI {
 		return
 	}
 	summary := session.Summary
 	parts := []string{session.Name + ": " + summary.Text}
-	if detail := lastLine(summary.Detail); detail != "" && !strings.Contains(summary.Text, detail) {
+	if detail := lastLine(summary.Detail); detail != "" && summary.Level == api.LevelError {
 		parts[0] += ": " + detail
 	}
 	for _, offer := range summary.Next {

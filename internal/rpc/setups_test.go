@@ -71,8 +71,8 @@ func TestAFailureIsToldOnceAndAsText(t *testing.T) {
 		editor.Await(e, sessionChanged, func(s api.Session) bool { return s.Agent.State == api.AgentExited })
 		e.Quit()
 	}
-	testenv.Equal(t, "messages", strings.Count(plain.Transcript(), "window/showMessage"), 1)
-	testenv.Lacks(t, later.Transcript(), "window/showMessage")
+	testenv.Equal(t, "messages", strings.Count(plain.Transcript(), "bad: setup failed"), 1)
+	testenv.Lacks(t, later.Transcript(), "bad: setup failed")
 	testenv.Lacks(t, plugin.Transcript(), "window/")
 	testenv.Lacks(t, bare.Transcript(), "rogress")
 }

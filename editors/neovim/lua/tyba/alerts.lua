@@ -18,7 +18,7 @@ function M.tell_news(session)
   local severity = severities[session.summary.level] or vim.log.levels.INFO
   local news = ("%s: %s"):format(session.name, session.summary.text)
   local cause = (session.summary.detail or ""):match("[^\n]+$")
-  if cause and not news:find(cause, 1, true) then
+  if cause and session.summary.level == "error" then
     news = news .. ": " .. cause
   end
   say.aside(severity, news, (" (:Tyba %s)"):format(way))
