@@ -2,7 +2,7 @@
 import type { App } from "../app";
 import { invoke, ref } from "../offers";
 import type { Session } from "../protocol";
-import { tell } from "../ui/messages";
+import { confirmQuietly, tell } from "../ui/messages";
 import { pick } from "../ui/questions";
 import { sentences } from "../ui/text";
 import { optional } from "./fields";
@@ -40,7 +40,7 @@ export async function pullRequest({ sidecar, forms }: App, session: Session): Pr
   tell("Information", sentences(outcome, ...notices), { "Open in Browser": () => openUrl(url) });
 }
 
-export async function repair({ sidecar, documents }: App, session: Session): Promise<void> {
+export async function repair({ sidecar }: App, session: Session): Promise<void> {
   const watch = await pick(`Repair the Pull Request of ${session.name}`, "How long should the agent keep at it?", [
     { label: "Repair once", detail: "The agent gets what fails now, and its fix is pushed.", value: false },
     {
@@ -54,5 +54,5 @@ export async function repair({ sidecar, documents }: App, session: Session): Pro
     pr: true,
     watch,
   });
-  await documents.showLog(session, "agent");
+  confirmQuietly(`Repairing the pull request of ${session.name}`);
 }

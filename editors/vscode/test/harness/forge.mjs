@@ -40,6 +40,10 @@ export async function serveForge(machine, repo, passes) {
       const state = passes(pathname.split("/").at(-2)) ? "success" : "failure";
       return { statuses: [{ context: "unit tests", state, description: "done.txt is missing" }] };
     }
+    if (pathname.endsWith("/graphql")) {
+      const reviewThreads = { pageInfo: { hasNextPage: false, endCursor: null }, nodes: [] };
+      return { data: { repository: { pullRequest: { reviewThreads } } } };
+    }
     return /\/(pulls|reviews)$/.test(pathname) ? [] : {};
   };
   const server = createServer(async (request, response) => {

@@ -38,7 +38,7 @@ story("reviewing and merging one session", inRepo("review", cart), async (window
   await step("the tab follows new commits, and work that it has not shown does not land", async () => {
     machine.inside(repo, "cart", "echo followed > a.txt; git add -A; git commit -qm More");
     await window.editorLine("followed").waitFor();
-    assert.equal(await window.tab("Changes in cart").count(), 1);
+    await window.tab("Changes in cart (4 files)").waitFor({ state: "detached" });
     await window.openFile("README.md");
     await window.editorLine("# Shop").waitFor();
     machine.commit(path, { "a.txt": "unseen\n" });
@@ -134,11 +134,9 @@ story("landing ten sessions", inRepo("ten", project), async (window, step, repo)
     await worktree.command("Git: Stage Changes");
     await page.locator(".scm-view .monaco-list-row", { hasText: "Staged Changes" }).waitFor();
     await worktree.screenshot("conflict");
-    await page
-      .locator(".scm-view")
-      .getByRole("button", { name: /^(Commit|Continue)/ })
-      .first()
-      .click();
+    await page.locator(".scm-input .monaco-editor").click();
+    await page.keyboard.type("Keep both titles");
+    await page.keyboard.press("Control+Enter");
     await window.row("Sessions", "blue", "ready to merge").waitFor();
     await page.close();
     assert.equal(machine.git(paths.blue, "log", "-1", "--format=%P").split(" ").length, 2);
