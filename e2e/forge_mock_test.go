@@ -230,7 +230,9 @@ func (m *mockForge) routeGitLab(routes *http.ServeMux) {
 			"head_pipeline": object{"id": 9, "project_id": 1, "sha": m.head(), "ref": m.pull.from, "status": map[bool]string{true: "failed", false: "success"}[fails]},
 		}
 	}
-	routes.HandleFunc("GET /api/v4/user", func(w http.ResponseWriter, _ *http.Request) { answer(w, http.StatusOK, object{"id": 9, "username": "me"}) })
+	routes.HandleFunc("GET /api/v4/user", func(w http.ResponseWriter, _ *http.Request) {
+		answer(w, http.StatusOK, object{"id": 9, "username": "me"})
+	})
 	routes.HandleFunc("GET "+project, func(w http.ResponseWriter, _ *http.Request) { answer(w, http.StatusOK, object{"id": 1}) })
 	routes.HandleFunc("GET "+project+"/merge_requests", func(w http.ResponseWriter, r *http.Request) {
 		found := []object{{"iid": 3, "source_project_id": 55}, {"iid": 4, "source_project_id": 56}} // from forks

@@ -42,7 +42,7 @@ func checkPlan(
 		return err
 	}
 	var result run.TrialResult
-	err := lifecycle.WithTrial(ctx, s, plan.To, func(trial *workspace.Session) (err error) {
+	err := lifecycle.WithTrial(ctx, s, plan.To, confirming, func(trial *workspace.Session) (err error) {
 		result, err = run.Trial(ctx, trial, check, confirming, log)
 		return err
 	})

@@ -53,9 +53,7 @@ func push(ctx context.Context, s *workspace.Session, noVerify bool) (api.Push, e
 	args := []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"}
 	if theirs != "" && !g.Contains(ctx, tip, theirs) {
 		if !hasHad(ctx, s, ref, theirs) {
-			const cause = "nothing was pushed, because %s on %s has commits that the session has never had"
-			return pushed, fault.New(fault.Conflict, cause, pushed.Branch, remote).
-				WithHint("fetch them and merge them into the session, or rename its branch")
+			return pushed, refuseToReplace(ctx, s, pushed)
 		}
 		args = append(args, "--force-with-lease="+ref+":"+theirs)
 	}
@@ -76,6 +74,19 @@ func push(ctx context.Context, s *workspace.Session, noVerify bool) (api.Push, e
 	return pushed, s.Landing().Update(func(record *landing.Record) { record.Pushed = tip })
 }
 
+// refuseToReplace fetches the commits that others have added to the session's branch, so that an update can take them in.
+func refuseToReplace(ctx context.Context, s *workspace.Session, p api.Push) error {
+	const cause = "nothing was pushed, because %s on %s has commits that the session has never had"
+	refusal := fault.New(fault.Conflict, cause, p.Branch, p.Remote)
+	if !sharesBranch(s) {
+		return refusal.WithHint("that is somebody else's branch, so give the session's another name")
+	}
+	if _, err := fetch(ctx, s, p.Remote, p.Branch); err != nil {
+		return refusal.WithHint("they could not be fetched: %v", err)
+	}
+	return refusal.Offering(api.ActionUpdate.On(s.Record.Ref()))
+}
+
 func checkPushable(s *workspace.Session, now state) error {
 	name := s.Record.Name
 	switch branch := now.head.Branch(); {
@@ -89,40 +100,6 @@ func checkPushable(s *workspace.Session, now state) error {
 			WithHint("check out its branch, or a new one, in the worktree")
 	}
 	return nil
-}
-
-// asUser runs git in the checkout, with the user's logins and none of the hooks.
-func asUser(ctx context.Context, s *workspace.Session) git.Git {
-	return s.Repo.Git.Git().Env(s.Machine.Logins(ctx)...)
-}
-
-// remoteTip is the commit that a ref has where the remote is pushed to. It is empty if there is no such ref.
-func remoteTip(ctx context.Context, g git.Git, remote, ref string) (string, error) {
-	place := remote
-	addresses, err := g.Line(ctx, "remote", "get-url", "--push", "--", remote)
-	if fetched, _ := g.Line(ctx, "remote", "get-url", "--", remote); err == nil && addresses != fetched {
-		place = addresses
-	}
-	listing, err := g.Output(ctx, "ls-remote", "--", place, ref)
-	for line := range strings.Lines(listing) {
-		if id, ok := strings.CutSuffix(line, "\t"+ref+"\n"); ok {
-			return id, nil
-		}
-	}
-	return "", notPushed(err, remote)
-}
-
-// hasHad reports whether a commit was ever part of the session's branch.
-func hasHad(ctx context.Context, s *workspace.Session, ref, commit string) bool {
-	g := s.Repo.Git.Common()
-	earlier, _ := g.Output(ctx, "rev-list", "--walk-reflogs", ref, "--") // A bare repository keeps no reflog.
-	had := append(strings.Fields(earlier), s.Record.Base)
-	if pushed := s.Landing().Read().Pushed; pushed != "" {
-		had = append(had, pushed)
-	}
-	input := commit + "\n^" + strings.Join(had, "\n^") + "\n"
-	foreign, err := g.Input(input).Output(ctx, "rev-list", "--max-count=1", "--stdin")
-	return err == nil && foreign == ""
 }
 
 // runPrePush runs the pre-push hook in the sandbox, since it may be the worktree's, or call on its files.

@@ -179,9 +179,7 @@ func (r *pullRequestRepair) attempt(ctx context.Context, view forge.PullRequest,
 
 // mergeIn fetches a branch and merges it in. Unlike a rebase, that needs no forced push.
 func (r *pullRequestRepair) mergeIn(ctx context.Context, remote, branch string) error {
-	tracking := "refs/remotes/" + remote + "/" + branch
-	err := asUser(ctx, r.s).Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--", remote, "+"+git.Heads+branch+":"+tracking)
+	tracking, err := fetch(ctx, r.s, remote, branch)
 	if err == nil {
 		_, err = update(ctx, r.s, api.UpdateParams{AgentChoice: r.params.AgentChoice, Merge: true, Resolve: true}, tracking)
 	}

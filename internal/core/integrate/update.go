@@ -44,8 +44,10 @@ func update(ctx context.Context, s *workspace.Session, p api.UpdateParams, onto 
 		err = abort(ctx, s, before.operation)
 	case p.Continue:
 		err = proceed(ctx, s, nil)
+	case before.operation == "" && onto != "":
+		err = catchUp(ctx, s, p.Merge, onto, &updated)
 	case before.operation == "":
-		err = catchUp(ctx, s, before, p.Merge, onto, &updated)
+		err = catchUpWithTarget(ctx, s, p, &updated)
 	case p.Resolve:
 		err = stopped(ctx, s, "")
 	default:
@@ -65,29 +67,46 @@ func update(ctx context.Context, s *workspace.Session, p api.UpdateParams, onto 
 	return updated, err
 }
 
-// catchUp starts an update, unless there is nothing to catch up with.
-func catchUp(
-	ctx context.Context, s *workspace.Session, now state, merging bool, onto string, updated *api.Update,
-) (err error) {
-	if onto == "" {
-		if onto, err = source(ctx, s, updated); err != nil {
+// catchUpWithTarget first merges in what others have pushed to the session's branch, which a push must not replace.
+func catchUpWithTarget(ctx context.Context, s *workspace.Session, p api.UpdateParams, updated *api.Update) error {
+	onto, err := source(ctx, s, updated)
+	if err != nil {
+		return err
+	}
+	if theirs := addedByOthers(ctx, s); theirs != "" {
+		if err = catchUp(ctx, s, true, theirs, updated); p.Resolve {
+			err = resolve(ctx, s, p.AgentChoice, err)
+		}
+		if err != nil {
 			return err
 		}
+		updated.Notices = append(updated.Notices, "the commits that others have pushed to its branch were merged in")
+	}
+	return catchUp(ctx, s, p.Merge, onto, updated)
+}
+
+// catchUp starts an update, unless there is nothing to catch up with.
+func catchUp(ctx context.Context, s *workspace.Session, merging bool, onto string, updated *api.Update) error {
+	head, err := s.Tree.Head(ctx)
+	if err != nil {
+		return err
 	}
 	g := s.Repo.Git.Common()
 	target, err := g.Resolve(ctx, onto)
 	updated.Target = strings.TrimPrefix(strings.TrimPrefix(onto, git.Heads), "refs/remotes/")
-	if err != nil || g.Contains(ctx, now.head.Commit, target.Commit) {
+	if err != nil || g.Contains(ctx, head.Commit, target.Commit) {
 		return err
 	}
 	progress(ctx, "%s: catching up with %s", s.Record.Name, updated.Target)
-	result, err := begin(ctx, s, now.head.Commit, destination{updated.Target, target.Commit}, merging)
+	result, err := begin(ctx, s, head.Commit, destination{updated.Target, target.Commit}, merging)
 	if err != nil {
 		return err
 	}
-	if result.ExitCode != 0 && s.Tree.Operation() == "" && len(now.uncommitted) > 0 {
-		return fault.New(fault.Uncommitted, "nothing was updated, because %q has uncommitted work", s.Record.Name).
-			WithFiles(now.uncommitted).Offering(api.ActionCommit.On(s.Record.Ref()))
+	if result.ExitCode != 0 && s.Tree.Operation() == "" {
+		if uncommitted, _ := s.Tree.Uncommitted(ctx); len(uncommitted) > 0 { // Failing that, git's own words are shown.
+			return fault.New(fault.Uncommitted, "nothing was updated, because %q has uncommitted work", s.Record.Name).
+				WithFiles(uncommitted).Offering(api.ActionCommit.On(s.Record.Ref()))
+		}
 	}
 	return outcomeOf(ctx, s, result)
 }

@@ -15,7 +15,10 @@ import (
 // WithTrial checks a commit out in a throwaway worktree, with the rights of the session
 // whose work it holds, and calls use. That worktree never becomes ready, so no list shows
 // it and nothing comes out of it. After a kill it is recovered as any half-made session is.
-func WithTrial(ctx context.Context, of *workspace.Session, commit string, use func(*workspace.Session) error) error {
+// Confirming lets a teardown that has full access run afterwards.
+func WithTrial(
+	ctx context.Context, of *workspace.Session, commit string, confirming bool, use func(*workspace.Session) error,
+) error {
 	r, id := of.Repo, session.NewID()
 	versions, err := trialVersions(ctx, of, commit)
 	if err != nil {
@@ -25,7 +28,7 @@ func WithTrial(ctx context.Context, of *workspace.Session, commit string, use fu
 	if err != nil {
 		return err
 	}
-	defer func() { transition.End(endTrial(context.WithoutCancel(ctx), r, id)) }()
+	defer func() { transition.End(endTrial(context.WithoutCancel(ctx), r, id, confirming)) }()
 	trial, err := register(r, session.Record{
 		ID: id, Name: "check-" + id[:8], Phase: session.Creating, CreatedAt: time.Now().UTC(), Repo: r.Git,
 		Base: commit, OwnBranch: true, PR: of.Record.PR, Untrusted: of.Record.Untrusted, Versions: versions,
@@ -54,7 +57,7 @@ func trialVersions(ctx context.Context, of *workspace.Session, commit string) (m
 }
 
 // endTrial tears the worktree down and deletes it, and reports whether nothing is left of it.
-func endTrial(ctx context.Context, r *workspace.Repo, id string) bool {
+func endTrial(ctx context.Context, r *workspace.Repo, id string, confirming bool) bool {
 	defer spawnChores(r) // The trial may have used up a spare.
 	trial, err := r.Load(id)
 	if err != nil {
@@ -62,7 +65,11 @@ func endTrial(ctx context.Context, r *workspace.Repo, id string) bool {
 	}
 	run.StopAll(trial)
 	if trial.Record.SetupRan() && run.TeardownDue(trial) {
-		trial.Report("tearing it down", run.TearDown(ctx, trial))
+		_, _, err := run.AdmitTeardown(ctx, trial, api.RemoveParams{ConfirmFullAccess: confirming})
+		if err == nil {
+			err = run.TearDown(ctx, trial)
+		}
+		trial.Report("tearing it down", err)
 	}
 	err = discard(ctx, trial)
 	trial.Report("deleting it", err)

@@ -51,7 +51,7 @@ func (w Worktree) PlanMerge(ctx context.Context, request MergeRequest) (Plan, er
 	} else if len(plan.changes) == 0 {
 		const cause = "there is nothing to merge: %s already has all that the session committed"
 		return plan, fault.New(fault.NothingToMerge, cause, plan.Branch).
-			WithHint("commit the work that should land, then merge again")
+			WithHint("commit the work that should land, then merge again").Offering(api.ActionRemove.On(request.Session))
 	}
 	if _, _, err := w.receiver(ctx, target.CheckedOutAt, plan.changes); err != nil {
 		return plan, err
@@ -77,7 +77,7 @@ func (w Worktree) lookUpTarget(ctx context.Context, into string, session api.Ref
 	switch {
 	case err != nil:
 	case target.Commit == "":
-		err = fault.New(fault.NotFound, "the branch %q, which the session came from, is gone", into).
+		err = fault.New(fault.NotFound, "the target %q is gone, or never was a branch", into).
 			Offering(api.ActionMergeInto.On(session))
 	case target.CheckedOutAt == "" && InUse(ctx, w.Repo, git.Heads+into):
 		err = fault.New(fault.Busy, "nothing was merged, because %s is being rebased", into).
