@@ -44,9 +44,13 @@ func judgeBranches(ctx context.Context, s *workspace.Session, work Work) (f fate
 	return f, nil
 }
 
-// deleteOthers deletes the spent branches but the worktree's own, which goes with the worktree.
-func (f fate) deleteOthers(ctx context.Context, s *workspace.Session) (err error) {
+// letGo retargets the sessions that are stacked on the spent branches, and deletes
+// all of those but the worktree's own, which goes with the worktree.
+func (f fate) letGo(ctx context.Context, s *workspace.Session) (err error) {
 	for name, tip := range f.spent {
+		parent := *s
+		parent.Record.Branch = name
+		err = errors.Join(err, parent.RetargetChildren(ctx))
 		if name != s.Record.Branch {
 			err = errors.Join(err, s.Tree.DeleteBranch(ctx, name, tip))
 		}

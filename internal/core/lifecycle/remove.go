@@ -117,10 +117,7 @@ func windDown(ctx context.Context, s *workspace.Session, p api.RemoveParams, rem
 	if err != nil {
 		return nil, err
 	}
-	if removal.DeleteBranch != "" {
-		s.Report("retargeting the sessions stacked on it", s.RetargetChildren(ctx))
-	}
-	s.Report("deleting its merged branches", work.deleteOthers(ctx, s))
+	s.Report("letting its merged branches go", work.letGo(ctx, s))
 	if s.Private().Unpublished() {
 		kept = append(kept, "it does not expire, because its sandbox has commits that could not come out")
 	}

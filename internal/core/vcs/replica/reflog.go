@@ -3,10 +3,12 @@ package replica
 import (
 	"errors"
 	"os"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -49,7 +51,8 @@ func (s *side) readReflog() {
 	from := s.seen.Reflog
 	s.reflogEnd = position{inode(info), info.Size()}
 	size := info.Size() - from.Offset
-	if from.Inode != 0 && from.Inode != inode(info) || size <= 0 || size > limit {
+	s.expired = from.Inode != 0 && (from.Inode != inode(info) || size < 0)
+	if s.expired || size <= 0 || size > limit {
 		return
 	}
 	added := make([]byte, size)
@@ -59,7 +62,27 @@ func (s *side) readReflog() {
 
 func (p *pass) joinReflogs() error {
 	p.Inner.Reflog, p.Outer.Reflog = p.in.reflogEnd, p.out.reflogEnd
-	return errors.Join(p.out.appendReflog(p.in.reflog), p.in.appendReflog(p.out.reflog))
+	err := errors.Join(p.out.appendReflog(p.in.reflog), p.in.appendReflog(p.out.reflog))
+	if err != nil || !p.out.expired || p.Tree.Untrusted {
+		return err
+	}
+	return p.followExpiry()
+}
+
+// followExpiry gives the replica the real reflogs, once the user's git has expired
+// them. Its gc deletes the commits of expired entries, which the replica only borrows.
+func (p *pass) followExpiry() (err error) {
+	take := func(name string) {
+		content, readErr := p.out.common.read(name, largeFile)
+		err = errors.Join(err, readErr, p.in.common.write(name, content, 0o666, time.Time{}))
+	}
+	p.in.common.walk("logs/refs/heads", take)
+	p.in.common.walk("logs/refs/remotes", take)
+	take(path.Join(p.admin(), headLog))
+	if info, statErr := p.in.admin.fs.Stat(p.in.admin.at(headLog)); statErr == nil {
+		p.Inner.Reflog = position{inode(info), info.Size()}
+	}
+	return err
 }
 
 func (s *side) appendReflog(entries []reflogEntry) error {

@@ -23,6 +23,7 @@ type side struct {
 	operation map[string]string // the content of each file
 	reflog    []reflogEntry     // what is new in that of HEAD
 	reflogEnd position
+	expired   bool // git has written that reflog anew
 }
 
 // read takes the refs before the index, since git writes them in the other

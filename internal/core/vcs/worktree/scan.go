@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -22,7 +21,7 @@ import (
 // which spares a removal the three of git's own.
 type scan struct {
 	top     string
-	tracked map[string]gitindex.Entry
+	tracked map[string]*gitindex.Entry
 	written time.Time // when the index was
 
 	mutex        sync.Mutex
@@ -35,9 +34,9 @@ type scan struct {
 func newScan(top string, index *gitindex.Index, written time.Time) *scan {
 	s := &scan{top: top, written: written}
 	if index != nil {
-		s.tracked = make(map[string]gitindex.Entry, len(index.Entries))
-		for _, entry := range index.Entries {
-			s.tracked[entry.Path] = entry
+		s.tracked = make(map[string]*gitindex.Entry, len(index.Entries))
+		for i, entry := range index.Entries {
+			s.tracked[entry.Path] = &index.Entries[i]
 		}
 	}
 	var group errgroup.Group
@@ -112,7 +111,7 @@ func (s *scan) unchanged(index *gitindex.Index) bool {
 	}
 	defer root.Close()
 	return !slices.ContainsFunc(s.doubted, func(name string) bool {
-		_, err := matchesBlob(root, git.File{Path: path.Clean(name), ID: s.tracked[name].ID()})
+		_, err := matchesBlob(root, git.File{Path: name, ID: s.tracked[name].ID()})
 		return err != nil
 	})
 }
