@@ -8,7 +8,7 @@ BUILD = go build -trimpath -ldflags '-s -w -X tyba-sidecar/internal/core.release
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 FUZZTIME ?= 10m
 
-.PHONY: build check lint test test-go test-editors test-agents test-twins test-reflinks fuzz bench binaries release
+.PHONY: build check lint test test-go test-editors test-agents test-git test-twins test-reflinks fuzz bench binaries release
 
 build:
 	$(BUILD) -o bin/tyba-sidecar ./cmd/tyba-sidecar
@@ -35,6 +35,9 @@ test-editors: build editors/vscode/node_modules
 
 test-agents: e2e/agents/node_modules
 	scripts/go-test -tags agents -timeout 30m ./e2e/agents
+
+test-git:
+	go test ./e2e -timeout 0 -run 'TestOneGit$$|BothSidesCommit|KilledWhileItCarries' -git.seeds 80 -git.steps 250 -git.rounds 30
 
 test-twins: e2e/twins/node_modules
 	scripts/need direnv phpunit cargo
