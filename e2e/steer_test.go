@@ -198,6 +198,26 @@ func TestUndoCoversCommitsAndTheIndexAndCanBeUndone(t *testing.T) {
 	testenv.Equal(t, "how often it was told", strings.Count(s.heard(), "the user undid"), 1)
 }
 
+func TestUndoRestoresFilteredFilesAndAStoppedMerge(t *testing.T) {
+	s := newSteered(t)
+	s.Sh(`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'
+		echo theirs > a.txt; git commit -qam theirs`)
+	s.in(`echo 'secret filter=rot' > .gitattributes; echo plain > secret; echo ours > a.txt; git add -A; git commit -qm ours
+		sleep 1.1; git update-index --refresh`)
+	s.Sh(`tyba-sidecar start work --headless --prompt "$1"`, `do echo changed > secret; git init -q inner
+		do git -C inner commit -q --allow-empty -m inner; git add -A; git commit -qm agent; git merge main || true`)
+	const picture = "git status; git ls-files -v; cat secret a.txt"
+	stopped := s.in(picture)
+	testenv.Contains(t, stopped, "unmerged paths")
+
+	s.Sh("tyba-sidecar undo work")
+	const undone = "cat secret a.txt; git status --porcelain; git rev-parse -q --verify MERGE_HEAD || true"
+	testenv.Equal(t, "undone", s.in(undone), "plain\nours\n?? inner/")
+	testenv.Equal(t, "undone, in the sandbox", s.Sh(`tyba-sidecar exec work -- sh -c "$1"`, undone), s.in(undone))
+	s.Sh("tyba-sidecar undo work")
+	testenv.Equal(t, "redone", s.in(picture), stopped)
+}
+
 func TestATypedTurnIsUndoneHoweverQuickTheAgentIs(t *testing.T) {
 	s := newSteered(t)
 	s.start("--prompt", "first")

@@ -2,7 +2,6 @@ package pilot
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"tyba-sidecar/internal/core/api"
@@ -34,7 +33,8 @@ func ChangeQueue(s *workspace.Session, change func(*prompts.Queue, *session.Reco
 func ChangeQueueOf(s *workspace.Session, record *session.Record, change func(*prompts.Queue) error) error {
 	queue, err := ReadQueue(s)
 	if errors.Is(err, store.ErrDamaged) {
-		record.AddNotice(aboutPrompts, "the queue of prompts was damaged; what is left of it is in "+store.DamagedCopy(queuePath(s)))
+		remains := store.DamagedCopy(queuePath(s))
+		record.AddNotice(aboutPrompts, "the queue of prompts was damaged; what is left of it is in "+remains)
 		queue, err = prompts.Queue{}, store.SetAside(queuePath(s))
 	}
 	if err != nil {
@@ -44,8 +44,8 @@ func ChangeQueueOf(s *workspace.Session, record *session.Record, change func(*pr
 	if !record.AgentActive() {
 		for _, prompt := range queue.Recover() {
 			beginning := turns.OneLine(string(s.Masks().Mask([]byte(prompt.Text))), 60)
-			record.AddNotice(aboutPrompts, fmt.Sprintf(
-				"the agent ended just as it was given “%s”, which is not sent again; cancelling the queue returns its text", beginning))
+			record.AddNotice(aboutPrompts, "the agent ended just as it was given “"+beginning+"”, "+
+				"which is not sent again; cancelling the queue returns its text")
 		}
 	}
 	if err := change(&queue); err != nil {

@@ -38,7 +38,8 @@ func (p *Pilot) review() finding {
 	}
 	givesSoon := p.next != nil && (found.Hold == nil || found.Hold.Brief)
 	p.watchesScreen = p.signs.Reports && !p.knowsInput || p.next != nil && p.current == nil || p.turn == api.TurnBlocked
-	found.unsettled = starting || p.early != nil && p.turn != api.TurnBlocked || givesSoon || awaitsQuestion || p.submitted != nil ||
+	holdsDraft := p.early != nil && p.turn != api.TurnBlocked
+	found.unsettled = starting || holdsDraft || givesSoon || awaitsQuestion || p.submitted != nil ||
 		p.current != nil && !p.exact && p.activity != api.Working
 	found.InTurn = p.inTurn()
 	comesUp := starting || p.exact && p.signs.Reports && !p.knowsInput && p.mayStillDraw(view)
@@ -52,7 +53,8 @@ func (p *Pilot) review() finding {
 
 // inTurn reports whether the agent may be changing files, or is about to.
 func (p *Pilot) inTurn() bool {
-	if given := p.submitted; given != nil && (given.turn != 0 || given.prompt != 0 || time.Since(given.at.Time) < time.Second) {
+	// A line that the user entered may be no prompt at all, so it counts only for a moment.
+	if given := p.submitted; given != nil && (!given.byUser() || time.Since(given.at.Time) < time.Second) {
 		return true
 	}
 	return p.typing || p.current != nil || p.turn == api.TurnWorking || !p.exact && p.activity == api.Working

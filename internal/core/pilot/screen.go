@@ -34,12 +34,14 @@ func (p *Pilot) screenText() string {
 	return text.Visible(strings.ReplaceAll(strings.Trim(strings.Join(lines, "\n"), "\n"), "\u00a0", " "))
 }
 
+func isGap(char rune) bool { return unicode.IsSpace(char) || char == '│' || char == '┃' }
+
 // maskLines also masks a secret that the agent has broken over several lines, as it does to fit a box.
 func maskLines(lines []string, mask func(string) string) []string {
 	lines = strings.Split(mask(strings.Join(lines, "\n")), "\n")
 	words := make([][]string, len(lines))
 	for i, line := range lines {
-		words[i] = strings.FieldsFunc(line, func(char rune) bool { return unicode.IsSpace(char) || char == '│' || char == '┃' })
+		words[i] = strings.FieldsFunc(line, isGap)
 	}
 	for first := range lines {
 		if len(words[first]) == 0 {

@@ -33,6 +33,8 @@ type submission struct {
 	turn   int  // set if its turn was stored before the launch
 }
 
+func (s *submission) byUser() bool { return s.prompt == 0 && s.turn == 0 }
+
 // Keys implements terminal.Observer.
 func (p *Pilot) Keys(typed []byte) []byte {
 	at := checkpoint.Now()
@@ -61,7 +63,7 @@ func (p *Pilot) Keys(typed []byte) []byte {
 	if p.turn == api.TurnBlocked {
 		p.draft.Clear() // The keys answer the question.
 	}
-	switch byUser := p.submitted == nil || p.submitted.prompt == 0 && p.submitted.turn == 0; {
+	switch byUser := p.submitted == nil || p.submitted.byUser(); {
 	case edit.Entered && byUser && p.exact && betweenTurns:
 		line, told := strings.CutPrefix(edit.Line, strings.TrimSpace(p.note))
 		p.submitted = &submission{at: at, text: line, told: told && p.note != ""}
@@ -138,8 +140,12 @@ func (p *Pilot) endTurn(exact bool) {
 // reviewTurn begins and ends the turns that the agent says nothing about.
 func (p *Pilot) reviewTurn(view screen.View, starting bool) {
 	if !p.exact {
-		// A custom agent may yet turn out to report its state, so a launch's prompt is given a moment.
-		if given := p.submitted; given != nil && !starting && (given.turn == 0 || time.Since(given.at.Time) > terminal.QuietTime) {
+		// A custom agent may yet turn out to report its state, so it is given a moment.
+		grace := 200 * time.Millisecond
+		if p.submitted != nil && p.submitted.turn != 0 {
+			grace = terminal.QuietTime
+		}
+		if p.submitted != nil && !starting && time.Since(p.submitted.at.Time) > grace {
 			p.beginTurn()
 		}
 		if p.current != nil && p.activity != api.Working && time.Since(p.current.at.Time) > terminal.QuietTime {

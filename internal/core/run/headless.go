@@ -83,7 +83,8 @@ func claimOrEnd(s *workspace.Session, ending Ending) (next prompts.Prompt, err e
 // giveUp records that an agent which waited for setup never started.
 func giveUp(s *workspace.Session, reason error) error {
 	return s.Update(func(record *session.Record) {
-		record.Agent, record.SetupLast = api.Agent{State: api.AgentNone, Queued: record.Agent.Queued, Turns: record.Agent.Turns}, true
+		record.Agent = api.Agent{State: api.AgentNone, Queued: record.Agent.Queued, Turns: record.Agent.Turns}
+		record.SetupLast = true
 		record.AddNotice(session.AboutSetup, fault.Sentence(reason))
 	})
 }

@@ -95,8 +95,9 @@ func StartHeadless(ctx context.Context, s *workspace.Session, job JobOfAgent) er
 	return startAgent(ctx, s, job, s.Log(true).Reset)
 }
 
-func startInTerminal(ctx context.Context, s *workspace.Session, job *TerminalJob, attach bool) (client *terminal.Client, err error) {
-	err = startAgent(ctx, s, job, func() (err error) {
+func startInTerminal(ctx context.Context, s *workspace.Session, job *TerminalJob, attach bool) (*terminal.Client, error) {
+	var client *terminal.Client
+	err := startAgent(ctx, s, job, func() (err error) {
 		if job.Socket, err = terminal.Listen(s.Folder.Socket()); err == nil && attach {
 			job.Size = terminal.CurrentSize()
 			client, err = terminal.Dial(s.Folder.Socket())

@@ -88,14 +88,15 @@ func (d *sending) follow(ctx context.Context) (answered bool, err error) {
 	if prompt == nil {
 		return false, fault.New(fault.Failed, "the prompt was taken out of the queue before the agent got it")
 	}
+	headless := !s.Record.Agent.Kind.HasTerminal()
 	switch d.Turn = prompt.Turn; {
 	case prompt.Pending() && active:
 		return d.whileQueued(queue.Next().ID == d.id)
 	case prompt.Pending():
 		return false, d.resume(ctx)
-	case prompt.Stage == prompts.Ended && d.waits && active && !s.Record.Agent.Kind.HasTerminal() && queue.Next() == nil && !queue.InFlight():
+	case prompt.Stage == prompts.Ended && d.waits && active && headless && queue.Next() == nil && !queue.InFlight():
 		return false, nil // The run's own ending, with its exit status, is about to be stored.
-	case prompt.Stage == prompts.Ended && (d.waits || s.Record.Agent.Turn != "" || !s.Record.Agent.Kind.HasTerminal()):
+	case prompt.Stage == prompts.Ended && (d.waits || s.Record.Agent.Turn != "" || headless):
 		return d.answer(api.DeliveryEnded, "turn %d has ended", d.Turn)
 	case d.Turn == 0 && prompt.Stage == prompts.Typed:
 		return d.answer(api.DeliveryTyped, "the prompt was entered, but no turn began; look at the agent's screen")

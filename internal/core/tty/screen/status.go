@@ -30,5 +30,6 @@ func (s *Screen) reportStatus(argument string) {
 		fields[key] = value
 	}
 	message, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(fields["msg"], "=")) // What decodes is shown.
-	s.effects.Statuses = append(s.effects.Statuses, Status{Part: fields["id"], State: fields["state"], Message: string(message)})
+	status := Status{Part: fields["id"], State: fields["state"], Message: string(message)}
+	s.effects.Statuses = append(s.effects.Statuses, status)
 }

@@ -74,7 +74,8 @@ func (r rig) goBack(to checkpoint.State) (from checkpoint.State, outcome checkpo
 
 // picture is the worktree as git and find describe it.
 func (r rig) picture() string {
-	return r.sh(`git rev-parse HEAD --symbolic-full-name HEAD; git ls-files -s; git status -uall | grep -v "detached\|on any branch"
+	return r.sh(`git rev-parse HEAD --symbolic-full-name HEAD; git ls-files -s
+		git status -uall | grep -v "detached\|on any branch"
 		find . -name .git -prune -o ! -type d -printf '%p %y %l\n' -type f -perm -100 -printf '%p runs\n' | sort
 		find . -name .git -prune -o -type f -exec cksum {} + | sort`)
 }
@@ -133,6 +134,9 @@ func TestGoingBackLosesNothingThatWasNotSaved(t *testing.T) {
 			"grep mine a; git ls-files -v a | grep ^S", "grep its a"},
 		"line ends that git converts": {
 			"echo '* eol=crlf' > .gitattributes; git add -A; git commit -qm crlf", "echo x > a", "grep -q '\r' a", "grep -x x a"},
+		"a sparse checkout": {
+			"echo 6 >> d/c; git commit -qam more; git sparse-checkout set x", "git reset -q --hard HEAD~",
+			`test ! -e d; test -z "$(git status --porcelain)"`, `test ! -e d; test -z "$(git status --porcelain)"`},
 		"a nested repository": {
 			"", "git init -q inner; echo x > inner/f", "test -f inner/f", "test -f inner/f"},
 	} {

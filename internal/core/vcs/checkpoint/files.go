@@ -19,6 +19,7 @@ type fileWork struct {
 	Outcome
 	root        folder
 	now, wanted map[Path]File
+	sparse      map[Path]bool // the paths that git leaves out of the worktree, or does not look at
 }
 
 // restoreFiles takes the ignore rules first, and the outer ones before those
@@ -30,6 +31,10 @@ func (r *Restoration) restoreFiles(ctx context.Context) (Outcome, error) {
 	}
 	defer root.Close()
 	work := fileWork{Restoration: r, root: root, now: byPath(r.From.Files), wanted: byPath(r.to.Files)}
+	work.sparse = map[Path]bool{}
+	for _, name := range r.From.Hidden {
+		work.sparse[name] = true
+	}
 	var rulesByDepth [][]Path
 	var others []Path
 	for _, name := range r.paths {
@@ -59,6 +64,7 @@ func (w *fileWork) restore(ctx context.Context, names []Path) error {
 		wanted, isSaved := w.wanted[name]
 		switch entry := w.index[name]; {
 		case isSaved && wanted.sameAs(w.now[name]), !isSaved && entry.Mode == git.ModeSubmodule:
+		case !isSaved && w.sparse[name] && !w.isFile(name):
 		case wanted.Skipped || w.now[name].Skipped:
 			w.Left = append(w.Left, string(name))
 		case wanted.Mode == git.ModeAbsent:
