@@ -192,6 +192,10 @@ func (m *mockForge) routeGitHub(routes *http.ServeMux) {
 	routes.Handle("GET "+project+"/actions/jobs/42/logs", http.RedirectHandler("/stored-log", http.StatusFound))
 	routes.HandleFunc("GET /stored-log", m.serveLog)
 	routes.HandleFunc("GET "+project+"/pulls/7/reviews", func(w http.ResponseWriter, r *http.Request) {
+		if len(m.comments) == 0 {
+			answer(w, http.StatusOK, []object{})
+			return
+		}
 		answer(w, http.StatusOK, paged(w, r, []object{
 			{"node_id": "R1", "state": "CHANGES_REQUESTED", "body": "an old objection", "user": object{"login": "maintainer"}},
 			{"node_id": "R2", "state": "COMMENTED", "body": "a remark", "user": nil},

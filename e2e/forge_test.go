@@ -122,6 +122,9 @@ func TestAPullRequestIsRepairedUntilItIsGreen(t *testing.T) {
 		testenv.Equal(t, "the attempts", u.Sh("wc -l < ~/a/attempts"), "4")
 		testenv.Equal(t, "how often the comment was given", u.Sh("grep -c 'rename it' ~/a/prompts"), "1")
 
+		forge.change(func() { forge.comments = nil })
+		testenv.Contains(t, u.Sh("tyba-sidecar repair a --pr -- false"), "there is nothing to repair")
+
 		// A conflict is merged in and resolved, beside a commit that a reviewer has made on the forge.
 		u.Sh(`git clone -q "$1" ~/other; cd ~/other; echo main > file; git commit -qam main; git push -q
 			git checkout -q tyba/a; touch suggested; git add suggested; git commit -qm suggested; git push -q`, forge.bare)

@@ -144,16 +144,16 @@ func first[T any](p program, out []byte, err error) (answer T, _ error) {
 		return answer, err
 	}
 	all, err := decode[T](p, out)
-	if err != nil {
-		return answer, err
+	if len(all) == 0 {
+		return answer, cmp.Or(err, fmt.Errorf("the server at %s gave an empty answer", p.host))
 	}
 	return all[0], nil
 }
 
-// decode reads one or more JSON values that follow each other.
+// decode reads the JSON values that follow each other, if there are any.
 func decode[T any](p program, out []byte) (values []T, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(out))
-	for len(values) == 0 || decoder.More() {
+	for decoder.More() {
 		var value T
 		if err := decoder.Decode(&value); err != nil {
 			return nil, fmt.Errorf("the server at %s did not answer as %s does: %w", p.host, p.service, err)
