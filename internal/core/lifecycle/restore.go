@@ -53,7 +53,8 @@ func restore(ctx context.Context, s *workspace.Session) error {
 	if err != nil {
 		return err
 	}
-	name, err := s.Repo.Sessions.ClaimName(s.Record.ID, s.Record.Name, func(name string) bool { return name != s.Record.Name && hasBranch(name) })
+	taken := func(name string) bool { return name != s.Record.Name && hasBranch(name) }
+	name, err := s.Repo.Sessions.ClaimName(s.Record.ID, s.Record.Name, taken)
 	if err != nil {
 		return err
 	}

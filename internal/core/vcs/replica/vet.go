@@ -36,7 +36,7 @@ var harmlessLines = sync.OnceValue(func() map[string]*regexp.Regexp {
 	for name, form := range map[string]string{
 		"strategy":       strategy,
 		"strategy_opts":  `[-\w='" %/.]*`,
-		"refs-to-delete": `refs/rewritten/[^.\s][^\s]*`,
+		"refs-to-delete": `refs/rewritten/([^.\s]+\.?)+`,
 		"apply-opt":      `( '(-[pC]\d+|--whitespace=[-\w]+|--ignore-[-\w]+|--reject)')*`,
 		"BISECT_START":   `\w[^\s]*`,
 		"BISECT_TERMS":   `\w[-\w]*`,
