@@ -43,7 +43,7 @@ report("start-up: sourcing plugin/tyba.lua", function()
   world:run({ vim.v.progpath, "--clean", "--headless", "--cmd", rtp, "--startuptime", log, "+quit" })
   return tonumber(table.concat(vim.fn.readfile(log), "\n"):match("([%d.]+) +[%d.]+: sourcing [^\n]*/tyba%.lua"))
 end)
-report("activation: first :Tyba list, no sessions", first_use(1))
+report("activation: first :Tyba list, no sessions", first_use(2))
 
 for number = 1, 100 do
   world:cli("new", "task-" .. number, "--no-agent")

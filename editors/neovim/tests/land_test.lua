@@ -101,6 +101,48 @@ T["leftovers are committed with a message, and pushed"] = function(world)
   expect.same(world:sh("git -C ../remote log -1 --format=%B tyba/out"), "Add notes\n\nThey were missing.")
 end
 
+-- It stands in for gh, with one pull request whose check fails. The sidecar's own tests drive the real one.
+local gh = [[
+#!/bin/sh
+case "$*" in
+  *state=open*) echo '[]' ;;
+  */pulls/7) printf '{"number":7,"state":"open","html_url":"https://github.test/7","head":{"ref":"tyba/out","sha":"%s"}}' \
+    "$(git -C ROOT/remote rev-parse tyba/out)" ;;
+  *check-runs*) echo '{"check_runs":[{"name":"lint","conclusion":"failure","output":{"title":"a missing file"}}]}' ;;
+  *reviews*) ;;
+  */pulls*) cat > ROOT/proposed; echo '{"number":7}' ;;
+  *) echo '{}' ;;
+esac
+]]
+
+T["a pull request is opened, shown in its row, and repaired"] = function(world)
+  world:write("../bin/gh", (gh:gsub("ROOT", world.root)))
+  world:sh([[
+    chmod +x ../bin/gh; git clone -q --bare . ../remote; git remote add origin https://github.test/me/app
+    git config url."$PWD/../remote".insteadOf https://github.test/me/app
+  ]])
+  local session = world:session("out")
+  commit(world, session.path, "new", "")
+  local editor = world:editor()
+  editor:command("Tyba")
+  editor:sees("ready to merge")
+  editor:command("Tyba open-pr")
+  editor:write("Pull request of out", "Add a file\n\nIt was needed.")
+  editor:type("gd<CR>")
+  editor:pick("Pull request 7 is at https://github.test/7", "Stay here")
+  local proposed = vim.json.decode(world:sh("cat ../proposed"))
+  expect.same({ proposed.title, proposed.body, proposed.draft }, { "Add a file", "It was needed.", true })
+  editor:sees("Repair Pull Request")
+  editor:type(".")
+  editor:pick("repair the pull request", "Once")
+  editor:sees("fake agent worked")
+  expect.has(world:sh("cat asked.txt", session.path), "a missing file")
+  local verdict = expect.eventually("the verdict", function()
+    return world:find("out").pullRequest.verdict
+  end)
+  editor:hears(verdict:sub(1, 40))
+end
+
 T["a bare repository gets its files proposed, saved and reviewed"] = function(world)
   world:write("go.mod", "module example.invalid/app\n")
   world:write("go.sum", "")

@@ -16,9 +16,13 @@ T["a held connection is announced, and the key leads to its question"] = functio
   assert(editor:sees("VERDICT"):find("curious +refused +new.test:80"))
 end
 
-T["an app is reviewed, run, opened and stopped"] = function(world)
-  local serve = "require('http').createServer((_, r) => r.end('hello')).listen(3000, () => console.log('serving'))"
-  world:write(".tyba/run.sh", ('exec node -e "%s"\n'):format(serve))
+T["an app is reviewed, run, opened, focused and stopped"] = function(world)
+  local socket = assert(vim.uv.new_tcp())
+  socket:bind("127.0.0.1", 0)
+  local port = socket:getsockname().port
+  socket:close()
+  local serve = "require('http').createServer((_, r) => r.end('hello')).listen(%d, () => console.log('serving'))"
+  world:write(".tyba/run.sh", ('exec node -e "%s"\n'):format(serve:format(port)))
   world:session("web")
   local editor = world:editor()
   editor:lua("vim.ui.open = function(url) vim.g.opened = url end")
@@ -29,6 +33,9 @@ T["an app is reviewed, run, opened and stopped"] = function(world)
   editor:sees("b browse")
   editor:type("b")
   expect.same(world:run({ "curl", "-s", editor:wait("vim.g.opened") }), "hello")
+  editor:command("Tyba focus")
+  editor:hears("web has the real port numbers")
+  expect.same(world:run({ "curl", "-s", "http://127.0.0.1:" .. port }), "hello")
   editor:type("c")
   editor:hears("stopped the app of web")
 end

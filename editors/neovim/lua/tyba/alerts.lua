@@ -35,7 +35,7 @@ local function held_hosts(session)
     :totable()
 end
 
---- Tells of new notices, and of connections that have begun to wait. An agent's terminal shows neither.
+--- Tells of connections that have begun to wait, of how a pull request's repair ended, and of new notices.
 ---@param before tyba.Session?
 ---@param session tyba.Session
 function M.tell_changes(before, session)
@@ -43,6 +43,10 @@ function M.tell_changes(before, session)
     if not vim.list_contains(held_hosts(before), host) then
       say.aside(vim.log.levels.WARN, ("%s: asks to reach %s"):format(session.name, host), " (:Tyba next)")
     end
+  end
+  local verdict = vim.tbl_get(session, "pullRequest", "verdict")
+  if before and verdict and verdict ~= vim.tbl_get(before, "pullRequest", "verdict") then
+    say.aside(vim.log.levels.INFO, ("%s: %s"):format(session.name, verdict), (" (:Tyba info %s)"):format(session.name))
   end
   for _, notice in ipairs(session.removed and {} or session.notices) do
     if not vim.list_contains(before and before.notices or {}, notice) then
