@@ -95,14 +95,20 @@ func DiskUse(_ context.Context, m *workspace.Machine) []api.Check {
 	spareCount, removed := 0, removedSessions(m)
 	for _, sessions := range m.Stores() {
 		caches += meter.Add(cachesOf(sessions)...)
-		plain := spare.List(filepath.Join(sessions.Dir, "spares"))
-		spares, spareCount = spares+meter.Add(filepath.Join(sessions.Dir, "spares")), spareCount+len(plain)
-		records, _, _ := sessions.All() // Another check is for records that cannot be read.
-		for _, record := range records {
-			if record.Phase == session.Ahead {
-				spares, spareCount = spares+meter.Add(record.Path, string(sessions.Folder(record.ID))), spareCount+1
+		// Each was measured when it was made, and walking them all again would take seconds.
+		all := spare.List(filepath.Join(sessions.Dir, "spares"))
+		ids, _ := store.Names(filepath.Join(sessions.Dir, "ahead")) // Most repositories have none.
+		for _, id := range ids {
+			all = append(all, spare.Spare(sessions.Folder(id)))
+		}
+		for _, one := range all {
+			if built, offered := one.Offered(); offered && built.Size > 0 {
+				spares += built.Size
+			} else {
+				spares += meter.Add(string(one))
 			}
 		}
+		spareCount += len(all)
 	}
 	for _, record := range removed {
 		trash += meter.Add(m.File("sessions", record.ID))
