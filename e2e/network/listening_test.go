@@ -132,3 +132,31 @@ func TestExecSeesTheAgentsProcessesButNotItsFiles(t *testing.T) {
 	testenv.Must(t, shell.Wait())
 	testenv.Eventually(t, "no process is left", func() bool { return !strings.Contains(u.Sh("ps -eww -o args"), u.Home) })
 }
+
+func TestASandboxThatWaitsBesideTheAgentIsNeverStale(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.Write("../shared/file", "first")
+	u.settings("[sandbox]\nread = ['~/shared/file']\n[network]\nallow = ['standby.test']\n")
+	u.tyba("start", "work", "--detach", "--", "sleep", "600")
+	testenv.Eventually(t, "the agent runs", func() bool { _, found := u.tryIn("work", "pgrep -x sleep"); return found })
+	var waiting string
+	testenv.Eventually(t, "a sandbox waits", func() bool {
+		waiting = u.succeeds(`until pgrep -f 'sideca[r] __stage' | grep -vx -e 1 -e $PPID; do sleep 0.05; done`)
+		return !strings.Contains(waiting, "\n")
+	})
+	u.succeeds(`test $PPID = `+waiting+`; cat ~/shared/file; `+curl+"https://standby.test", "first", "hello from standby.test")
+	u.expect(u.Sh("echo piped | tyba-sidecar exec work -- cat"), "piped")
+	u.expect(u.Sh("umask 037; tyba-sidecar exec work -- sh -c umask"), "0037")
+
+	u.succeeds("true")
+	u.Sh("echo second > ~/shared/new; mv ~/shared/new ~/shared/file")
+	u.succeeds("cat ~/shared/file", "second")
+	u.settings("")
+	u.fails("cat ~/shared/file")
+	u.succeeds(`until next=$(pgrep -f 'sideca[r] __stage' | grep -vx -e 1 -e $PPID); do sleep 0.05; done; kill -KILL $next`)
+	u.succeeds("echo made anew", "made anew")
+
+	u.tyba("stop", "work")
+	testenv.Eventually(t, "no process is left", func() bool { return !strings.Contains(u.Sh("ps -eww -o args"), u.Home) })
+}

@@ -48,7 +48,7 @@ func (u user) settings(text string) { u.Write("../.config/tyba-sidecar/config.to
 
 // tryIn runs a shell command in a session, and returns all that it printed.
 func (u user) tryIn(session, script string) (output string, succeeded bool) {
-	output, _, err := u.Try(`tyba-sidecar exec "$1" -- sh -ec "$2" 2>&1`, session, script)
+	output, _, err := u.Try(`timeout 120 tyba-sidecar exec "$1" -- sh -ec "$2" 2>&1`, session, script)
 	return output, err == nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"tyba-sidecar/internal/testenv"
@@ -57,7 +58,7 @@ func TestFiveViteSessionsOnOnePortReloadHot(t *testing.T) {
 		name := fmt.Sprint("app", i)
 		u.tyba("new", name, "--no-agent")
 		u.tyba("run", name)
-		testenv.Eventually(t, name+" is published", func() bool { return u.urlOf(name, 5173) != "" })
+		testenv.Eventually(t, name+" is ready", func() bool { return strings.Contains(u.tyba("logs", name, "--run"), "ready in") })
 		arguments = append(arguments, u.urlOf(name, 5173), u.session(name).Path)
 	}
 	u.expect(u.Sh(`node -e "$@"`, arguments...), "edit 0 hot", "edit 1 hot", "edit 2 hot", "edit 3 hot", "edit 4 hot")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/netip"
 	"os"
 	"runtime"
 	"syscall"
@@ -72,19 +73,23 @@ func (l *Launch) startInNamespace(ctx context.Context, command process.Command, 
 	o := sandbox.Options{Open: c.gate == nil, Hospitable: l.purpose.Agent != nil && !l.purpose.Guest && process.IsolatesGuests()}
 	handlers := l.linkHandlers()
 	if c.gate != nil {
-		o.Nameserver = c.gate.Nameserver()
+		o.Nameserver = true
 		maps.Copy(handlers, c.gate.Handlers())
 	}
 	o.Calls = handlers.Numbers()
 	entered := false
-	o.Enter = func(inside *process.Inside) (env []string, err error) {
+	o.Enter = func(inside *process.Inside, nameserver netip.Addr) (env []string, err error) {
 		entered = true
-		if env, err = l.enter(c, inside, o, command.Stderr); inside.Calls != nil {
+		if err = c.enter(book, describe(inside, o)); err == nil && c.gate != nil {
+			env, err = c.gate.Enter(inside, nameserver)
+			l.tellOfHandicap(c.gate.Handicap(), command.Stderr)
+		}
+		if inside.Calls != nil {
 			go handlers.Serve(inside.Calls)
 		}
 		return env, err
 	}
-	defer findNeighbours(&o, book.Launches(), l.purpose.Guest)()
+	defer l.findNeighbours(&o, book.Launches())()
 	started, err := sandbox.StartWith(l.Policy, command, o)
 	if err != nil && o.Beside != nil && !entered { // The agent has ended meanwhile.
 		o.Beside = nil
@@ -93,20 +98,19 @@ func (l *Launch) startInNamespace(ctx context.Context, command process.Command, 
 	return started, err
 }
 
-func (l *Launch) enter(c *connection, inside *process.Inside, o sandbox.Options, stderr *os.File) ([]string, error) {
-	err := c.enter(l.Session.Ledger(), ledger.Launch{
+// describe tells later launches where to find this one's namespaces.
+func describe(inside *process.Inside, o sandbox.Options) ledger.Launch {
+	return ledger.Launch{
 		Host: os.Getpid(), Network: int(inside.Network.Fd()), Processes: int(inside.Processes.Fd()), Users: int(inside.Users.Fd()),
 		Identity: identity(inside.Network), Agent: o.Hospitable, Open: o.Open,
-	})
-	if err != nil || c.gate == nil {
-		return nil, err
 	}
-	env, err := c.gate.Enter(inside)
-	if why := c.gate.Handicap(); why != nil && l.Session.Repo.FirstTime("proxy-only") {
+}
+
+func (l *Launch) tellOfHandicap(why error, stderr *os.File) {
+	if why != nil && l.Session.Repo.FirstTime("proxy-only") {
 		tell(stderr, fault.New(fault.Failed, "only programs that honour proxy variables can reach allowed hosts here: %v", why).
 			Offering(api.ActionOpenNetwork.Offer()))
 	}
-	return env, err
 }
 
 func (c *connection) enter(book ledger.Book, launch ledger.Launch) error {
@@ -129,28 +133,33 @@ func identity(namespace *os.File) uint64 {
 }
 
 // findNeighbours opens the namespaces that a launch is to share with running ones, until release is called.
-func findNeighbours(o *sandbox.Options, running []ledger.Launch, guest bool) (release func()) {
+func (l *Launch) findNeighbours(o *sandbox.Options, running map[string]ledger.Launch) (release func()) {
 	var opened []*os.File
-	for _, other := range running {
-		open := func(descriptor int) *os.File {
-			file, _ := os.Open(fmt.Sprintf("/proc/%d/fd/%d", other.Host, descriptor)) // It may have just ended.
-			opened = append(opened, file)
-			return file
-		}
+	open := func(path string) *os.File {
+		file, _ := os.Open(path) // It is nil if its launch has just ended.
+		opened = append(opened, file)
+		return file
+	}
+	for presence, other := range running {
+		descriptor := func(number int) *os.File { return open(fmt.Sprintf("/proc/%d/fd/%d", other.Host, number)) }
 		// Those that were started before the user opened or closed the network keep theirs.
 		if other.Open != o.Open {
 			continue
 		}
-		network := open(other.Network)
+		network := descriptor(other.Network)
 		if identity(network) != other.Identity {
 			continue
 		}
 		if !o.Open {
 			o.Network = cmp.Or(o.Network, network)
 		}
-		if guest && other.Agent {
-			if processes, users := open(other.Processes), open(other.Users); processes != nil && users != nil {
-				o.Beside = &sandbox.Neighbour{Processes: processes, Users: users}
+		if l.purpose.Guest && other.Agent {
+			agent := sandbox.Neighbour{
+				Processes: descriptor(other.Processes), Users: descriptor(other.Users),
+				Alive: open(presence), Standbys: l.Session.Folder.Path("standbys"),
+			}
+			if agent.Processes != nil && agent.Users != nil && agent.Alive != nil {
+				o.Beside = &agent
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -42,6 +43,8 @@ type Enclosure struct {
 	// Hospitable is for a stage whose process namespace other sandboxes may
 	// join. It leaves their processes alone, and outlasts them.
 	Hospitable bool
+	// Standby is a connection to one, which then takes the place of Argv. The Process closes it.
+	Standby *os.File
 }
 
 // EnclosureError is what the enclosing program said when no stage started.
@@ -114,11 +117,10 @@ func Start(c Command, within Enclosure) (*Process, error) {
 // spawn starts a stage. finish waits for it to end, releases it, and returns
 // its last words.
 func spawn(c Command, within Enclosure, link *os.File) (control *os.File, finish func() string, err error) {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return nil, nil, err
+	if within.Standby != nil {
+		finish, err = claim(c, within.Standby, link)
+		return within.Standby, finish, err
 	}
-	defer null.Close()
 	control, far, err := socketPair(syscall.SOCK_STREAM)
 	if err != nil {
 		return nil, nil, err
@@ -131,33 +133,50 @@ func spawn(c Command, within Enclosure, link *os.File) (control *os.File, finish
 	}
 	defer stderr.Close()
 
-	argv := within.Argv
-	if argv == nil {
-		argv = []string{Self()}
-	}
-	var fds []uintptr
-	for _, file := range append([]*os.File{
-		0: within.Input, terminalFD: c.Terminal, 2: stderr,
-		controlFD: far, stdinFD: c.Stdin, stdoutFD: c.Stdout, stderrFD: c.Stderr, linkFD: link,
-	}, within.Extra...) {
-		fds = append(fds, cmp.Or(file, null).Fd())
-	}
-	// os.StartProcess would first fork a second child, to probe for pidfds.
-	// In a session of its own, the stage hears nothing from the user's terminal.
-	pid, err := syscall.ForkExec(argv[0], append(argv[:len(argv):len(argv)], StageArg),
-		&syscall.ProcAttr{Dir: "/", Files: fds, Sys: &syscall.SysProcAttr{Setsid: true}})
+	pid, err := forkStage(within, []*os.File{
+		terminalFD: c.Terminal, 2: stderr, controlFD: far, stdinFD: c.Stdin, stdoutFD: c.Stdout, stderrFD: c.Stderr, linkFD: link,
+	})
 	if err != nil {
 		control.Close()
 		complaints.Close()
-		return nil, nil, &EnclosureError{fmt.Sprintf("cannot run %s: %v", argv[0], err)}
+		return nil, nil, err
 	}
 	return control, func() string {
 		defer control.Close()
 		defer complaints.Close()
 		said, _ := io.ReadAll(complaints)
 		_, status, _ := waitFor(pid, 0)
-		return cmp.Or(strings.TrimSpace(string(said)), fmt.Sprintf("%s ended with status %d", argv[0], exitCode(status)))
+		return cmp.Or(strings.TrimSpace(string(said)), fmt.Sprintf("%s ended with status %d", within.argv()[0], exitCode(status)))
 	}, nil
+}
+
+func (e Enclosure) argv() []string {
+	if e.Argv == nil {
+		return []string{Self(), StageArg}
+	}
+	return append(slices.Clone(e.Argv), StageArg)
+}
+
+// forkStage starts a stage with the descriptors before FirstExtraFD, of which nil ones are the null device.
+func forkStage(within Enclosure, files []*os.File) (pid int, err error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer null.Close()
+	files[0] = within.Input
+	var fds []uintptr
+	for _, file := range append(files, within.Extra...) {
+		fds = append(fds, cmp.Or(file, null).Fd())
+	}
+	// os.StartProcess would first fork a second child, to probe for pidfds.
+	// In a session of its own, the stage hears nothing from the user's terminal.
+	argv := within.argv()
+	pid, err = syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Dir: "/", Files: fds, Sys: &syscall.SysProcAttr{Setsid: true}})
+	if err != nil {
+		return 0, &EnclosureError{fmt.Sprintf("cannot run %s: %v", argv[0], err)}
+	}
+	return pid, nil
 }
 
 // follow turns the stage's reports into events. It does not wait for the stage

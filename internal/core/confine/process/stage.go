@@ -36,9 +36,17 @@ type stage struct {
 // Stage is the main function of a stage. It returns when the command and all
 // that it started have ended.
 func Stage() int {
+	// This takes half a millisecond, mostly of waiting.
+	var catching sync.WaitGroup
+	catching.Go(catchSignals)
+	if awaitClaim() != nil {
+		return 0
+	}
 	s := &stage{control: os.NewFile(controlFD, "control")}
 	orders := bufio.NewReader(s.control)
-	if err := s.prepare(orders); err != nil {
+	err := s.prepare(orders)
+	catching.Wait()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		s.report(refused, 0)
 		return 1
@@ -63,11 +71,6 @@ func Stage() int {
 }
 
 func (s *stage) prepare(orders *bufio.Reader) (err error) {
-	// This takes half a millisecond, mostly of waiting.
-	var catching sync.WaitGroup
-	catching.Go(catchSignals)
-	defer catching.Wait()
-
 	if s.spec, err = readSpec(orders); err != nil {
 		return fmt.Errorf("%s is for tyba-sidecar's own use: %w", StageArg, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -23,16 +24,28 @@ type Options struct {
 	// The rest is for Linux. The files are namespaces of a running sandbox.
 	Network    *os.File   // the network to join
 	Beside     *Neighbour // whose processes it sees and can signal
-	Nameserver netip.Addr // what /etc/resolv.conf names
+	Nameserver bool       // it gets a nameserver of its own on the loopback, which Enter is to serve
 
 	// These are as in process.Enclosure.
 	Hospitable bool
 	Calls      []uint32
-	Enter      func(*process.Inside) (env []string, err error)
+	Enter      func(inside *process.Inside, nameserver netip.Addr) (env []string, err error)
 }
 
 // Neighbour is a hospitable sandbox on the same network.
-type Neighbour struct{ Processes, Users *os.File }
+type Neighbour struct {
+	Processes, Users *os.File
+	Alive            *os.File // a file that is locked for as long as its command runs
+	Standbys         string   // a folder for the sandboxes that wait beside it
+}
+
+func (o Options) apply(within process.Enclosure, nameserver netip.Addr) process.Enclosure {
+	within.Hospitable, within.Calls = o.Hospitable, o.Calls
+	if o.Enter != nil {
+		within.Enter = func(inside *process.Inside) ([]string, error) { return o.Enter(inside, nameserver) }
+	}
+	return within
+}
 
 // nameCache looks up users, but also hosts, and would do that outside the gate.
 const nameCache = "/run/nscd"
@@ -43,17 +56,34 @@ const openProfile = `(allow network-outbound (remote ip "*:*"))
 (allow mach-lookup (global-name "com.apple.dnssd.service"))
 `
 
-func seatbeltConnect(within *process.Enclosure, o Options) (release func(), err error) {
+func startSeatbelt(c process.Command, within process.Enclosure, o Options) (*process.Process, error) {
 	if o.Open {
 		within.Argv[slices.Index(within.Argv, "-p")+1] += openProfile
 	}
-	return func() {}, nil
+	return process.Start(c, within)
 }
 
-// bwrapConnect adds the options to an enclosure. Call release once it has started.
-func (p *Policy) bwrapConnect(within *process.Enclosure, o Options) (release func(), err error) {
-	within.Hospitable, within.Calls, within.Enter = o.Hospitable, o.Calls, o.Enter
-	b := &bwrapCall{Enclosure: within}
+func (p *Policy) startBwrap(c process.Command, within process.Enclosure, o Options) (*process.Process, error) {
+	// Only bubblewrap can give a terminal its name in /dev, and a deleted binary can be read only once.
+	if o.Beside != nil && c.Terminal == nil && within.Input == nil {
+		return p.startBeside(c, within, o)
+	}
+	return p.startAnew(c, within, o)
+}
+
+func (p *Policy) startAnew(c process.Command, within process.Enclosure, o Options) (*process.Process, error) {
+	call, err := p.bwrapCall(within, o)
+	if err != nil {
+		return nil, err
+	}
+	defer call.release()
+	return process.Start(c, o.apply(call.Enclosure, call.nameserver))
+}
+
+// bwrapCall adds the options to an enclosure. Release the result once it has started.
+func (p *Policy) bwrapCall(within process.Enclosure, o Options) (b *bwrapCall, err error) {
+	b = &bwrapCall{Enclosure: within}
+	b.Argv = slices.Clone(b.Argv)
 	switch {
 	case o.Open:
 		if store.Exists(nameCache) {
@@ -62,8 +92,8 @@ func (p *Policy) bwrapConnect(within *process.Enclosure, o Options) (release fun
 	case o.Network == nil:
 		b.option("--unshare-net")
 	}
-	if o.Nameserver.IsValid() {
-		err = b.useNameserver(o.Nameserver)
+	if o.Nameserver {
+		err = b.addNameserver()
 	}
 	if err == nil && (o.Network != nil || o.Beside != nil) {
 		err = b.join(o, []string{p.layout.Data, p.checkout()})
@@ -71,13 +101,14 @@ func (p *Policy) bwrapConnect(within *process.Enclosure, o Options) (release fun
 	if err != nil {
 		b.release()
 	}
-	return b.release, err
+	return b, err
 }
 
 // bwrapCall edits the command line of bubblewrap.
 type bwrapCall struct {
-	*process.Enclosure
-	opened []*os.File
+	process.Enclosure
+	nameserver netip.Addr
+	opened     []*os.File
 }
 
 func (b *bwrapCall) release() {
@@ -99,7 +130,9 @@ func (b *bwrapCall) pass(file *os.File) string {
 	return strconv.Itoa(process.FirstExtraFD + len(b.Extra) - 1)
 }
 
-func (b *bwrapCall) useNameserver(address netip.Addr) error {
+// addNameserver picks one of eight million addresses, since the launches of a session share the loopback.
+func (b *bwrapCall) addNameserver() error {
+	b.nameserver = netip.AddrFrom4([4]byte{127, byte(64 + rand.N(128)), byte(rand.N(256)), byte(1 + rand.N(254))})
 	path, err := filepath.EvalSymlinks("/etc/resolv.conf")
 	if err != nil {
 		return nil // Resolvers then ask 127.0.0.1, and the gate redirects those that connect first.
@@ -110,7 +143,7 @@ func (b *bwrapCall) useNameserver(address netip.Addr) error {
 	}
 	b.opened = append(b.opened, reader)
 	b.mount("--ro-bind-data", b.pass(reader), path)
-	_, err = fmt.Fprintf(writer, "nameserver %s\n", address)
+	_, err = fmt.Fprintf(writer, "nameserver %s\n", b.nameserver)
 	return errors.Join(err, writer.Close())
 }
 
@@ -125,7 +158,7 @@ func (b *bwrapCall) join(o Options, untrusted []string) error {
 	}
 	var entries []string
 	if o.Network != nil {
-		entries = append(entries, "--net="+descriptorPath(o.Network))
+		entries = append(entries, "--net=/proc/self/fd/"+b.pass(o.Network))
 	}
 	owner, err := foreignOwner(joined)
 	if err != nil {
@@ -134,7 +167,7 @@ func (b *bwrapCall) join(o Options, untrusted []string) error {
 	if owner != nil {
 		// There the user is root, so the sandbox needs a further namespace in which they are themselves.
 		b.opened = append(b.opened, owner)
-		entries = append(entries, "--preserve-credentials", "--user="+descriptorPath(owner))
+		entries = append(entries, "--preserve-credentials", "--user=/proc/self/fd/"+b.pass(owner))
 		if o.Beside != nil {
 			b.option("--userns2", b.pass(o.Beside.Users))
 		} else {
@@ -150,10 +183,6 @@ func (b *bwrapCall) join(o Options, untrusted []string) error {
 	}
 	b.Argv = slices.Concat([]string{nsenter}, entries, []string{"--"}, b.Argv)
 	return nil
-}
-
-func descriptorPath(file *os.File) string {
-	return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd())
 }
 
 // foreignOwner returns the user namespace that owns a namespace, unless this process is in it.

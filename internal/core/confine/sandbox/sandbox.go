@@ -39,22 +39,17 @@ func (p *Policy) start(c process.Command, o Options) (*process.Process, error) {
 	if err := p.prepare(); err != nil {
 		return nil, err
 	}
-	enclose, connect := p.bwrapEnclosure, p.bwrapConnect
+	enclose, start := p.bwrapEnclosure, p.startBwrap
 	if seatbelt {
-		enclose, connect = p.seatbeltEnclosure, seatbeltConnect
+		enclose, start = p.seatbeltEnclosure, startSeatbelt
 	}
 	within, env, err := enclose()
 	if err != nil {
 		return nil, err
 	}
 	defer within.Input.Close()
-	release, err := connect(&within, o)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
 	c.Env = process.Override(c.Env, env)
-	started, err := process.Start(c, within)
+	started, err := start(c, within, o)
 	if failure, ok := errors.AsType[*process.EnclosureError](err); ok {
 		return nil, cannotStart(failure.Output)
 	}

@@ -24,7 +24,7 @@ const (
 	// maxServers bounds the record of a program that listens on port after port.
 	maxServers = 50
 	// handover is how long a port may still be held by a gate that is about to let it go.
-	handover = 500 * time.Millisecond
+	handover = time.Second
 )
 
 // servers are those of the launch, by their ports.
@@ -76,10 +76,11 @@ func (g *Gate) addServer(inode uint32, port int) {
 	}
 }
 
-// refreshSoon gathers a burst of events into one refresh.
+// refreshSoon gathers a burst of events into one refresh. So a server that tries
+// its port before it takes it, or restarts at once, does not flicker in the list.
 func (g *Gate) refreshSoon() {
 	if g.servers.due.CompareAndSwap(false, true) {
-		time.AfterFunc(20*time.Millisecond, func() {
+		time.AfterFunc(handover/2, func() {
 			g.servers.due.Store(false)
 			g.refreshServers()
 		})

@@ -14,14 +14,11 @@ type system struct{}
 
 const bytesWaiting = 0x4004667f // FIONREAD
 
-// Nameserver is not valid: no name is looked up inside.
-func (*Gate) Nameserver() netip.Addr { return netip.Addr{} }
-
 // Handlers is empty.
 func (*Gate) Handlers() intercept.Handlers { return intercept.Handlers{} }
 
 // Enter is never called: Seatbelt has no namespaces.
-func (*Gate) Enter(*process.Inside) ([]string, error) { return nil, errors.ErrUnsupported }
+func (*Gate) Enter(*process.Inside, netip.Addr) ([]string, error) { return nil, errors.ErrUnsupported }
 
 // Handicap is nil: a proxy is all that macOS can have.
 func (*Gate) Handicap() error { return nil }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"net/netip"
 	"os"
@@ -36,18 +35,10 @@ type system struct {
 	listeners func() (*listeners, error) // of the session
 }
 
-// Nameserver is where the launch is to send its questions. Each launch has its own.
-func (g *Gate) Nameserver() netip.Addr {
-	if !g.nameserver.IsValid() {
-		g.nameserver = netip.AddrFrom4([4]byte{127, byte(64 + rand.N(128)), byte(rand.N(256)), byte(1 + rand.N(254))})
-	}
-	return g.nameserver
-}
-
 // Enter takes up the gate's place in a sandbox whose command has yet to start,
 // and returns the variables that the command needs.
-func (g *Gate) Enter(inside *process.Inside) (env []string, err error) {
-	g.inside, g.aliases = inside, sync.OnceValue(readAliases)
+func (g *Gate) Enter(inside *process.Inside, nameserver netip.Addr) (env []string, err error) {
+	g.inside, g.nameserver, g.aliases = inside, nameserver, sync.OnceValue(readAliases)
 	g.listeners = sync.OnceValues(func() (*listeners, error) {
 		socket, err := inside.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM, unix.NETLINK_SOCK_DIAG)
 		if err != nil {
@@ -85,7 +76,7 @@ func (g *Gate) serveNames() error {
 	defer socket.Close()
 	fd := int(socket.Fd())
 	g.cookie, _ = unix.GetsockoptUint64(fd, unix.SOL_SOCKET, unix.SO_NETNS_COOKIE) // Before Linux 5.14 all are 0.
-	if err := errors.Join(addAddress(fd), unix.Bind(fd, sockaddr(netip.AddrPortFrom(g.Nameserver(), dnsPort)))); err != nil {
+	if err := errors.Join(addAddress(fd), unix.Bind(fd, sockaddr(netip.AddrPortFrom(g.nameserver, dnsPort)))); err != nil {
 		return fmt.Errorf("it may not set up the sandbox's network: %w", err)
 	}
 	conn, err := net.FilePacketConn(socket)

@@ -37,8 +37,9 @@ func announce(dir string, content any) (Presence, error) {
 	return p, nil
 }
 
-// present returns the contents of the live presences in dir, and deletes those of dead processes.
-func present[T any](dir string) (live []T) {
+// present returns the contents of the live presences in dir, by their paths, and deletes those of dead processes.
+func present[T any](dir string) map[string]T {
+	live := map[string]T{}
 	names, _ := store.Names(dir) // Nobody could have announced in a folder that cannot be read.
 	for _, name := range names {
 		path := filepath.Join(dir, name)
@@ -47,7 +48,7 @@ func present[T any](dir string) (live []T) {
 		switch {
 		case json.Unmarshal(content, &decoded) != nil:
 		case store.Held(path):
-			live = append(live, decoded)
+			live[path] = decoded
 		default:
 			_ = os.Remove(path) // Another process may have been quicker.
 		}
@@ -82,8 +83,8 @@ type Launch struct {
 // Enter adds a launch to the session's.
 func (b Book) Enter(launch Launch) (Presence, error) { return announce(b.launches(), launch) }
 
-// Launches lists the session's running launches that have a sandbox.
-func (b Book) Launches() []Launch { return present[Launch](b.launches()) }
+// Launches lists the session's running launches that have a sandbox, by the files that they keep locked.
+func (b Book) Launches() map[string]Launch { return present[Launch](b.launches()) }
 
 // LockLaunches keeps two first launches from making a network each.
 func (b Book) LockLaunches(ctx context.Context) (io.Closer, error) {
