@@ -25,5 +25,8 @@ var denialSigns = []string{
 // sandbox was the cause. It only decides which hint the user sees.
 func LooksDenied(logTail string) bool {
 	tail := strings.ToLower(logTail)
+	if strings.Contains(tail, "tyba-sidecar: the network refused") {
+		return false // A program words that as 403 or "denied" too, and it has a narrower cure than full access.
+	}
 	return slices.ContainsFunc(denialSigns, func(sign string) bool { return strings.Contains(tail, sign) })
 }
