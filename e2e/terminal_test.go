@@ -133,7 +133,7 @@ func TestAnAgentStartsBelowTheEndOfAFailedSetup(t *testing.T) {
 	w := newWindow(t)
 	w.Sh(`tyba-sidecar repo update --setup-script 'echo no network; false'; tyba-sidecar new s --no-agent; ! tyba-sidecar wait s`)
 	w.enter("tyba-sidecar start s -- echo ready")
-	w.shows(`^no network\n.*setup failed, so the worktree may be incomplete\n.*logs s.*\n.*setup s.*\nready$`)
+	w.shows(`^no network\n.*setup failed, so the worktree may be incomplete\n.*logs s.*\n.*setup s.*\n.*review --session s.*\nready$`)
 }
 
 func TestFullAccessIsAskedForAgainAfterAnAgent(t *testing.T) {

@@ -29,6 +29,9 @@ func Repair(ctx context.Context, r *workspace.Repo, p api.RepairParams) (api.Ses
 	case p.Watch && p.AllComments:
 		const cause = "a watch is unattended, so it takes only the comments of people who can write to the repository"
 		return api.Session{}, fault.New(fault.Invalid, cause)
+	case !p.PR && strings.TrimSpace(p.Check) == "":
+		return api.Session{}, fault.New(fault.Invalid, "a repair needs a check, or --pr").
+			WithHint("name a command that fails now, such as --check 'npm test'")
 	}
 	s, err := r.FindIntact(p.Session)
 	if err != nil {
@@ -37,12 +40,12 @@ func Repair(ctx context.Context, r *workspace.Repo, p api.RepairParams) (api.Ses
 	if p.PR {
 		return startPullRequestRepair(ctx, s, p)
 	}
-	if p.Update && strings.TrimSpace(p.Check) != "" {
+	if p.Update {
 		if err := updateForRepair(ctx, s, p); err != nil {
 			return api.Session{}, err
 		}
 	}
-	return run.Repair(ctx, r, p)
+	return run.Repair(ctx, s, p)
 }
 
 // updateForRepair makes the worktree what a merge would check: up to date, and its dependencies too.

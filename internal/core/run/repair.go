@@ -28,20 +28,12 @@ Find the cause and fix it, so that the check passes. Do not weaken the check or 
 %s`
 
 // Repair starts a host that runs a check and, while that fails, the agent.
-func Repair(ctx context.Context, r *workspace.Repo, p api.RepairParams) (api.Session, error) {
-	if strings.TrimSpace(p.Check) == "" {
-		return api.Session{}, fault.New(fault.Invalid, "a repair needs a check").
-			WithHint("name a command that fails now, such as --check 'npm test'")
-	}
-	s, err := r.FindIntact(p.Session)
-	if err != nil {
-		return api.Session{}, err
-	}
+func Repair(ctx context.Context, s *workspace.Session, p api.RepairParams) (api.Session, error) {
 	request := api.Launch{
 		Agent: p.Agent, Command: p.Command, Headless: true,
 		Prompt: repairPrompt, Check: p.Check, Attempts: p.Attempts,
 	}
-	err = StartHeadless(ctx, s, &HeadlessJob{AgentJob{Launch: request, Kind: api.Repair}})
+	err := StartHeadless(ctx, s, &HeadlessJob{AgentJob{Launch: request, Kind: api.Repair}})
 	return s.Present(), err
 }
 

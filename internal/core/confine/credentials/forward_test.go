@@ -148,7 +148,7 @@ func TestTheGrantToSignSignsOnlyCommits(t *testing.T) {
 	t.Cleanup(func() { run(t, request, "gpgconf", "--kill", "all") })
 	run(t, request, "gpg", "--batch", "--passphrase", "", "--quick-generate-key", "me@example.test", "ed25519")
 	f := forward(t, request)
-	if got := copies(f); len(f.Grant.Mounts) != 1 || !slices.Equal(got, []string{".gnupg/gpg.conf", ".gnupg/pubring.gpg"}) {
+	if got := copies(f); len(f.Grant.Mounts) != 1 || !slices.Equal(got, []string{keyring + "/gpg.conf", keyring + "/pubring.gpg"}) {
 		t.Errorf("copies %q, mounts %v", got, f.Grant.Mounts)
 	}
 	id := strings.Repeat("a", 40)

@@ -23,7 +23,9 @@ import (
 
 const (
 	signerSocket = "signer"
-	maxPayload   = 16 << 20
+	// keyring is a folder in HOME with the public key. In ~/.gnupg, a keybox that a command has made would hide it.
+	keyring    = ".git-signers"
+	maxPayload = 16 << 20
 )
 
 // signed is the answer to a request for a signature.
@@ -71,7 +73,8 @@ func (f *Forwarded) forwardSigning(ctx context.Context) error {
 	}
 	standIn := filepath.Join(f.dir, "sign")
 	f.configure("gpg."+s.format+".program", standIn)
-	script := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", f.helperCommand(signerSocket), text.Quote(s.verifier))
+	script := fmt.Sprintf("#!/bin/sh\nGNUPGHOME=$HOME/%s exec %s %s \"$@\"\n",
+		keyring, f.helperCommand(signerSocket), text.Quote(s.verifier))
 	return errors.Join(os.WriteFile(standIn, []byte(script), 0o700), f.serve(signerSocket, func(conn net.Conn) {
 		payload, _ := io.ReadAll(io.LimitReader(conn, maxPayload+1))
 		_ = json.NewEncoder(conn).Encode(f.sign(s, payload)) // Git may have given up.
@@ -81,7 +84,7 @@ func (f *Forwarded) forwardSigning(ctx context.Context) error {
 // addPublicGPGKey lets git inside verify the user's signatures.
 func (f *Forwarded) addPublicGPGKey(ctx context.Context, s signer) {
 	if public, _ := f.ask(ctx, s.program, "--batch", "--export", "--", s.key); public != "" {
-		dir := filepath.Join(f.request.Home, ".gnupg")
+		dir := filepath.Join(f.request.Home, keyring)
 		f.addFile(filepath.Join(dir, "pubring.gpg"), public)
 		f.addFile(filepath.Join(dir, "gpg.conf"), "no-autostart\nno-permission-warning\n")
 	}
