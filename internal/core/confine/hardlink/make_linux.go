@@ -2,6 +2,7 @@ package hardlink
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -49,7 +50,7 @@ func Make(pid int, call Call, places Places) (errno syscall.Errno, handled bool)
 	if unix.Fstatat(from, oldName, &source, unix.AT_SYMLINK_NOFOLLOW) != nil || source.Mode&unix.S_IFMT != unix.S_IFREG {
 		return 0, false
 	}
-	errno, _ = unix.Linkat(from, oldName, to, newName, 0).(syscall.Errno)
+	errno, _ = errors.AsType[syscall.Errno](unix.Linkat(from, oldName, to, newName, 0))
 	return errno, true
 }
 
