@@ -56,7 +56,8 @@ func remarkOnKeyring(r Request, plan *Plan) {
 	if !r.Sandboxed || store.Exists(filepath.Join(user, "auth.json")) {
 		return
 	}
-	if place := readSettings(os.OpenFile, filepath.Join(user, "config.toml"))["cli_auth_credentials_store"]; place == "keyring" || place == "auto" {
+	place := readSettings(os.OpenFile, filepath.Join(user, "config.toml"))["cli_auth_credentials_store"]
+	if place == "keyring" || place == "auto" {
 		plan.Remarks = append(plan.Remarks, "the login of codex is in your keyring, which the sandbox cannot reach; "+
 			`set cli_auth_credentials_store to "file" in its config.toml, and log in again`)
 	}

@@ -198,7 +198,9 @@ func withOwnLogins(user, shared, own object) object {
 	}
 	for name, value := range user {
 		// A member without tokens of its own is a list of logins, such as for MCP servers.
-		if list := user.child(name); list != nil && !slices.ContainsFunc(tokenNames, func(name string) bool { return list[name] != nil }) {
+		list := user.child(name)
+		has := func(token string) bool { return list[token] != nil }
+		if list != nil && !slices.ContainsFunc(tokenNames, has) {
 			value = map[string]any(withOwnLogins(list, shared.child(name), own.child(name)))
 		}
 		merged[name] = value

@@ -49,7 +49,7 @@ exports=$(mise env --shell bash) && eval "$exports" || TYBA_SHORT+=" mise"
 var shortfalls = map[string]string{
 	"nvm":          "nvm lacks the version of Node.js that .nvmrc names, so the default one is used; setup can install it",
 	"mise-missing": "mise lacks a version that this project names; setup can install it",
-	"mise":         "mise did not load this project's settings, so its versions are not used; trust them in the checkout, or in setup",
+	"mise":         "mise did not load this project's settings, so its versions are not used; trust them in the checkout",
 	"direnv":       "the worktree's .envrc failed, so some of its variables may be missing",
 }
 

@@ -25,6 +25,8 @@ type manager struct {
 	copies []string // patterns of the files that the manager rewrites
 	own    []string // patterns of what is left out, so that the mirror makes its own
 	always bool     // the mirror is used even if the user has no such folder
+
+	inLibrary bool // on macOS, the folder is in ~/Library/Caches and not in ~/.cache
 }
 
 var (
@@ -59,9 +61,12 @@ var (
 			open: []string{"*"}, own: []string{".*"}, always: true,
 		},
 		// These lie in ~/.cache, which in a session is the repository's cache.
-		{name: "ms-playwright", variable: "PLAYWRIGHT_BROWSERS_PATH", usual: ".cache/ms-playwright", own: []string{".*", "__dirlock"}},
+		{
+			name: "ms-playwright", variable: "PLAYWRIGHT_BROWSERS_PATH", usual: ".cache/ms-playwright",
+			own: []string{".*", "__dirlock"}, inLibrary: true,
+		},
 		{name: "puppeteer", variable: "PUPPETEER_CACHE_DIR", usual: ".cache/puppeteer", open: []string{"*"}},
-		{name: "Cypress", variable: "CYPRESS_CACHE_FOLDER", usual: ".cache/Cypress"},
+		{name: "Cypress", variable: "CYPRESS_CACHE_FOLDER", usual: ".cache/Cypress", inLibrary: true},
 		{
 			name: "node/corepack", variable: "COREPACK_HOME", usual: ".cache/node/corepack",
 			open: []string{"v1", "v1/*"}, copies: []string{"lastKnownGood.json"},
@@ -82,7 +87,7 @@ func (m manager) root(home string, picked map[string]string) string {
 	if path := picked[m.variable]; filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	if rest, ok := strings.CutPrefix(m.usual, ".cache/"); ok && runtime.GOOS == "darwin" && m.variable != "COREPACK_HOME" && m.name != "puppeteer" {
+	if rest, ok := strings.CutPrefix(m.usual, ".cache/"); ok && m.inLibrary && runtime.GOOS == "darwin" {
 		return filepath.Join(home, "Library/Caches", rest)
 	}
 	return xdgPath(home, picked, m.usual)
@@ -91,7 +96,8 @@ func (m manager) root(home string, picked map[string]string) string {
 // xdgPath is where the user has what usually lies at that path under HOME.
 func xdgPath(home string, picked map[string]string, usual string) string {
 	for variable, folder := range map[string]string{
-		"XDG_CONFIG_HOME": ".config/", "XDG_DATA_HOME": ".local/share/", "XDG_STATE_HOME": ".local/state/", "XDG_CACHE_HOME": ".cache/",
+		"XDG_CONFIG_HOME": ".config/", "XDG_DATA_HOME": ".local/share/",
+		"XDG_STATE_HOME": ".local/state/", "XDG_CACHE_HOME": ".cache/",
 	} {
 		if rest, ok := strings.CutPrefix(usual, folder); ok && filepath.IsAbs(picked[variable]) {
 			return filepath.Join(picked[variable], rest)

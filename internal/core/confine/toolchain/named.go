@@ -39,7 +39,8 @@ func Named(home string, paths []string) sandbox.Grant {
 // IsProgram reports whether path is an executable file or a script.
 func IsProgram(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains(scriptEndings, filepath.Ext(path)))
+	isScript := slices.Contains(scriptEndings, filepath.Ext(path))
+	return err == nil && info.Mode().IsRegular() && (isScript || info.Mode()&0o111 != 0)
 }
 
 // showAround shows the package that holds a script.
@@ -57,7 +58,8 @@ func (v *view) showAround(script string) {
 
 // showPackage shows a folder if it is a package, less its hidden files, which are where secrets are kept.
 func (v *view) showPackage(dir string) bool {
-	if v.tooMuch(dir) || !slices.ContainsFunc(packageMarks, func(mark string) bool { return store.Exists(filepath.Join(dir, mark)) }) {
+	has := func(name string) bool { return store.Exists(filepath.Join(dir, name)) }
+	if v.tooMuch(dir) || !slices.ContainsFunc(packageMarks, has) {
 		return false
 	}
 	entries, _ := os.ReadDir(dir) // What cannot be listed cannot be loaded.

@@ -18,12 +18,15 @@ var places = []string{
 	"CARGO_HTTP_CAINFO", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "DENO_CERT",
 }
 
-// choices lists the variables that choose a version, a registry, a proxy or a
-// local database.
+// choices lists the variables that choose a version, how to compile, a registry,
+// a proxy or a local database.
 var choices = []string{
 	"PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN", "GOFLAGS", "NODENV_VERSION",
 	"ASDF_*_VERSION", "MISE_*_VERSION", "MISE_ENV", "UV_PYTHON", "UV_PYTHON_PREFERENCE", "UV_PYTHON_DOWNLOADS", "UV_LINK_MODE",
 	"UV_PYTHON_INSTALL_MIRROR", "MISE_*_MIRROR_URL", "PLAYWRIGHT_DOWNLOAD_HOST",
+
+	"CGO_ENABLED", "CGO_*FLAGS", "GOEXPERIMENT", "CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS",
+	"PKG_CONFIG_PATH", "MAKEFLAGS", "RUSTFLAGS",
 
 	"npm_config_registry", "NPM_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "BUN_CONFIG_REGISTRY",
 	"COREPACK_*", "NVM_NODEJS_ORG_MIRROR", "GOPROXY", "GOPRIVATE", "GONOPROXY", "GOSUMDB", "GONOSUMDB", "GOINSECURE",
