@@ -21,6 +21,7 @@ type fileSystem interface {
 	OpenFile(name string, flag int, perm os.FileMode) (*os.File, error)
 	Stat(name string) (os.FileInfo, error)
 	Rename(from, to string) error
+	Link(existing, name string) error
 	Remove(name string) error
 	RemoveAll(name string) error
 	MkdirAll(name string, perm os.FileMode) error
@@ -34,6 +35,7 @@ func (machine) OpenFile(name string, flag int, perm os.FileMode) (*os.File, erro
 }
 func (machine) Stat(name string) (os.FileInfo, error)        { return os.Stat(name) }
 func (machine) Rename(from, to string) error                 { return os.Rename(from, to) }
+func (machine) Link(existing, name string) error             { return os.Link(existing, name) }
 func (machine) Remove(name string) error                     { return os.Remove(name) }
 func (machine) RemoveAll(name string) error                  { return os.RemoveAll(name) }
 func (machine) MkdirAll(name string, perm os.FileMode) error { return os.MkdirAll(name, perm) }
@@ -151,15 +153,20 @@ func (f folder) draft(content []byte, perm os.FileMode, modified time.Time) erro
 	if err := f.fs.RemoveAll(f.at(draftName)); err != nil {
 		return err
 	}
-	file, err := f.fs.OpenFile(f.at(draftName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err := f.create(f.at(draftName), content, perm); err != nil || modified.IsZero() {
+		return err
+	}
+	return f.fs.Chtimes(f.at(draftName), modified, modified)
+}
+
+// create makes a file at a path within fs, where there must be none.
+func (f folder) create(at string, content []byte, perm os.FileMode) error {
+	file, err := f.fs.OpenFile(at, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err != nil || modified.IsZero() {
-		return err
-	}
-	return f.fs.Chtimes(f.at(draftName), modified, modified)
+	return errors.Join(err, file.Close())
 }
 
 func (f folder) place(name string) error {
@@ -191,6 +198,9 @@ var errRaced = fault.New(fault.Busy, "git keeps changing the worktree")
 // lockMark is what the product's locks hold, by which one that a kill left is told from git's.
 const lockMark = "tyba-sidecar"
 
+// markName is where a lock is written before it gets its name.
+const markName = "tyba-mark"
+
 // locked runs do under git's own lock of a file. Git fails if it meets the lock,
 // so do only checks that the file is unchanged, and renames a finished draft.
 func (f folder) locked(name string, do func() error) error {
@@ -198,18 +208,28 @@ func (f folder) locked(name string, do func() error) error {
 	if err := f.fs.MkdirAll(path.Dir(lock), 0o777); err != nil {
 		return err
 	}
-	file, err := f.fs.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
+	if err := f.takeLock(lock); errors.Is(err, fs.ErrExist) {
 		return fault.New(fault.Busy, "git holds the lock %s.lock", path.Join(f.shown, name)).
 			WithHint("if no git is running, delete that file")
 	} else if err != nil {
 		return err
 	}
-	_, err = file.WriteString(lockMark)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = do()
-	}
+	err := do()
 	return errors.Join(err, f.fs.Remove(lock))
+}
+
+// takeLock links a finished file into place, so that no kill can leave a lock that lacks the mark.
+func (f folder) takeLock(lock string) error {
+	marked := f.at(markName)
+	if err := errors.Join(f.fs.RemoveAll(marked), f.create(marked, []byte(lockMark), 0o666)); err != nil {
+		return err
+	}
+	defer func() { _ = f.fs.Remove(marked) }() // One that stays is replaced next time.
+	err := f.fs.Link(marked, lock)
+	if errors.Is(err, syscall.EPERM) || errors.Is(err, errors.ErrUnsupported) {
+		return f.create(lock, []byte(lockMark), 0o666) // The file system has no hard links.
+	}
+	return err
 }
 
 // replace gives a file new content if it still has the old, under git's lock.

@@ -92,7 +92,8 @@ func releaseMemory(last uint64) uint64 {
 func (r Replica) matters(file string) bool {
 	name := filepath.Base(file)
 	checkoutsIndex := name == "index" && filepath.Base(filepath.Dir(file)) != filepath.Base(r.admin())
-	return !checkoutsIndex && !strings.HasSuffix(name, ".lock") && !slices.Contains([]string{draftName, "COMMIT_EDITMSG", "FETCH_HEAD"}, name)
+	unread := slices.Contains([]string{draftName, markName, "COMMIT_EDITMSG", "FETCH_HEAD"}, name)
+	return !checkoutsIndex && !unread && !strings.HasSuffix(name, ".lock")
 }
 
 func isFolder(path string) bool {
