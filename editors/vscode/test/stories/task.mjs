@@ -14,7 +14,7 @@ set -eu
 cp "$REPO_DIR/.env" .env
 
 echo "installing packages"
-until [ -e "$REPO_DIR/.git/go" ]; do sleep 0.1; done
+until [ -e "$REPO_DIR/go" ]; do sleep 0.1; done
 echo "ready on port $TYBA_PORT"
 `;
 
@@ -62,7 +62,7 @@ story("a task", open, async (window, step) => {
     await window.editorLine("installing packages").waitFor();
     assert.equal(await window.editorLine("ready on port").count(), 0);
     await window.screenshot("setup");
-    write(join(repo, ".git/go"), "");
+    write(join(repo, "go"), "");
     await window.editorLine("ready on port").waitFor();
   });
 
