@@ -55,7 +55,8 @@ function contributions({ topics, commandId }) {
         add(nested ? submenu : "view/item/context", { command, when: onRow(row), group: section });
       }
       // A session's next step is its row's first button.
-      if (row && pinned) add("view/item/context", { command, when: onRow(row), group: `inline@${order}` });
+      if (row && pinned)
+        add("view/item/context", { command, when: onRow(`(${row}|next-${name})`), group: `inline@${order}` });
       else if (icon) add("view/item/context", { command, when: onRow(`next-${name}`), group: "inline@0" });
       for (const [menu, when] of Object.entries(others)) {
         add(menu, {

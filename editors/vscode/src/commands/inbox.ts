@@ -1,10 +1,11 @@
 // Going to a session.
 import * as vscode from "vscode";
 import type { App } from "../app";
-import { invoke, ref, showingAction } from "../offers";
+import { invoke, offerButtons, ref, showingAction } from "../offers";
 import type { Action, Session } from "../protocol";
 import { inInboxOrder, needsUser } from "../repos";
-import { confirmQuietly } from "../ui/messages";
+import { confirmQuietly, nothing } from "../ui/messages";
+import { joined } from "../ui/text";
 import { inView, pickSession } from "./pickers";
 
 /** Goes to the session that has waited longest or, from one that waits, to the one after it. */
@@ -28,7 +29,11 @@ export async function goTo(app: App): Promise<void> {
 }
 
 export async function show({ sidecar }: App, session: Session): Promise<void> {
-  await invoke(showingAction(session) ?? "open", ref(session));
+  const { text, detail, next: cures } = session.summary;
+  const action = showingAction(session);
+  // A session that is broken has nothing to show but its trouble.
+  if (!action) nothing(joined(" — ", `${session.name} · ${text}`, detail), offerButtons(cures, session.repo));
+  await invoke(action, ref(session));
   if (session.agent.unseen) await sidecar.request("seen", ref(session));
 }
 

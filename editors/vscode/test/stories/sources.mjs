@@ -1,6 +1,6 @@
 // Sessions from other bases, branches, pull requests and repositories, and their upkeep.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { inRepo, machine, story } from "../harness/story.mjs";
 import { eventually, Window } from "../harness/window.mjs";
@@ -101,6 +101,14 @@ story(
       assert.ok(existsSync(path));
       await window.notificationButton("1 session can be pruned", "Prune");
       await window.row("Sessions", "small").waitFor({ state: "detached" });
+    });
+
+    await step("a worktree whose folder is gone says so, and offers the cure", async () => {
+      rmSync(machine.session(repo, "topic").path, { recursive: true });
+      await window.clearNotifications();
+      await window.command("Refresh");
+      await window.row("Sessions", "topic", /gone|missing|deleted/).click();
+      await (await window.notification("topic · ")).locator(".monaco-button", { hasText: /Re/ }).first().waitFor();
     });
 
     await step("warm, relink and doctor report", async () => {
