@@ -65,7 +65,8 @@ func claudeHosts(r Request) Hosts {
 	}
 	if vars["CLAUDE_CODE_USE_BEDROCK"] != "" {
 		region := cmp.Or(vars["AWS_REGION"], os.Getenv("AWS_REGION"), "us-east-1")
-		hosts.Provider = append(hosts.Provider, hostsNamed("bedrock-runtime."+region+".amazonaws.com", "bedrock."+region+".amazonaws.com")...)
+		domain := region + ".amazonaws.com"
+		hosts.Provider = append(hosts.Provider, hostsNamed("bedrock-runtime."+domain, "bedrock."+domain)...)
 	}
 	if vars["CLAUDE_CODE_USE_VERTEX"] != "" {
 		hosts.Provider = append(hosts.Provider, vertex(cmp.Or(vars["CLOUD_ML_REGION"], "us-east5"))...)

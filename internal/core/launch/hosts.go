@@ -30,7 +30,9 @@ import (
 var localDatabases = []string{"localhost:5432", "localhost:3306", "localhost:6379", "localhost:27017"}
 
 // developmentEnvFiles are the names of the files whose servers a session may use. Production's are not among them.
-var developmentEnvFiles = []string{".env", ".env.local", ".env.development", ".env.development.local", ".env.test", ".env.test.local"}
+var developmentEnvFiles = []string{
+	".env", ".env.local", ".env.development", ".env.development.local", ".env.test", ".env.test.local",
+}
 
 // gitHubFiles are where GitHub sends a client for an archive, a release or a large file.
 var gitHubFiles = []string{
@@ -60,7 +62,9 @@ func (l *Launch) newGate(ctx context.Context) *gate.Gate {
 	judge := &policy.Judge{
 		Book:    s.Ledger(),
 		Answers: s.Answers(),
-		Sources: []policy.Source{{Reason: "the agent's provider", Hosts: func() []pattern.Pattern { return agentHosts().Provider }}},
+		Sources: []policy.Source{
+			{Reason: "the agent's provider", Hosts: func() []pattern.Pattern { return agentHosts().Provider }},
+		},
 		Optional: func() []pattern.Pattern {
 			if time.Since(began) < startingUp {
 				return slices.Concat(agentHosts().Optional, agentHosts().OptionalAtStart)

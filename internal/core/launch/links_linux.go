@@ -28,7 +28,9 @@ func (l *Launch) linkHandlers() intercept.Handlers {
 	if runtime.GOARCH == "amd64" {
 		const plainLink = 86 // SYS_LINK, which arm64 lacks
 		handlers[plainLink] = func(c *intercept.Call) intercept.Reply {
-			return link(c, hardlink.Call{OldDir: unix.AT_FDCWD, Old: uintptr(c.Args[0]), NewDir: unix.AT_FDCWD, New: uintptr(c.Args[1])})
+			return link(c, hardlink.Call{
+				OldDir: unix.AT_FDCWD, Old: uintptr(c.Args[0]), NewDir: unix.AT_FDCWD, New: uintptr(c.Args[1]),
+			})
 		}
 	}
 	return handlers

@@ -46,7 +46,8 @@ func Probe(ctx context.Context, scratchDir string) error {
 	if seatbelt {
 		defer os.Remove(policy.shortTmp())
 	}
-	running, err := policy.start(process.Command{Argv: []string{"/bin/sh", "-c", `echo >"$2"; echo >"$1"`, "probe", allowed, denied}}, Options{})
+	argv := []string{"/bin/sh", "-c", `echo >"$2"; echo >"$1"`, "probe", allowed, denied}
+	running, err := policy.start(process.Command{Argv: argv}, Options{})
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,9 @@ var databasePorts = []int{5432, 3306, 1433, 6379, 27017}
 // ownAddresses name where the app itself listens. On the loopback that is the
 // session's own server, and never the one that the user runs from the checkout.
 var ownAddresses = []string{
-	"HOST", "HOSTNAME", "URL", "ORIGIN", "*APP_URL", "*APP_HOST", "*APP_DOMAIN", "BASE_URL", "*_PUBLIC_BASE_URL", "*SITE_URL", "*PUBLIC_URL",
-	"*FRONTEND_URL", "*CLIENT_URL", "*WEB_URL", "*AUTH_URL", "*_ORIGIN", "*_ORIGINS", "*CALLBACK_URL", "*REDIRECT_URI", "*REDIRECT_URL",
+	"HOST", "HOSTNAME", "URL", "ORIGIN", "*APP_URL", "*APP_HOST", "*APP_DOMAIN", "BASE_URL", "*_PUBLIC_BASE_URL",
+	"*SITE_URL", "*PUBLIC_URL", "*FRONTEND_URL", "*CLIENT_URL", "*WEB_URL", "*AUTH_URL",
+	"*_ORIGIN", "*_ORIGINS", "*CALLBACK_URL", "*REDIRECT_URI", "*REDIRECT_URL",
 }
 
 // Hosts lists the servers that the file names, in URLs or as NAME_HOST with NAME_PORT.

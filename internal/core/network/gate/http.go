@@ -164,7 +164,8 @@ func explain(c *client, err error) {
 	} else if errors.Is(err, errBadRequest) {
 		status = "400 Bad Request"
 	}
-	fmt.Fprintf(c, "HTTP/1.1 %s\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", status, len(body), body)
+	fmt.Fprintf(c, "HTTP/1.1 %s\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s",
+		status, len(body), body)
 	// Closing with a body unread would reset the connection, and lose the explanation.
 	if errors.Join(c.CloseWrite(), c.SetReadDeadline(time.Now().Add(lastWords))) == nil {
 		_, _ = io.Copy(io.Discard, c.TCPConn)

@@ -104,7 +104,9 @@ func (g *Gate) answerName(query []byte) ([]byte, error) {
 		return nil, err
 	}
 	reply := dnsmessage.Message{
-		Header:    dnsmessage.Header{ID: header.ID, Response: true, RecursionDesired: header.RecursionDesired, RecursionAvailable: true},
+		Header: dnsmessage.Header{
+			ID: header.ID, Response: true, RecursionDesired: header.RecursionDesired, RecursionAvailable: true,
+		},
 		Questions: []dnsmessage.Question{question},
 	}
 	host, valid := pattern.Host(question.Name.String())

@@ -203,7 +203,9 @@ func (r *Record) SetServers(launch string, servers []Server) {
 
 // Remember stores where a port is published. The place that was used longest ago comes first.
 func (r *Record) Remember(place Place) {
-	r.Places = slices.DeleteFunc(r.Places, func(old Place) bool { return old.Port == place.Port || old.Published == place.Published })
+	r.Places = slices.DeleteFunc(r.Places, func(old Place) bool {
+		return old.Port == place.Port || old.Published == place.Published
+	})
 	r.Places = append(r.Places, place)
 }
 
