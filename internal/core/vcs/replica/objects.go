@@ -226,7 +226,7 @@ func (f folder) copyIn(from, name string) error {
 
 // pin keeps the user's git gc from deleting what private refs borrow.
 func (p *pass) pin(ctx context.Context) error {
-	wanted := slices.Concat(p.Stashes, slices.Collect(maps.Values(p.Private)))
+	wanted := slices.Concat(p.Stashes, p.Visited, slices.Collect(maps.Values(p.Private)))
 	slices.Sort(wanted)
 	wanted = slices.DeleteFunc(slices.Compact(wanted), func(id string) bool { return !git.IsID(id) })
 	if slices.Equal(wanted, p.Pins) {

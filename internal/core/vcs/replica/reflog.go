@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -62,6 +63,11 @@ func (s *side) readReflog() {
 
 func (p *pass) joinReflogs() error {
 	p.Inner.Reflog, p.Outer.Reflog = p.in.reflogEnd, p.out.reflogEnd
+	for _, entry := range p.in.reflog {
+		if p.out.reftable && strings.Trim(entry.to, "0") != "" && !slices.Contains(p.Visited, entry.to) {
+			p.Visited = append(p.Visited, entry.to)
+		}
+	}
 	err := errors.Join(p.out.appendReflog(p.in.reflog), p.in.appendReflog(p.out.reflog))
 	if err != nil || !p.out.expired || p.Tree.Untrusted {
 		return err

@@ -29,6 +29,7 @@ type state struct {
 	Private git.Refs `json:"private,omitzero"`
 	Fetched []string `json:"fetched,omitzero"` // those of them that are a remote's tags
 	Stashes []string `json:"stashes,omitzero"` // newest first
+	Visited []string `json:"visited,omitzero"` // the commits of the reflog, if the real one cannot take its entries
 	Pins    []string `json:"pins,omitzero"`    // the objects that hidden refs keep from git gc
 
 	Stuck    map[string]string `json:"stuck,omitzero"`    // why the objects of a ref cannot come out
