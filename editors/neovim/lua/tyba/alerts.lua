@@ -45,7 +45,8 @@ function M.tell_changes(before, session)
     end
   end
   local verdict = vim.tbl_get(session, "pullRequest", "verdict")
-  if before and verdict and verdict ~= vim.tbl_get(before, "pullRequest", "verdict") then
+  local is_new = before and verdict and verdict ~= vim.tbl_get(before, "pullRequest", "verdict")
+  if is_new and verdict ~= session.summary.detail then -- in the summary, it comes as an alert
     say.aside(vim.log.levels.INFO, ("%s: %s"):format(session.name, verdict), (" (:Tyba info %s)"):format(session.name))
   end
   for _, notice in ipairs(session.removed and {} or session.notices) do
