@@ -166,7 +166,7 @@ func TestAThousandOpenConnectionsHold(t *testing.T) {
 	port := listen(t, serverAddress+":0", echoes)
 	u.tyba("network", "allow", "many.test:"+port)
 	u.succeeds(fmt.Sprintf(`node -e '
-		const ask = (socket, words) => new Promise((done, fail) => socket.once("data", got => got == words ? done() : fail(got)).write(words))
+		const ask = (socket, words) => new Promise((done, fail) => socket.once("data", got => got == words ? done() : fail(Error("got " + got + " for " + words))).write(words))
 		const sockets = Array.from({length: 1000}, () => net.connect(%s, "many.test"))
 		const round = name => Promise.all(sockets.map((socket, i) => ask(socket, name + i)))
 		round("first").then(() => round("second")).then(() => { console.log("all held"); process.exit() })'`, port), "all held")

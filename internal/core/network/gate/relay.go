@@ -61,10 +61,11 @@ func awaitBytes(conn *net.TCPConn) (n int, err error) {
 		return 0, err
 	}
 	waitErr := raw.Read(func(fd uintptr) (ready bool) {
-		if n, err = unix.IoctlGetInt(int(fd), bytesWaiting); n > 0 {
-			return true
+		// Counting alone could not tell the end from a pause.
+		if n, _, err = unix.Recvfrom(int(fd), make([]byte, 1), unix.MSG_PEEK); n > 0 {
+			waiting, _ := unix.IoctlGetInt(int(fd), bytesWaiting) // The one byte is there in any case.
+			n = max(n, waiting)
 		}
-		n, _, err = unix.Recvfrom(int(fd), make([]byte, 1), unix.MSG_PEEK)
 		return !errors.Is(err, unix.EAGAIN)
 	})
 	return max(n, 0), errors.Join(waitErr, err)
