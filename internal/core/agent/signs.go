@@ -12,9 +12,14 @@ type Signs struct {
 	Reports bool
 	// SkipsQuickTurns says that it reports nothing of a turn which ends before it next draws the screen.
 	SkipsQuickTurns bool
+	// PastesLate says that keys which follow a paste can overtake it.
+	PastesLate bool
+	// DrawsEarly says that it shows its input line, and reports itself ready, before it has asked its first questions.
+	DrawsEarly bool
 
 	titles     map[string]string // by the title's first character, the state that it stands for
 	emptyInput string            // matches the text around the cursor when the agent waits at an empty input line
+	dialog     string            // matches a screen with a question that the agent does not report
 	subject    string            // its last match on the screen, in the first group, is what a question is about
 }
 
@@ -24,11 +29,13 @@ var builtinSigns = map[string]Signs{
 	"claude": {SkipsQuickTurns: true, emptyInput: `^─[^\n]*\n[❯>]\p{Zs}‸$`},
 	"codex":  {emptyInput: `\n[›»] ‸$`, subject: `(?m)^  \$ (.+)$`},
 	"gemini": {
+		DrawsEarly: true,
+		dialog:     `(?m)^ ?│ ● \d\. `,
 		titles:     map[string]string{"◇": "idle", "✦": "working", "⏲": "working", "✋": "blocked"},
 		emptyInput: `\n\W{0,2} [>*] ‸ +Type your message`,
 		subject:    `(?m)^│ \? +(.+?) *│$`,
 	},
-	"opencode": {emptyInput: `^ *┃(   [^\n]*)?\n *┃  ‸(Ask anything|   |$)`},
+	"opencode": {PastesLate: true, emptyInput: `^ *┃(   [^\n]*)?\n *┃  ‸(Ask anything|   |$)`},
 }
 
 // Signs returns what is known of the agent's terminal.
@@ -72,6 +79,11 @@ func (s Signs) StateOfTitle(title string) (state string, known bool) {
 // AtEmptyInput reports whether the text around the cursor shows the agent's input line with nothing in it.
 func (s Signs) AtEmptyInput(around string) bool {
 	return s.emptyInput != "" && compile(s.emptyInput).MatchString(around)
+}
+
+// ShowsDialog reports whether the screen holds a question that the agent does not report.
+func (s Signs) ShowsDialog(lines []string) bool {
+	return s.dialog != "" && compile(s.dialog).MatchString(strings.Join(lines, "\n"))
 }
 
 // LooksLikeQuestion reports whether a screen ends in a numbered choice, or its cursor follows a request for

@@ -35,7 +35,7 @@ func (p *Pilot) takesDraft(view screen.View, starting bool) bool {
 	case p.turn == api.TurnBlocked:
 		return false
 	case p.knowsInput:
-		return p.showsEmptyInput(view)
+		return p.showsEmptyInput(view) && !p.mayStillDraw(view)
 	case p.signs.Reports:
 		return !starting && !p.mayStillDraw(view)
 	}

@@ -37,12 +37,13 @@ func (p *Pilot) review() finding {
 		p.workers.Go(p.typeNext)
 	}
 	givesSoon := p.next != nil && (found.Hold == nil || found.Hold.Brief)
-	p.watchesScreen = p.signs.Reports && !p.knowsInput || p.next != nil && p.current == nil || p.turn == api.TurnBlocked
+	p.watchesScreen = p.signs.Reports && !p.knowsInput || p.turn == api.TurnBlocked ||
+		p.current == nil && (p.next != nil || p.signs.DrawsEarly && p.typedAt.IsZero())
 	holdsDraft := p.early != nil && p.turn != api.TurnBlocked
 	found.unsettled = starting || holdsDraft || givesSoon || awaitsQuestion || p.submitted != nil ||
 		p.current != nil && !p.exact && p.activity != api.Working
 	found.InTurn = p.inTurn()
-	comesUp := starting || p.exact && p.signs.Reports && !p.knowsInput && p.mayStillDraw(view)
+	comesUp := starting || p.exact && p.mayStillDraw(view)
 	found.Working = awaitsQuestion || p.turn != api.TurnBlocked && !p.rang && (found.InTurn || givesSoon || comesUp)
 	if !awaitsQuestion {
 		// An agent that is about to get its next prompt does not need the user.
@@ -90,7 +91,9 @@ func (p *Pilot) reviewQuestion(view screen.View) (wait bool) {
 	message, blocked := p.blockedBy()
 	if p.exact && p.signs.Reports && p.reported.State == "idle" && !blocked {
 		// Gemini says that it is ready while it asks whether to trust the folder.
-		if blocked = !p.knowsInput && agent.LooksLikeQuestion(view.Lines, view.Around); blocked {
+		// A dialog that follows the user's keys is a menu that they opened.
+		unbidden := p.signs.ShowsDialog(view.Lines) && (p.typedAt.IsZero() || p.turn == api.TurnBlocked)
+		if blocked = unbidden || !p.knowsInput && agent.LooksLikeQuestion(view.Lines, view.Around); blocked {
 			p.become(api.TurnBlocked, "")
 		} else if p.turn == api.TurnBlocked {
 			p.hear(p.reported)

@@ -48,7 +48,7 @@ func (p *Pilot) Keys(typed []byte) []byte {
 	begins := betweenTurns && p.draft.Empty()
 	if begins && p.exact && beginsSentence(typed) {
 		if p.note = turns.Untold(p.session); p.note != "" && p.terminal.View().BracketedPaste {
-			typed = append([]byte(bracketed(strings.TrimSpace(p.note)+" ")), typed...)
+			typed = append([]byte(p.insertion(strings.TrimSpace(p.note)+" ")), typed...)
 		}
 	}
 	hadText := !p.draft.Empty()

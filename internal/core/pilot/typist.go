@@ -58,6 +58,8 @@ func (p *Pilot) firstObstacle(view screen.View) *Hold {
 		return &Hold{Reason: "a line is half written in the agent's terminal"}
 	case time.Since(p.typedAt) < echoTime:
 		return &Hold{Reason: "somebody is typing to the agent", Brief: true}
+	case p.exact && p.mayStillDraw(view):
+		return &Hold{Reason: "the agent is starting", Brief: true}
 	case p.showsEmptyInput(view):
 		return nil
 	case p.knowsInput: // Just after a turn, the input line may not be drawn yet.
@@ -72,18 +74,19 @@ func (p *Pilot) firstObstacle(view screen.View) *Hold {
 		return &Hold{Reason: "the agent rang the bell, and may be asking a question", Guess: true}
 	case agent.LooksLikeQuestion(view.Lines, view.Around):
 		return &Hold{Reason: "the agent seems to be asking a question", Guess: true}
-	case p.exact && p.mayStillDraw(view):
-		return &Hold{Reason: "the agent is starting", Brief: true}
 	case !p.exact && (p.current != nil || p.activity == api.Working):
 		return &Hold{Reason: "the agent has not been quiet for long", Brief: true, Guess: true}
 	}
 	return nil
 }
 
-// mayStillDraw gives an agent that has reported itself ready some time to show its input line.
+// mayStillDraw gives an agent that has reported itself ready some time to show its input line, or a question.
 func (p *Pilot) mayStillDraw(view screen.View) bool {
+	if p.provedReady || !p.signs.Reports || p.knowsInput && !p.signs.DrawsEarly {
+		return false
+	}
 	blank := view.Alternate && strings.Join(view.Lines, "") == ""
-	return !p.provedReady && (blank || min(time.Since(p.printedAt), time.Since(p.since)) < terminal.QuietTime)
+	return blank || min(time.Since(p.printedAt), time.Since(p.since)) < terminal.QuietTime
 }
 
 // typeNext gives the agent the first prompt of the queue.
@@ -158,7 +161,7 @@ func (p *Pilot) enter(press func(string), keys string, given *submission) (enter
 	p.session.Report("storing that a prompt is given", entering())
 	p.mu.Lock()
 	// An agent can begin a turn by itself, and Enter must not answer a question of that turn.
-	if p.turn == api.TurnBlocked {
+	if p.turn == api.TurnBlocked || p.signs.ShowsDialog(p.terminal.View().Lines) {
 		p.mu.Unlock()
 		return true, Advance(p.session, given.prompt, prompts.Typed, 0)
 	}
@@ -230,6 +233,14 @@ func (p *Pilot) keysFor(prompt string, takesPaste bool) (string, error) {
 		return prompt, nil
 	}
 	return strings.NewReplacer("\n", " ", "\t", " ").Replace(prompt), nil // Each newline would enter a part of it.
+}
+
+// insertion returns the keys that insert one line ahead of whatever the user types next.
+func (p *Pilot) insertion(line string) string {
+	if p.signs.PastesLate {
+		return line
+	}
+	return bracketed(line)
 }
 
 func bracketed(text string) string { return ansi.BracketedPasteStart + text + ansi.BracketedPasteEnd }
