@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/testenv"
@@ -160,6 +161,7 @@ func TestASentenceBegunDuringSetupArrivesWhole(t *testing.T) {
 			until tyba-sidecar list --json | grep -q '"state": "running"'; do sleep 0.05; done`)
 		u.tyba("start", "work", "--detach", "--agent", c.name)
 		press := u.keyboard()
+		defer func() { u.T.Log(u.screen()) }()
 		press("-l", "begun early")
 		u.shows("begun early")
 		u.write(u.worktree+"/go", "")
@@ -168,6 +170,7 @@ func TestASentenceBegunDuringSetupArrivesWhole(t *testing.T) {
 		})
 		press("-l", " and ended late")
 		u.shows("and ended late")
+		time.Sleep(time.Second) // Gemini takes an Enter that comes hard upon a paste for a newline.
 		press("Enter")
 		testenv.Eventually(u.T, "the prompt arrives", func() bool { return u.provider.countTurns() > 0 })
 		u.heardOnce("begun early and ended late")
