@@ -90,7 +90,9 @@ func (q *question) put(ctx context.Context) {
 	// Room is made first, so that the saved place of the cursor does not scroll away.
 	_, _ = out.WriteString(strings.Repeat("\n", rows) + ansi.CursorUp(rows) + ansi.SaveCursor +
 		"\r\n" + ansi.EraseScreenBelow + ansi.ResetStyle + strings.ReplaceAll(shown, "\n", "\r\n"))
-	defer func() { _, _ = out.WriteString(ansi.RestoreCursor + "\r\n" + ansi.EraseScreenBelow + ansi.RestoreCursor) }()
+	defer func() {
+		_, _ = out.WriteString(ansi.RestoreCursor + "\r\n" + ansi.EraseScreenBelow + ansi.RestoreCursor)
+	}()
 
 	var draft Draft
 	buffer, deafUntil := make([]byte, bufferSize), time.Now().Add(typingPause)
