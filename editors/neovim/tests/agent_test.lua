@@ -53,7 +53,7 @@ T["a headless run shows its output"] = function(world)
   local editor = world:editor()
   editor:command("Tyba headless night tidy  up | now")
   editor:sees("fake agent worked")
-  editor:sees("Output  night  ✓")
+  editor:sees("Output  night  ○ 2 uncommitted files")
   expect.same(world:sh("cat asked.txt", session.path), "tidy  up | now")
 end
 

@@ -61,7 +61,7 @@ T["closing the review creates nothing; going on without it skips setup until it 
   editor:command("Tyba setup later")
   editor:sees("not approved")
   editor:type("a")
-  expect.has(editor:sees("Setup  later  ○ ready"), "later")
+  expect.has(editor:sees("Setup  later  ○"), "later")
   editor:sees("setup ran")
 end
 

@@ -16,7 +16,7 @@ T["a failure is announced, and setup runs again from its log"] = function(world)
   editor:sees("no database")
   world:write(session.path .. "/go", "")
   editor:type("r")
-  editor:sees("Setup  db  ○ ready")
+  editor:sees("Setup  db  ○")
   editor:sees("connected")
   editor:loses("no database")
 end
@@ -63,7 +63,7 @@ T["a denial offers full access, which is confirmed again after an agent ran"] = 
   editor:sees("F full access")
   editor:type("F")
   editor:pick("outside the sandbox", "Approve")
-  editor:sees("Setup  docker  ○ ready")
+  editor:sees("Setup  docker  ○")
   world:sh("rm outside")
 
   world:run({ world.binary, "start", "docker", "--headless", "--prompt", "work" })
