@@ -55,8 +55,8 @@ export class Changes {
     const diff = await busy(`Comparing ${session.name}`, this.sidecar.request("diff", { ...ref(session), turn }));
     const panes = diff.files.map((file) => panesOf(session, file, turn));
     if (panes.length === 0) nothing(`${turn ? `Turn ${turn} of ` : ""}${session.name} has changed nothing.`);
-    await this.open(session, panes, turn);
     if (!turn) this.remember(session, { revision: diff.revision, listing: panes.join() });
+    await this.open(session, panes, turn);
   }
 
   inFront(session: Session): boolean {
@@ -82,13 +82,13 @@ export class Changes {
     }
   }
 
+  /** The files of a tab are fixed, so an earlier tab gives way to a new one. */
   private async open(session: Session, panes: Panes[], turn?: number): Promise<void> {
     const outdated = this.tab(session, turn);
+    if (outdated) await vscode.window.tabGroups.close(outdated, true);
     await vscode.commands.executeCommand("vscode.changes", this.title(session, turn), panes);
     // It opens as a preview, which the next log or file would replace.
     await vscode.commands.executeCommand("workbench.action.keepEditor");
-    if (outdated && allTabs().includes(outdated) && !outdated.isActive)
-      await vscode.window.tabGroups.close(outdated, true);
     // VS Code keeps the text of a document for a while after its tab has gone.
     this.documents.reread("change", session.id);
   }

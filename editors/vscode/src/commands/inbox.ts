@@ -4,7 +4,7 @@ import type { App } from "../app";
 import { invoke, offerButtons, ref, showingAction } from "../offers";
 import type { Action, Session } from "../protocol";
 import { inInboxOrder, needsUser } from "../repos";
-import { confirmQuietly, nothing } from "../ui/messages";
+import { nothing } from "../ui/messages";
 import { joined } from "../ui/text";
 import { inView, pickSession } from "./pickers";
 
@@ -13,7 +13,7 @@ export async function next(app: App): Promise<void> {
   const waiting = app.repos.sessions.filter(needsUser);
   const current = waiting.findIndex((session) => inView(app, session));
   const session = waiting[(current + 1) % waiting.length];
-  if (!session) return confirmQuietly("No session needs you");
+  if (!session) nothing("No session needs you.");
   // What waits may be a question that no terminal or log shows, such as an approval.
   const [offer] = session.summary.next ?? [];
   if (offer && asking.includes(offer.action)) await invoke(offer.action, { ...ref(session), argument: offer.argument });

@@ -12,8 +12,9 @@ import { count, sentences } from "../ui/text";
  * window the agent's files would reach extensions that run the configuration beside them.
  */
 export async function open({ repos }: App, session: Session): Promise<void> {
-  if (repos.isOpenHere(session)) return showSourceControl();
-  await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(session.path), { forceNewWindow: true });
+  if (repos.isOpenHere(session)) showSourceControl();
+  else
+    await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(session.path), { forceNewWindow: true });
 }
 
 /** When a worktree's own window opens on a conflict, shows Source Control. */

@@ -37,7 +37,7 @@ export class Forms {
           if (!submitted) reject(new vscode.CancellationError());
         });
         panel.webview.onDidReceiveMessage(async (message: FromPage) => {
-          if (message.kind === "cancel") return reject(new vscode.CancellationError());
+          if (message.kind === "cancel") return void panel.dispose();
           if (message.kind === "link") return reported(() => form.links?.[message.index]?.run());
           if (message.kind === "offer") return reported(() => cures[message.label]?.());
           submitted = true;

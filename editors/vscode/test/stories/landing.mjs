@@ -38,7 +38,7 @@ story("reviewing and merging one session", inRepo("review", cart), async (window
   await step("the tab follows new commits, and work that it has not shown does not land", async () => {
     machine.inside(repo, "cart", "echo followed > a.txt; git add -A; git commit -qm More");
     await window.editorLine("followed").waitFor();
-    await window.tab("Changes in cart (4 files)").waitFor({ state: "detached" });
+    assert.equal(await window.tab("Changes in cart").count(), 1);
     await window.openFile("README.md");
     await window.editorLine("# Shop").waitFor();
     machine.commit(path, { "a.txt": "unseen\n" });
