@@ -58,7 +58,8 @@ story("reviewing and merging one session", inRepo("review", cart), async (window
     await window.screenshot("refused");
     await window.notificationButton("notes.md", /Commit and Merge/);
     await window.notificationButton("write a conventional message", /Message/);
-    await window.form("Merge", { message: "feat: add notes" });
+    await window.form("Commit", { message: "feat: add notes" });
+    await window.notificationButton("Committed 1 file in cart", "Merge");
     await window.notificationButton("Merged cart into main", "Remove Session");
     assert.equal(read(repo, "notes.md"), "not committed\n");
     await window.view("Sessions").getByText("A session is one task").waitFor();
