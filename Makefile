@@ -8,7 +8,7 @@ BUILD = go build -trimpath -ldflags '-s -w -X tyba-sidecar/internal/core.release
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 FUZZTIME ?= 10m
 
-.PHONY: build check lint test test-go test-editors test-agents test-git test-twins test-reflinks fuzz bench binaries release
+.PHONY: build check lint test test-go test-editors test-agents test-git test-twins test-browser test-reflinks fuzz bench binaries release
 
 build:
 	$(BUILD) -o bin/tyba-sidecar ./cmd/tyba-sidecar
@@ -16,7 +16,7 @@ build:
 check: lint test
 
 lint: editors/vscode/node_modules
-	go vet -tags agents,bench,reflinks,twins ./...
+	go vet -tags agents,bench,browser,reflinks,twins ./...
 	GOOS=darwin go vet ./...
 	golangci-lint run
 	shellcheck .ci/run scripts/*
@@ -44,16 +44,20 @@ test-twins: e2e/twins/node_modules
 	scripts/conda mise uv
 	scripts/go-test -tags twins -timeout 30m ./e2e/twins
 
+test-browser: e2e/network/node_modules
+	scripts/go-test -tags browser -run Vite ./e2e/network
+
 test-reflinks:
 	scripts/need mkfs.btrfs=btrfs-progs mkfs.xfs=xfsprogs
 	scripts/go-test -tags reflinks -run ShareBlocks ./e2e
 
 fuzz:
 	grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; done
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x "./$${file%/*}" || exit; done
 
 bench: export TYBA_SIDECAR_BIN = $(CURDIR)/bin/tyba-sidecar
-bench: build editors/vscode/node_modules
+bench: build bench/node_modules editors/vscode/node_modules
+	scripts/need direnv socat rg=ripgrep
 	go test -tags bench -count 1 -timeout 60m -v ./bench | sed -un '/^|/p; /FAIL/p; /_test.go/p'
 	$(MAKE) -C editors/neovim bench
 	cd editors/vscode && npm run --silent bench

@@ -11,8 +11,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-func init() { register(groupFinish, (*app).commit) }
-
 func (a *app) commit() *cobra.Command {
 	var params api.CommitParams
 	cmd := &cobra.Command{Use: "commit NAME", Short: "Commit all that is uncommitted, with the hooks run in the sandbox"}

@@ -13,8 +13,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-func init() { register(groupLook, (*app).conflicts) }
-
 func (a *app) conflicts() *cobra.Command {
 	return a.reporting(&cobra.Command{
 		Use:   "conflicts",

@@ -31,8 +31,6 @@ func (a *app) exec() *cobra.Command {
 	})
 }
 
-func init() { register(groupWork, (*app).shell) }
-
 func (a *app) shell() *cobra.Command {
 	cmd := &cobra.Command{Use: "shell NAME", Short: "Open your shell beside the agent, in its sandbox"}
 	hold := holdFlag(cmd, "if the shell cannot start")

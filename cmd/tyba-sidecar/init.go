@@ -13,8 +13,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-func init() { register(groupStart, (*app).propose) }
-
 func (a *app) propose() *cobra.Command {
 	var params api.InitParams
 	cmd := &cobra.Command{

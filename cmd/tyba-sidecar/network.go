@@ -11,8 +11,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-func init() { register(groupWork, (*app).network, (*app).focus) }
-
 func (a *app) network() *cobra.Command {
 	return parent("network", "See and decide which hosts sessions reach",
 		a.networkList(),

@@ -11,8 +11,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-func init() { register(groupFinish, (*app).push, (*app).pullRequest) }
-
 const noVerifyUsage = "do without the pre-push hook"
 
 func (a *app) push() *cobra.Command {

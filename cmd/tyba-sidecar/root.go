@@ -21,20 +21,23 @@ type app struct {
 	parsed bool // the arguments were accepted, so a later error is no usage error
 }
 
-// The groups of commands in the help.
-const (
-	groupStart    = "Start"
-	groupWork     = "Work"
-	groupLook     = "Look"
-	groupFinish   = "Finish"
-	groupMaintain = "Maintain"
-)
+// group is a part of the help.
+type group struct {
+	title    string
+	commands []*cobra.Command
+}
 
-var registered = map[string][]func(*app) *cobra.Command{}
-
-// register adds commands to the end of a group.
-func register(group string, commands ...func(*app) *cobra.Command) {
-	registered[group] = append(registered[group], commands...)
+// groups lists every command, in the order of a task.
+func (a *app) groups() []group {
+	in := func(title string, commands ...*cobra.Command) group { return group{title, commands} }
+	return []group{
+		in("Start", a.propose(), a.review(), a.approve(), a.revoke(), a.create(), a.trust(), a.setup()),
+		in("Steer", a.start(false), a.start(true), a.attach(), a.send(), a.undo(), a.repair(), a.stop(), a.schedule()),
+		in("Run", a.exec(), a.shell(), a.runApp(), a.focus(), a.network()),
+		in("Look", a.list(), a.path(), a.wait(), a.peek(), a.turns(), a.logs(), a.env(), a.diff(), a.conflicts()),
+		in("Land", a.commit(), a.update(), a.merge(), a.push(), a.pullRequest(), a.remove(), a.restore(), a.prune()),
+		in("Maintain", a.repo(), a.warm(), a.relink(), a.doctor(), a.serve(), a.version()),
+	}
 }
 
 func (a *app) root() *cobra.Command {
@@ -66,20 +69,8 @@ func (a *app) root() *cobra.Command {
 	acceptStdio(root)
 	root.PersistentFlags().StringArrayVarP(&a.dirs, "directory", "C", nil, "run as if started in `DIR`")
 	cobra.EnableCommandSorting = false
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{groupStart, []*cobra.Command{a.review(), a.approve(), a.revoke(), a.create(), a.trust(), a.setup()}},
-		{groupWork, []*cobra.Command{a.start(false), a.start(true), a.attach(), a.exec(), a.repair(), a.stop(), a.schedule()}},
-		{groupLook, []*cobra.Command{a.list(), a.path(), a.wait(), a.logs(), a.env(), a.diff()}},
-		{groupFinish, []*cobra.Command{a.merge(), a.remove(), a.restore(), a.prune()}},
-		{groupMaintain, []*cobra.Command{a.repo(), a.warm(), a.relink(), a.doctor(), a.serve(), a.version()}},
-	} {
+	for _, group := range a.groups() {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for _, construct := range registered[group.title] {
-			group.commands = append(group.commands, construct(a))
-		}
 		for _, cmd := range group.commands {
 			cmd.GroupID = group.title
 			root.AddCommand(cmd)

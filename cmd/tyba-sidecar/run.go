@@ -11,8 +11,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-func init() { register(groupWork, (*app).runApp) }
-
 func (a *app) runApp() *cobra.Command {
 	var params api.RunParams
 	cmd := &cobra.Command{

@@ -16,11 +16,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-func init() {
-	register(groupWork, (*app).send)
-	register(groupLook, (*app).peek)
-}
-
 func (a *app) send() *cobra.Command {
 	var params api.SendParams
 	var words []string

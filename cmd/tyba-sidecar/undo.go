@@ -13,11 +13,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-func init() {
-	register(groupWork, (*app).undo)
-	register(groupLook, (*app).turns)
-}
-
 func (a *app) turns() *cobra.Command {
 	cmd := &cobra.Command{Use: "turns NAME", Short: "List a session's turns, each of which can be shown or undone"}
 	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {

@@ -10,8 +10,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-func init() { register(groupFinish, (*app).update) }
-
 func (a *app) update() *cobra.Command {
 	var params api.UpdateParams
 	cmd := &cobra.Command{

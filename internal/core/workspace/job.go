@@ -33,12 +33,13 @@ type SessionJob struct {
 	RunFile *os.File `json:"-"`
 }
 
-func (j *SessionJob) sessionJob() *SessionJob { return j }
+// InSession gives Spawn the part of a job that it fills in.
+func (j *SessionJob) InSession() *SessionJob { return j }
 
 // JobOfSession is a Job that embeds SessionJob.
 type JobOfSession interface {
 	Job
-	sessionJob() *SessionJob
+	InSession() *SessionJob
 }
 
 // Spawn enrols a run, and starts a host for it. It returns the run, which host.Stop ends.
@@ -48,7 +49,7 @@ func (s *Session) Spawn(role host.Role, job JobOfSession) (run string, err error
 		host.Drop(job)
 		return "", err
 	}
-	*job.sessionJob() = SessionJob{Repo: s.Repo.Git, ID: s.Record.ID, RunPath: file.Name(), RunFile: file}
+	*job.InSession() = SessionJob{Repo: s.Repo.Git, ID: s.Record.ID, RunPath: file.Name(), RunFile: file}
 	return file.Name(), host.Spawn(job)
 }
 
