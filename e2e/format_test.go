@@ -10,7 +10,8 @@ import (
 )
 
 func TestStoredFormatsStillOpen(t *testing.T) {
-	testenv.OpenSample[session.Record](t, "session.json")
+	// A spare with only the key of the first release is discarded, and set up again.
+	testenv.OpenSample[session.Record](t, "session.json", "aheadKey")
 	testenv.OpenSample[session.Record](t, "session-removed.json")
 	testenv.OpenSample[api.RepoSettings](t, "settings.json")
 	testenv.OpenSample[schedule.Entry](t, "schedule.json")

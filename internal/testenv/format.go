@@ -1,10 +1,12 @@
 package testenv
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 
 	"tyba-sidecar/internal/core/data/store"
@@ -12,7 +14,8 @@ import (
 
 // OpenSample reads a record of e2e/testdata/formats as a T, and fails unless
 // all of it is still there once that is stored again. T may have gained fields.
-func OpenSample[T any](t *testing.T, name string) {
+// Retired names the members that nothing reads any more.
+func OpenSample[T any](t *testing.T, name string, retired ...string) {
 	t.Helper()
 	_, source, _, _ := runtime.Caller(0)
 	sample, copied := filepath.Join(source, "../../../e2e/testdata/formats", name), filepath.Join(t.TempDir(), name)
@@ -23,6 +26,9 @@ func OpenSample[T any](t *testing.T, name string) {
 	Must(t, store.Write(copied, record))
 	Must(t, store.Read(sample, &before))
 	Must(t, store.Read(copied, &after))
+	if members, ok := before.(map[string]any); ok {
+		maps.DeleteFunc(members, func(name string, _ any) bool { return slices.Contains(retired, name) })
+	}
 	if !holds(after, before) {
 		stored, _ := os.ReadFile(copied)
 		t.Errorf("%s has become %s", name, stored)

@@ -109,7 +109,7 @@ func moveStored(r, old *workspace.Repo) (displaced []string, err error) {
 
 func adopt(r *workspace.Repo, old *workspace.Repo, before session.Record) error {
 	record := before
-	record.Repo, record.AheadKey = r.Git, ""
+	record.Repo = r.Git
 	s, err := r.Session(record)
 	if err != nil {
 		return err

@@ -54,11 +54,9 @@ type Record struct {
 	Touched   bool     `json:"touched,omitzero"`
 	Confirmed []string `json:"confirmed,omitzero"`
 
-	Notices     map[Topic][]string `json:"notices,omitzero"`
-	AheadKey    string             `json:"aheadKey,omitzero"`    // what an early setup depended on
-	AheadCopies []string           `json:"aheadCopies,omitzero"` // the checkout's files that it seems to have copied
-	Teardown    *api.Setup         `json:"teardown,omitzero"`    // how the last teardown ended
-	Removal     *Removal           `json:"removal,omitzero"`
+	Notices  map[Topic][]string `json:"notices,omitzero"`
+	Teardown *api.Setup         `json:"teardown,omitzero"` // how the last teardown ended
+	Removal  *Removal           `json:"removal,omitzero"`
 }
 
 // Version is the version of a .tyba/ file that a session uses.
