@@ -45,7 +45,7 @@ story(
 
     await step("after an agent has run, full access asks again", async () => {
       machine.tyba(repo, "start", "docker", "--headless", "--prompt", "hello");
-      await window.row("Sessions", "docker", "finished").waitFor();
+      await window.notification(/docker · .*has finished/);
       rmSync(join(repo, "outside"));
       await window.onSession("Run Setup Again", "docker");
       await window.dialogButton("Run outside the sandbox?", "Run with Full Access");

@@ -9,8 +9,11 @@ import { eventually } from "../harness/window.mjs";
 
 const planted = join(machine.root, "planted");
 let api, web;
+/** The sidecars of earlier stories' windows, which may outlive them. */
+let earlier = [];
 
 function openWorkspace() {
+  earlier = sidecars();
   api = machine.repo("api", { ".tyba/setup.sh": "true\n" });
   web = machine.repo("web");
   mkdirSync(join(machine.home, "notes"));
@@ -31,7 +34,8 @@ function sidecars() {
   const processes = execFileSync("ps", ["-Ao", "pid=,args="], { encoding: "utf8" }).split("\n");
   return processes
     .filter((line) => line.includes(`${machine.root}/extensions/`) && line.endsWith("tyba-sidecar serve"))
-    .map((line) => parseInt(line));
+    .map((line) => parseInt(line))
+    .filter((pid) => !earlier.includes(pid));
 }
 
 story("a workspace of several folders", openWorkspace, async (window, step) => {
