@@ -35,7 +35,10 @@ story("sessions from elsewhere", inRepo("here"), async (window, step, repo) => {
 
   await step("a session of another repository is within reach", async () => {
     machine.tyba(machine.repo("there"), "new", "distant");
-    await window.onSession("Go to Session…", "distant");
+    await window.command("Go to Session…");
+    // The list holds the sessions of every story, and draws only its first rows.
+    await window.picker.getByPlaceholder("Choose a session").fill("distant");
+    await window.choose("Choose a session", "distant");
     await window.terminal("demo agent in distant").waitFor();
   });
 
