@@ -140,11 +140,9 @@ func TestASandboxThatWaitsBesideTheAgentIsNeverStale(t *testing.T) {
 	u.settings("[sandbox]\nread = ['~/shared/file']\n[network]\nallow = ['standby.test']\n")
 	u.tyba("start", "work", "--detach", "--", "sleep", "600")
 	testenv.Eventually(t, "the agent runs", func() bool { _, found := u.tryIn("work", "pgrep -x sleep"); return found })
-	var waiting string
-	testenv.Eventually(t, "a sandbox waits", func() bool {
-		waiting = u.succeeds(`until pgrep -f 'sideca[r] __stage' | grep -vx -e 1 -e $PPID; do sleep 0.05; done`)
-		return !strings.Contains(waiting, "\n")
-	})
+	// The stages of earlier commands may still be exiting, and have lower ids.
+	const awaitStandby = `until next=$(pgrep -f 'sideca[r] __stage' | awk "\$1 > $PPID" | grep .); do sleep 0.05; done; `
+	waiting := u.succeeds(awaitStandby + "echo $next")
 	u.succeeds(`test $PPID = `+waiting+`; cat ~/shared/file; `+curl+"https://standby.test", "first", "hello from standby.test")
 	u.expect(u.Sh("echo piped | tyba-sidecar exec work -- cat"), "piped")
 	u.expect(u.Sh("umask 037; tyba-sidecar exec work -- sh -c umask"), "0037")
@@ -154,7 +152,7 @@ func TestASandboxThatWaitsBesideTheAgentIsNeverStale(t *testing.T) {
 	u.succeeds("cat ~/shared/file", "second")
 	u.settings("")
 	u.fails("cat ~/shared/file")
-	u.succeeds(`until next=$(pgrep -f 'sideca[r] __stage' | grep -vx -e 1 -e $PPID); do sleep 0.05; done; kill -KILL $next`)
+	u.succeeds(awaitStandby + "kill -KILL $next")
 	u.succeeds("echo made anew", "made anew")
 
 	u.tyba("stop", "work")

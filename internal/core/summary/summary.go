@@ -94,12 +94,14 @@ func (d *draft) finish(s api.Session) api.Summary {
 // order puts first what has waited longest for the user, then failures. The rest
 // keep the order of their creation, so that rows do not jump while agents work.
 func (d *draft) order(s api.Session) string {
-	rank, at := 2, s.CreatedAt
-	switch d.level {
-	case api.LevelAttention:
-		rank, at = 0, cmp.Or(d.since, at)
-	case api.LevelError:
+	rank, at := 3, s.CreatedAt
+	switch {
+	case d.level == api.LevelAttention && !d.since.IsZero():
+		rank, at = 0, d.since
+	case d.level == api.LevelAttention: // A conflict, unlike a question, keeps nobody waiting.
 		rank = 1
+	case d.level == api.LevelError:
+		rank = 2
 	}
 	return fmt.Sprintf("%d %s %s", rank, at.UTC().Format("20060102150405.000000000"), s.Name)
 }
