@@ -35,7 +35,7 @@ func TestAQuestionThatOneSessionAnsweredIsNotAskedInTheNext(t *testing.T) {
 	u := newUser(t)
 	installClaude(u)
 	u.write(".claude.json", `{"hasCompletedOnboarding":true}`)
-	u.answer("trust this folder", []string{"Down", "Enter"}, answer, "start", "work", "--agent", "claude", "--prompt=hello")
+	u.answer("I trust this", []string{"Down", "Enter"}, answer, "start", "work", "--agent", "claude", "--prompt=hello")
 	u.watch(answer, "new", "next", "--agent", "claude", "--prompt=hello")
 	u.expect("the user's own state", u.read(".claude.json"), "!hasTrustDialogAccepted")
 }

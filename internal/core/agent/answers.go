@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -12,8 +13,9 @@ import (
 	"tyba-sidecar/internal/core/data/store"
 )
 
-// thisWorktree stands for the worktree's path among the steps to an answer.
-const thisWorktree = "$WORKTREE"
+// These stand for paths among the steps to an answer. An agent files a project
+// under the worktree, or under the checkout if git leads it there.
+const thisWorktree, theCheckout = "$WORKTREE", "$CHECKOUT"
 
 // An agent asks some questions once: whether the folder is trusted, which theme
 // to use. The answer that one session got is given to the repository's later
@@ -31,6 +33,9 @@ func steps(r Request, answer string) []string {
 	names := strings.Split(answer, ".")
 	if i := slices.Index(names, thisWorktree); i >= 0 {
 		names[i] = r.Worktree
+	}
+	if i := slices.Index(names, theCheckout); i >= 0 {
+		names[i] = cmp.Or(r.Checkout, r.Worktree)
 	}
 	return names
 }

@@ -48,6 +48,8 @@ var claudeAnswers = []string{
 	"customApiKeyResponses.approved", "customApiKeyResponses.rejected",
 	"projects.$WORKTREE.hasTrustDialogAccepted", "projects.$WORKTREE.hasCompletedProjectOnboarding",
 	"projects.$WORKTREE.hasClaudeMdExternalIncludesApproved", "projects.$WORKTREE.hasClaudeMdExternalIncludesWarningShown",
+	"projects.$CHECKOUT.hasTrustDialogAccepted", "projects.$CHECKOUT.hasCompletedProjectOnboarding",
+	"projects.$CHECKOUT.hasClaudeMdExternalIncludesApproved", "projects.$CHECKOUT.hasClaudeMdExternalIncludesWarningShown",
 }
 
 // claudeStorage moves the login alone. Even when empty, it outranks CLAUDE_CONFIG_DIR.
