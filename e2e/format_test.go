@@ -11,7 +11,7 @@ import (
 
 func TestStoredFormatsStillOpen(t *testing.T) {
 	// A spare with only the key of the first release is discarded, and set up again.
-	testenv.OpenSample[session.Record](t, "session.json", "aheadKey")
+	testenv.OpenSample[session.Record](t, "session.json", "aheadKey", "aheadCopies")
 	testenv.OpenSample[session.Record](t, "session-removed.json")
 	testenv.OpenSample[api.RepoSettings](t, "settings.json")
 	testenv.OpenSample[schedule.Entry](t, "schedule.json")
