@@ -30,7 +30,7 @@ func (l *Launch) fromProject(ctx context.Context) (c Contribution, err error) {
 	s := l.Session
 	environ := l.activationVars()
 	if l.confined || s.Record.Rights().Checkout {
-		generation := fmt.Sprint(s.Record.SetupRuns, s.Record.Setup.State, s.Record.Rights().Sharing)
+		generation := fmt.Sprint(s.Record.SetupRuns, s.Record.Setup.State)
 		activation, err := l.project.Activate(environ, generation, func(script string) ([]byte, error) {
 			return l.runActivation(ctx, script, environ)
 		})

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
@@ -56,6 +57,8 @@ func (p *Policy) furnishHome(entries []homeEntry) (placeholders []Link, err erro
 		case wanted:
 		case old.Kind == copiedFile || old.Kind == fileLink:
 			err = errors.Join(err, withdraw(home, name))
+		case slices.ContainsFunc(entries, func(entry homeEntry) bool { return entry.covers(name) }):
+			// A link is about to take the place of its folder, as the checkout's does once a pull request is confirmed.
 		case linksTo(home, name, old.Target):
 			now[name] = old // An agent that is running may be using it.
 			if old.Kind == standInLink {

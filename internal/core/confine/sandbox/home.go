@@ -36,6 +36,11 @@ type homeEntry struct {
 	content []byte
 }
 
+// covers reports whether the entry leaves no room for another of that name.
+func (e homeEntry) covers(name string) bool {
+	return e.name == name || e.kind != openFolder && store.Within(e.name, name)
+}
+
 type entryKind string
 
 const (
@@ -126,10 +131,7 @@ func (p *Policy) mountEntry(v *view, mount Mount, hasMounts bool) (entry homeEnt
 func uppermost(entries []homeEntry) (kept []homeEntry) {
 	slices.SortStableFunc(entries, func(a, b homeEntry) int { return strings.Compare(a.name, b.name) })
 	for _, entry := range entries {
-		covers := func(above homeEntry) bool {
-			return above.name == entry.name || above.kind != openFolder && store.Within(above.name, entry.name)
-		}
-		if !slices.ContainsFunc(kept, covers) {
+		if !slices.ContainsFunc(kept, func(above homeEntry) bool { return above.covers(entry.name) }) {
 			kept = append(kept, entry)
 		}
 	}
