@@ -202,9 +202,13 @@ export class Window {
 
   async clearNotifications() {
     const center = await this.#notificationCenter();
-    const empty = (await center.locator(".notification-list-item").count()) === 0;
-    await center.locator(empty ? ".codicon-notifications-hide" : ".codicon-notifications-clear-all").click();
-    await center.waitFor({ state: "hidden" });
+    await eventually(async () => {
+      const empty = (await center.locator(".notification-list-item").count()) === 0;
+      const button = center.locator(empty ? ".codicon-notifications-hide" : ".codicon-notifications-clear-all");
+      // The last notification may go by itself meanwhile, which disables the button that clears them.
+      await button.click({ timeout: 3000 }).catch(() => {});
+      return center.isHidden();
+    });
   }
 
   async #notificationCenter() {
