@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/data/store"
 )
@@ -168,12 +166,7 @@ func commandClaude(r Request, plan *Plan) {
 			plan.add("--append-system-prompt-file", path)
 		}
 	}
-	if plan.Resumed {
-		plan.add("--resume", plan.Conversation)
-	} else {
-		plan.Conversation = uuid.NewString()
-		plan.add("--session-id", plan.Conversation)
-	}
+	plan.addConversation()
 	if !r.Headless && r.Prompt != "" {
 		if !strings.Contains(r.Prompt, " ") {
 			r.Prompt += " " // even after --, a word such as "update" runs that subcommand

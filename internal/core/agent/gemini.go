@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"tyba-sidecar/internal/core/data/store"
 )
 
@@ -125,10 +123,5 @@ func commandGemini(r Request, plan *Plan) {
 	if r.unattended() {
 		plan.add("--approval-mode", "yolo")
 	}
-	if plan.Resumed {
-		plan.add("--resume", plan.Conversation)
-	} else {
-		plan.Conversation = uuid.NewString()
-		plan.add("--session-id", plan.Conversation)
-	}
+	plan.addConversation()
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/input/config"
@@ -55,6 +57,17 @@ type Plan struct {
 }
 
 func (p *Plan) add(args ...string) { p.Argv = append(p.Argv, args...) }
+
+// addConversation names the conversation, for an agent that lets its caller
+// choose the id: the one to resume, or else a new one.
+func (p *Plan) addConversation() {
+	if p.Resumed {
+		p.add("--resume", p.Conversation)
+		return
+	}
+	p.Conversation = uuid.NewString()
+	p.add("--session-id", p.Conversation)
+}
 
 func (p *Plan) notice(format string, args ...any) {
 	p.Notices = append(p.Notices, fmt.Sprintf(format, args...))
