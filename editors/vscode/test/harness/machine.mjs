@@ -190,8 +190,11 @@ export class Machine {
     });
     context.setDefaultTimeout(patience);
     const page = await context.newPage();
-    await page.goto(`${this.#url}?${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${path}`);
-    return new Window(page);
+    const window = new Window(page);
+    const isWorkspace = path.endsWith(".code-workspace");
+    await page.goto(`${this.#url}?${isWorkspace ? "workspace" : "folder"}=${path}`);
+    if (isWorkspace) await window.loadFolders();
+    return window;
   }
 }
 

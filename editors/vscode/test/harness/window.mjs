@@ -66,6 +66,19 @@ export class Window {
     return form;
   }
 
+  /**
+   * Waits for a workspace's folders. In a browser that has not seen the workspace before, VS Code
+   * itself shows it empty about one time in three, and has the folders after a reload.
+   */
+  loadFolders() {
+    const folder = this.page.locator(".explorer-folders-view .monaco-list-row").first();
+    return eventually(async () => {
+      await this.page.locator(".monaco-workbench").waitFor();
+      if (await appears(folder, 8000)) return true;
+      await this.page.reload();
+    });
+  }
+
   /** Waits for the extension, and shows its views. */
   async showViews() {
     await this.statusBar.waitFor();
