@@ -28,12 +28,13 @@ var (
 // and the checkout, and the same in a plain worktree. After each step both sides
 // of the session must show what the plain one does. Of four seeds, two have an agent
 // that stays running, and two reach the replica through the shim, as macOS does.
+// Every third has so many refs that a reftable keeps them in a large table of their own.
 func TestOneGit(t *testing.T) {
 	t.Parallel()
 	for seed := *gitFirstSeed; seed < *gitFirstSeed+*gitSeeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			pair := newGitPair(t, seed%2 == 0, seed%4 >= 2)
+			pair := newGitPair(t, seed%2 == 0, seed%4 >= 2, seed%3 == 0)
 			random := rand.New(rand.NewPCG(seed, 0))
 			for step := range *gitSteps {
 				place, command := randomGit(random, step, pair.shown)
@@ -67,11 +68,15 @@ type gitPair struct {
 	history        []string
 }
 
-func newGitPair(t *testing.T, live, shim bool) *gitPair {
+func newGitPair(t *testing.T, live, shim, manyRefs bool) *gitPair {
 	p := &gitPair{t: t, session: testenv.NewUser(t), plain: testenv.NewUser(t)}
 	for _, u := range []*testenv.User{p.session, p.plain} {
 		u.Sh(atTime(0) + `mkdir d; for f in a b c d/e d/f; do seq 9 > $f; done; git add -A; git commit -qm first
 			git remote add origin /nowhere; git update-ref refs/remotes/origin/main HEAD; git config core.abbrev 12`)
+		if manyRefs {
+			u.Sh(`seq 1500 | sed 's,.*,create refs/remotes/origin/b& HEAD,' | git -c core.logAllRefUpdates=false update-ref --stdin
+				git pack-refs --all`)
+		}
 	}
 	if shim {
 		p.session.Env = append(p.session.Env, "TYBA_SIDECAR_GIT_SHIM=1")

@@ -21,6 +21,7 @@ import (
 func jobs() []workspace.Job {
 	return []workspace.Job{
 		&workspace.RefreshJob{},
+		&workspace.PackRefsJob{},
 		&run.SetupJob{},
 		&run.TeardownJob{},
 		&run.TerminalJob{},

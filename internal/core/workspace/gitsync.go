@@ -56,6 +56,9 @@ func (s *Session) noteSync(result replica.Result, err error) (replica.Result, er
 	if errors.Is(err, context.Canceled) {
 		return result, err
 	}
+	if result.ManyLooseRefs {
+		s.packRefs()
+	}
 	notices := result.Notices
 	if err != nil {
 		cause := fault.From(err)

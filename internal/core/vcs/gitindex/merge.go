@@ -1,11 +1,15 @@
 package gitindex
 
 import (
+	"bytes"
 	"fmt"
 	"iter"
 	"maps"
 	"path"
 	"slices"
+	"strconv"
+
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // Changes maps each path that changed to its entries, at every stage. A path
@@ -50,13 +54,34 @@ func pathOf(a, b []Entry) string {
 
 // Since lists how x differs from an earlier index. File times do not count.
 func (x *Index) Since(earlier *Index) Changes {
-	changes := Changes{}
+	changes, _ := x.Compare(earlier)
+	return changes
+}
+
+// Compare is Since that also lists the paths of which only the file times have changed.
+func (x *Index) Compare(earlier *Index) (changes, times Changes) {
+	changes, times = Changes{}, Changes{}
 	for was, is := range paired(earlier.Entries, x.Entries) {
 		if !slices.EqualFunc(was, is, Entry.same) {
 			changes[pathOf(was, is)] = is
+		} else if !bytes.Equal(was[0].stat, is[0].stat) {
+			times[is[0].Path] = is
 		}
 	}
-	return changes
+	return changes, times
+}
+
+// WithTimes returns x with other file times, for those entries that have not changed otherwise.
+// Without them git takes a file for edited, in the commands that do not look at its content.
+func (x *Index) WithTimes(times Changes) *Index {
+	result := *x
+	result.Entries = slices.Clone(x.Entries)
+	for i, entry := range x.Entries {
+		if stages := times[entry.Path]; stages != nil && stages[0].same(entry) {
+			result.Entries[i].stat = stages[0].stat
+		}
+	}
+	return &result
 }
 
 // With returns x after the changes. As with `git add`, a new file displaces
@@ -105,34 +130,35 @@ func (x *Index) Replacing(old *Index) *Index {
 		markFolders(stale, name)
 	}
 	result := &Index{idSize: x.idSize, Entries: slices.Clone(x.Entries), resolved: x.resolved}
-	c := &cursor{rest: old.trees}
+	c := &git.Reader{Rest: old.trees}
 	if len(old.trees) > 0 {
-		result.trees = c.copyTrees(nil, ".", x.idSize, stale)
+		result.trees = copyTrees(c, nil, ".", x.idSize, stale)
 	}
-	if c.short {
+	if c.Short {
 		result.trees = nil
 	}
 	return result
 }
 
 // copyTrees copies one cached tree and those beneath it, with the stale ones marked.
-func (c *cursor) copyTrees(out []byte, parent string, idSize int, stale map[string]bool) []byte {
-	name := c.until(0)
+func copyTrees(c *git.Reader, out []byte, parent string, idSize int, stale map[string]bool) []byte {
+	name := c.Until(0)
 	dir := path.Join(parent, name)
-	var entries, subtrees int
-	if _, err := fmt.Sscan(c.until('\n'), &entries, &subtrees); err != nil || len(dir) > 1<<12 || name == "" && out != nil {
-		c.short = true
+	entries, entriesErr := strconv.Atoi(c.Until(' '))
+	subtrees, subtreesErr := strconv.Atoi(c.Until('\n'))
+	if entriesErr != nil || subtreesErr != nil || len(dir) > 1<<12 || name == "" && out != nil {
+		c.Short = true
 	}
 	var id []byte
 	if entries >= 0 {
-		id = c.take(idSize)
+		id = c.Take(idSize)
 	}
 	if stale[dir] {
 		entries, id = -1, nil
 	}
 	out = append(fmt.Appendf(out, "%s\x00%d %d\n", name, entries, subtrees), id...)
-	for ; subtrees > 0 && !c.short; subtrees-- {
-		out = c.copyTrees(out, dir, idSize, stale)
+	for ; subtrees > 0 && !c.Short; subtrees-- {
+		out = copyTrees(c, out, dir, idSize, stale)
 	}
 	return out
 }

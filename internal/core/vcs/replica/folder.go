@@ -1,12 +1,12 @@
 package replica
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -234,20 +234,31 @@ func (f folder) takeLock(lock string) error {
 
 // replace gives a file new content if it still has the old, under git's lock.
 func (f folder) replace(name string, old, content []byte, modified time.Time) error {
+	_, err := f.replaceSeen(name, unsettled, old, content, modified)
+	return err
+}
+
+// replaceSeen is replace for a file that need not be read again while it looks
+// as it did. It returns the look of the new one.
+func (f folder) replaceSeen(name string, seen look, old, content []byte, modified time.Time) (placed look, err error) {
 	if err := f.draft(content, 0o666, modified); err != nil {
-		return err
+		return "", err
+	}
+	holdsOld := func() bool {
+		now := f.look(name)
+		if unchanged(seen, now) {
+			return true
+		}
+		found, err := f.read(name, largeFile)
+		seen = now
+		return err == nil && bytes.Equal(found, old)
 	}
 	// A large file is compared before the lock is taken, so that the lock is held only for a moment.
-	before := f.look(name)
-	holdsOld := func() bool {
-		now, err := f.read(name, largeFile)
-		return err == nil && slices.Equal(now, old)
-	}
 	if !holdsOld() {
-		return errRaced
+		return "", errRaced
 	}
-	return f.locked(name, func() error {
-		if !unchanged(before, f.look(name)) && !holdsOld() {
+	return f.look(draftName), f.locked(name, func() error {
+		if !holdsOld() {
 			return errRaced
 		}
 		return f.place(name)

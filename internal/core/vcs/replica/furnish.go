@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"context"
 	"errors"
 	"maps"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/data/store"
-	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
@@ -38,9 +36,9 @@ func (r Replica) placement() string {
 }
 
 // furnish keeps the replica's hooks, ignore list and view of the checkout current.
-func (p *pass) furnish(ctx context.Context) error {
+func (p *pass) furnish() error {
 	return errors.Join(
-		p.place(), p.linkGuests(), p.copyFiles(), p.showCheckouts(ctx), p.Tree.LinkModules(),
+		p.place(), p.linkGuests(), p.copyFiles(), p.showCheckouts(), p.Tree.LinkModules(),
 		p.followLines("info/exclude", &p.Furnished.Exclude), p.followLines("shallow", &p.Furnished.Shallow),
 	)
 }
@@ -175,7 +173,7 @@ func (r Replica) checkouts() []string {
 
 // showCheckouts tells git inside what the user's checkout has checked out. It then
 // lists the checkout among the worktrees, can read it, and refuses to take its branch.
-func (p *pass) showCheckouts(ctx context.Context) error {
+func (p *pass) showCheckouts() error {
 	if p.Tree.Untrusted {
 		return nil
 	}
@@ -185,13 +183,9 @@ func (p *pass) showCheckouts(ctx context.Context) error {
 		if now == "" || unchanged(p.Furnished.Checkouts[dir], now) {
 			continue
 		}
-		head := original.line("HEAD")
-		if p.out.reftable {
-			resolved, err := git.At(original.dir).Env("GIT_DIR="+original.dir).Resolve(ctx, "HEAD")
-			if err != nil || resolved.Commit == "" {
-				continue
-			}
-			head = resolved.String()
+		head := p.headIn(original)
+		if head == "" {
+			continue
 		}
 		files := map[string]string{"HEAD": head}
 		if dir != "." {

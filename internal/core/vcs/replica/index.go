@@ -13,47 +13,68 @@ import (
 type indexRead struct {
 	*gitindex.Index
 	changes  gitindex.Changes
+	times    gitindex.Changes // the paths of which only the file times have changed
 	file     []byte
 	whole    []byte // the same, unless the file is split or sparse
+	digest   string // of whole
 	look     look
 	modified time.Time
 }
 
+// readIndex loads the index if it has changed.
 func (s *side) readIndex(ctx context.Context, idSize int) error {
-	if unchanged(s.seen.Index.Look, s.admin.look("index")) {
+	if s.index.look = s.admin.look("index"); unchanged(s.seen.Index.Look, s.index.look) {
 		return nil
 	}
-	return s.loadIndex(ctx, idSize)
+	if err := s.readIndexFile(); err != nil {
+		return err
+	} else if s.index.digest == s.seen.Index.Copy {
+		s.seen.Index.Look = s.index.look
+		return nil
+	}
+	return s.decodeIndexFile(ctx, idSize)
 }
 
-func (s *side) loadIndex(ctx context.Context, idSize int) (err error) {
-	x := &s.index
-	if x.Index != nil {
+// loadIndex loads the index whether or not it has changed.
+func (s *side) loadIndex(ctx context.Context, idSize int) error {
+	if s.index.Index != nil {
 		return nil
 	}
 	if err := s.readIndexFile(); err != nil {
 		return err
 	}
-	x.whole = x.file
+	return s.decodeIndexFile(ctx, idSize)
+}
+
+func (s *side) decodeIndexFile(ctx context.Context, idSize int) (err error) {
+	x := &s.index
 	x.Index, err = decodeIndex(x.whole, idSize)
 	if errors.Is(err, gitindex.ErrAbridged) {
 		if x.whole, err = s.expandIndex(ctx); err == nil {
+			x.digest = digest(x.whole)
 			x.Index, err = decodeIndex(x.whole, idSize)
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("%s/index: %w", s.admin.shown, err)
 	}
-	if digest(x.whole) == s.seen.Index.Copy {
-		return nil
+	return nil
+}
+
+// compareIndex works out how a loaded index has changed since the last pass.
+func (s *side) compareIndex(idSize int) {
+	x := &s.index
+	if x.Index == nil || x.digest == s.seen.Index.Copy {
+		return
 	}
 	earlier, err := decodeIndex(s.refs.snapshots.read(s.seen.Index.Copy), idSize)
 	if err != nil {
 		earlier = gitindex.Empty(idSize) // A damaged snapshot is a lost one.
 	}
-	x.changes = x.Since(earlier)
-	return nil
+	x.changes, x.times = x.Compare(earlier)
 }
+
+func (x *indexRead) touched() bool { return len(x.changes)+len(x.times) > 0 }
 
 func (s *side) readIndexFile() (err error) {
 	x := &s.index
@@ -62,6 +83,7 @@ func (s *side) readIndexFile() (err error) {
 		x.modified = info.ModTime()
 	}
 	x.file, err = s.admin.read("index", largeFile)
+	x.whole, x.digest = x.file, digest(x.file)
 	return err
 }
 
@@ -87,65 +109,19 @@ func (s *side) expandIndex(ctx context.Context) ([]byte, error) {
 	return s.admin.read(name, largeFile)
 }
 
-// joinIndexes gives both sides the changes of each. Where both changed one path,
-// the later wins, as it would with one index.
-func (p *pass) joinIndexes(ctx context.Context) error {
-	in, out := &p.in.index, &p.out.index
-	if len(in.changes) == 0 && len(out.changes) == 0 {
-		if out.Index != nil && out.SealNested(p.sealer()) {
-			return errors.Join(p.out.writeIndex(out.Index, out.modified), p.in.noteIndex())
-		}
-		return errors.Join(p.out.noteIndex(), p.in.noteIndex())
-	}
-	before := len(in.changes) + len(out.changes)
-	if err := errors.Join(p.in.loadIndex(ctx, p.idSize()), p.out.loadIndex(ctx, p.idSize())); err != nil {
-		return err
-	}
-	if len(in.changes)+len(out.changes) != before {
-		return errRaced // One changed after the objects were copied.
-	}
-	// Git trusts a file's recorded time only if that is older than the index, so the index keeps its own time.
-	earlier, later := in, out
-	if len(out.changes) == 0 || len(in.changes) > 0 && in.modified.After(out.modified) {
-		earlier, later = out, in
-	}
-	joined, modified := later.Index, later.modified
-	if len(earlier.changes) > 0 {
-		joined, modified = earlier.With(later.changes), earlier.modified
-	}
-	// The inside goes first: until the outside has them too, its own changes must not count as carried.
-	unnoted := p.Inner.Index
-	if err := p.in.takeIndex(joined, modified, func(string) bool { return false }); err != nil {
-		return err
-	}
-	err := p.out.takeIndex(joined, modified, p.sealer())
-	if err != nil && len(in.changes) > 0 {
-		p.Inner.Index = unnoted
-	}
-	return err
-}
-
-// takeIndex writes the joined index, if the side's own differs from it.
-func (s *side) takeIndex(joined *gitindex.Index, modified time.Time, sealed func(path string) bool) error {
-	if len(joined.Since(s.index.Index)) == 0 && s.index.file != nil {
-		if s.index.SealNested(sealed) {
-			return s.writeIndex(s.index.Index, s.index.modified)
-		}
-		return s.noteIndex()
-	}
-	own := joined.Replacing(s.index.Index)
-	own.SealNested(sealed)
-	return s.writeIndex(own, modified)
-}
-
 func (s *side) writeIndex(index *gitindex.Index, modified time.Time) error {
 	content := index.Encode()
-	if err := s.admin.replace("index", s.index.file, content, modified); err != nil {
+	return s.placeIndex(content, digest(content), modified)
+}
+
+// placeIndex replaces the index, unless git has done so since it was read.
+func (s *side) placeIndex(content []byte, sum string, modified time.Time) error {
+	placed, err := s.admin.replaceSeen("index", s.index.look, s.index.file, content, modified)
+	if err != nil {
 		return err
 	}
-	// Git may have written it again already, so only the content can vouch for it.
-	s.index.whole, s.index.look = content, unsettled
-	return s.noteIndex()
+	s.index.whole, s.index.digest, s.index.look = content, sum, placed
+	return s.keepIndex()
 }
 
 // noteIndex records the index, if it was loaded, as carried.
@@ -153,7 +129,11 @@ func (s *side) noteIndex() error {
 	if s.index.Index == nil {
 		return nil
 	}
-	name, err := s.refs.snapshots.keep(s.index.whole)
+	return s.keepIndex()
+}
+
+func (s *side) keepIndex() error {
+	name, err := s.refs.snapshots.keepAs(s.index.digest, s.index.whole)
 	if err == nil {
 		s.seen.Index = snapshot{Look: s.index.look, Copy: name}
 	}

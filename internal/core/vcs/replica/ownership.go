@@ -153,11 +153,7 @@ func (p *pass) inUseElsewhere(ctx context.Context, ref string) bool {
 
 // followUser is noteUsersSwitch for a worktree that has no replica, and so no record of the refs.
 func (r Replica) followUser(ctx context.Context, st *state) (head string, err error) {
-	head = realFolder(r.Tree.Admin()).line("HEAD")
-	if r.Tree.Repo.UsesReftable() {
-		ref, _ := r.Tree.Git().Line(ctx, "symbolic-ref", "-q", "HEAD") // It fails if HEAD is detached.
-		head = git.Symbolic + ref
-	}
+	head = r.headIn(realFolder(r.Tree.Admin()))
 	ref := branchOf(head)
 	if _, owned := st.Owned[ref]; ref == "" || owned {
 		return head, nil

@@ -64,7 +64,7 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	// Git inside needs its furnishings to hand out objects.
-	if err := p.furnish(ctx); err != nil {
+	if err := p.furnish(); err != nil {
 		return err
 	}
 	if err := p.read(ctx); err != nil {
@@ -86,7 +86,11 @@ func (p *pass) run(ctx context.Context) error {
 }
 
 func (p *pass) read(ctx context.Context) error {
-	return errors.Join(p.in.read(ctx, []string{"refs"}, p.idSize()), p.out.read(ctx, mirrored, p.idSize()))
+	err := errors.Join(p.in.read(ctx, []string{"refs"}, p.idSize()), p.out.read(ctx, mirrored, p.idSize()))
+	if err == nil {
+		p.compareIndexes()
+	}
+	return err
 }
 
 // runInSpare carries only the index, and a detached HEAD inward. The rest waits

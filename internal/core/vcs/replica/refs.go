@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"context"
 	"io"
 	"iter"
 	"maps"
@@ -165,26 +164,11 @@ func isRefValue(value string) bool {
 	return git.IsID(value) || symbolic && git.IsRefName(target)
 }
 
-// readReftable asks git for all the refs, whenever one has moved.
-func (t *refTable) readReftable(ctx context.Context, g git.Git) error {
-	now := t.dir.look("reftable/tables.list")
-	if unchanged(t.Packed.Look, now) {
-		return t.take(nil, t.Loose, nil, now)
-	}
-	refs, err := g.Refs(ctx, mirrored...)
-	if err != nil {
-		return err
-	}
-	packed := editPacked(nil, nil, refs)
-	maps.DeleteFunc(refs, func(_, value string) bool { return git.IsID(value) })
-	return t.take(nil, refs, packed, now)
-}
-
 // take replaces what was seen, and works out what has moved. Packed is nil if that file has not changed.
 func (t *refTable) take(folders map[string]look, loose git.Refs, packed []byte, packedLook look) error {
 	earlier := git.Refs{}
 	for ref, value := range loose {
-		if t.Loose[ref] != value {
+		if t.Loose[ref] != value && !t.first {
 			earlier[ref] = t.stored(ref)
 		}
 	}
@@ -201,8 +185,11 @@ func (t *refTable) take(folders map[string]look, loose git.Refs, packed []byte, 
 		}
 		if old != t.Packed.Copy && !t.first {
 			comparePacked(t.snapshots.read(old), packed, func(ref, was, is string) {
-				if t.Loose[ref] == "" && git.IsRefName(ref) && (is == "" || git.IsID(is)) {
-					earlier[ref], repacked[ref] = was, is
+				if !git.IsRefName(ref) || is != "" && !git.IsID(is) {
+					return
+				}
+				if repacked[ref] = is; t.Loose[ref] == "" {
+					earlier[ref] = was
 				}
 			})
 		}

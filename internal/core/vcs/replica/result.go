@@ -21,8 +21,13 @@ type Result struct {
 	Others  []string // the tips of any other refs, such as notes
 	Stuck   []string // refs whose objects could not come out
 
+	// ManyLooseRefs says that the repository has so many unpacked refs that each pass is slow.
+	ManyLooseRefs bool
+
 	Notices []string
 }
+
+const manyLooseRefs = 300
 
 // Loose labels the commits that only the sandbox names, for Worktree.Rescue.
 func (r Result) Loose() map[string]string {
@@ -40,6 +45,7 @@ func short(ref string) string { return strings.TrimPrefix(ref, git.Heads) }
 
 func (r Replica) result(st state, current string) Result {
 	result := Result{Branch: short(current), Stashes: st.Stashes, Tags: git.Refs{}}
+	result.ManyLooseRefs = len(st.Outer.Refs.Loose) > manyLooseRefs && !r.Tree.Repo.UsesReftable()
 	notice := func(format string, args ...any) {
 		result.Notices = append(result.Notices, fmt.Sprintf(format, args...))
 	}

@@ -12,7 +12,6 @@ import (
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
-	"tyba-sidecar/internal/core/vcs/gitindex"
 )
 
 // lockReason keeps git inside from pruning or removing the worktree.
@@ -52,7 +51,7 @@ func (r Replica) seed(ctx context.Context, lock *os.File) error {
 func (p *pass) fill(ctx context.Context) error {
 	configured := make(chan error, 1)
 	go func() { configured <- p.fillConfig(ctx) }() // It waits for git, and the rest does not.
-	err := p.out.readFirstRefs(ctx)
+	err := p.out.readFirstRefs()
 	if err = errors.Join(err, <-configured); err != nil {
 		return err
 	}
@@ -70,7 +69,7 @@ func (p *pass) fill(ctx context.Context) error {
 	)
 	p.Inner.Head, p.Outer.Head = p.out.head, p.out.head
 	if err != nil || !p.Tree.Untrusted {
-		return errors.Join(err, p.fillIndex())
+		return err
 	}
 	tips := []string{p.out.commit()}
 	for ref := range p.Owned {
@@ -79,9 +78,9 @@ func (p *pass) fill(ctx context.Context) error {
 	return p.packInto(ctx, p.in.common, slices.DeleteFunc(tips, func(id string) bool { return !git.IsID(id) }), nil)
 }
 
-func (s *side) readFirstRefs(ctx context.Context) error {
+func (s *side) readFirstRefs() error {
 	s.refs.first, s.operation = true, map[string]string{}
-	return s.readRefs(ctx, mirrored)
+	return s.readRefs(mirrored)
 }
 
 func (p *pass) fillConfig(ctx context.Context) (err error) {
@@ -108,22 +107,5 @@ func (p *pass) fillRefs() error {
 			set(&p.Inner.Refs.Loose, ref, value)
 		}
 	}
-	return err
-}
-
-// fillIndex copies the real index as it is, which is quicker than to join it with
-// an empty one. It leaves to the first pass one that must differ inside.
-func (p *pass) fillIndex() error {
-	if err := p.out.readIndexFile(); err != nil {
-		return err
-	}
-	x := p.out.index
-	index, err := decodeIndex(x.file, p.idSize())
-	if err != nil || x.file == nil || slices.ContainsFunc(index.Entries, gitindex.Entry.Nested) {
-		return nil
-	}
-	name, err := p.snapshots().keep(x.file)
-	err = errors.Join(err, p.in.admin.write("index", x.file, 0o666, x.modified))
-	p.Inner.Index, p.Outer.Index = snapshot{p.in.admin.look("index"), name}, snapshot{x.look, name}
 	return err
 }

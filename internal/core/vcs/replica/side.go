@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/reftable"
 )
 
 // side is the replica or the real git directory, as one pass has read it.
@@ -31,15 +32,17 @@ type side struct {
 func (s *side) read(ctx context.Context, tops []string, idSize int) error {
 	s.readReflog()
 	s.operation = s.readOperation()
-	if err := s.readRefs(ctx, tops); err != nil {
+	if err := s.readRefs(tops); err != nil {
 		return err
 	}
 	return s.readIndex(ctx, idSize)
 }
 
-func (s *side) readRefs(ctx context.Context, tops []string) (err error) {
+func (s *side) readRefs(tops []string) (err error) {
 	if s.reftable {
-		err = errors.Join(s.readRootRefs(ctx), s.refs.readReftable(ctx, s.git))
+		if err = errors.Join(s.readRootRefs(), s.refs.readReftable()); absent(err) {
+			return errRaced // Git has merged tables meanwhile.
+		}
 	} else {
 		s.head = s.admin.line("HEAD")
 		err = s.refs.readFiles(tops)
@@ -51,6 +54,15 @@ func (s *side) readRefs(ctx context.Context, tops []string) (err error) {
 		return errors.New("HEAD names neither a branch nor a commit in " + s.admin.shown)
 	}
 	return nil
+}
+
+// headIn returns the text of HEAD in a real git directory. It is empty if that cannot be read just now.
+func (r Replica) headIn(dir folder) string {
+	if !r.Tree.Repo.UsesReftable() {
+		return dir.line("HEAD")
+	}
+	refs, _ := reftable.Read(dir.dir)
+	return refs["HEAD"]
 }
 
 // branchOf returns the full name of the branch that the text of a HEAD names, if it names one.
@@ -91,31 +103,13 @@ func (s *side) setHead(ctx context.Context, head, reason string) (err error) {
 }
 
 // readRootRefs reads HEAD and the refs of an operation, which a reftable holds in place of files.
-func (s *side) readRootRefs(ctx context.Context) error {
-	now := s.admin.look("reftable/tables.list")
-	if !unchanged(s.seen.Roots.Look, now) {
-		refs, err := s.git.Refs(ctx, "--include-root-refs", "*HEAD", "AUTO_MERGE", "MERGE_AUTOSTASH", "BISECT_EXPECTED_REV",
-			"refs/bisect", "refs/rewritten")
-		if err == nil && refs["HEAD"] == "" { // Git lists no branch that has no commit yet.
-			refs["HEAD"], err = s.git.Line(ctx, "symbolic-ref", "HEAD")
-			refs["HEAD"] = git.Symbolic + refs["HEAD"]
-		}
-		if err != nil {
-			return err
-		}
-		s.seen.Roots = roots{now, refs}
-	}
-	s.head = s.seen.Roots.Refs["HEAD"]
-	for name, id := range s.seen.Roots.Refs {
-		if isOperationRef(name) {
+func (s *side) readRootRefs() error {
+	refs, err := reftable.Read(s.admin.dir)
+	s.head = refs["HEAD"]
+	for name, id := range refs {
+		if isOperationRef(name) && !strings.HasPrefix(name, "refs/worktree/") && id != "" {
 			s.operation[name] = id + "\n"
 		}
 	}
-	return nil
-}
-
-// roots is what git last listed of a worktree's own reftable.
-type roots struct {
-	Look look     `json:"look"`
-	Refs git.Refs `json:"refs"`
+	return err
 }

@@ -57,7 +57,6 @@ type seen struct {
 	Upstreams map[string]string `json:"upstreams,omitzero"` // the settings of branches
 	Config    string            `json:"config,omitzero"`    // a digest of the replica's file of those
 	Reflog    position          `json:"reflog"`
-	Roots     roots             `json:"roots,omitzero"`
 }
 
 // snapshot is a file that is too large for the record, and is copied beside it.
@@ -106,10 +105,14 @@ func digest(content []byte) string { return fmt.Sprintf("%.12x", sha256.Sum256(c
 func (s snapshots) path(name string) string { return filepath.Join(string(s), name) }
 
 func (s snapshots) keep(content []byte) (name string, err error) {
+	return s.keepAs(digest(content), content)
+}
+
+// keepAs is keep for content whose digest is known.
+func (s snapshots) keepAs(name string, content []byte) (string, error) {
 	if len(content) == 0 {
 		return "", nil
 	}
-	name = digest(content)
 	if info, err := os.Stat(s.path(name)); err == nil && info.Size() == int64(len(content)) {
 		return name, nil
 	}
