@@ -184,3 +184,8 @@ func diskUse(dirs []string) (megabytes int64) {
 	}
 	return blocks * 512 >> 20
 }
+
+func (u user) worktrees() []string {
+	paths, _ := filepath.Glob(filepath.Join(u.Home, "tyba-worktrees/*/*"))
+	return paths
+}

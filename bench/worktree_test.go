@@ -47,11 +47,11 @@ func TestLargeRepository(t *testing.T) {
 	u.Sh("for n in 1 2 3 4 5; do tyba-sidecar new burst --no-agent; done")
 	u.tyba("new", "twentieth", "--no-agent")
 	u.tyba("remove", "twentieth")
-	for len(u.data("worktrees/*/*")) > 20 {
+	for len(u.worktrees()) > 20 {
 		u.tyba("remove", u.Sh("tyba-sidecar list | awk '/^burst/ { name = $1 } END { print name }'"))
 	}
 	u.quiet()
-	loop := append([]string{"sh", "-ec", `for dir; do git -C "$dir" status --porcelain; done`, "sh"}, u.data("worktrees/*/*")...)
+	loop := append([]string{"sh", "-ec", `for dir; do git -C "$dir" status --porcelain; done`, "sh"}, u.worktrees()...)
 	status := medians(5, func(string) time.Duration { return u.time(loop...) }, func(string) time.Duration { return u.tyba("list", "--status") })
 	compare(fmt.Sprintf("`list --status`, %d such worktrees", len(loop)-4), status[1], "a loop of `git status`", status[0])
 

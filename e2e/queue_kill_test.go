@@ -58,5 +58,5 @@ func TestAKilledQueueLandsNothingUnchecked(t *testing.T) {
 	t.Logf("%d kills landed inside a queue, and %d commits on the target", kills, landings)
 	u.Sh(`tyba-sidecar merge a b --check "$1" || true; git merge-base --is-ancestor tyba/a main; git merge-base --is-ancestor tyba/b main; test ! -e poison`, check)
 	audit(u)
-	testenv.Equal(t, "the worktrees that are left", len(matches(dataOf(u, "worktrees/*/*"))), 3)
+	testenv.Equal(t, "the worktrees that are left", len(worktreesOf(u)), 3)
 }

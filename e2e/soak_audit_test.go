@@ -28,6 +28,9 @@ func dataOf(u *testenv.User, name ...string) string {
 	return filepath.Join(u.Home, ".local/share/tyba-sidecar", filepath.Join(name...))
 }
 
+// worktreesOf lists the folders of the user's worktrees.
+func worktreesOf(u *testenv.User) []string { return matches(u.Home + "/tyba-worktrees/*/*") }
+
 func matches(pattern string) []string {
 	paths, _ := filepath.Glob(pattern)
 	return paths
@@ -68,7 +71,7 @@ func audit(u *testenv.User) {
 		"names":     baseNames(matches(dataOf(u, "repos/*/names/*"))),
 		"ports":     baseNames(matches(dataOf(u, "ports/*"))),
 		"folders":   baseNames(matches(dataOf(u, "sessions/*"))),
-		"worktrees": baseNames(matches(dataOf(u, "worktrees/*/*"))),
+		"worktrees": baseNames(worktreesOf(u)),
 		"git dirs":  baseNames(matches(u.Repo + "/.git/worktrees/*")),
 		"branches":  strings.Fields(u.Sh(`git for-each-ref --format='%(refname:lstrip=2)' refs/heads/tyba`)),
 		"steps":     matches(dataOf(u, "repos/*/pending/*")),

@@ -85,7 +85,7 @@ func TestOneOfSeveralProcessesClaimsTheSpare(t *testing.T) {
 	u.Sh("tyba-sidecar warm")
 	inode := u.Sh("stat -c %i ../.local/share/tyba-sidecar/repos/*/spares/*/tree/file")
 	u.Sh(`for n in 1 2 3 4 5 6; do tyba-sidecar new --no-agent >/dev/null & pids="$pids $!"; done; for pid in $pids; do wait $pid; done`)
-	inodes := strings.Fields(u.Sh("stat -c %i ../.local/share/tyba-sidecar/worktrees/*/*/file"))
+	inodes := strings.Fields(u.Sh("stat -c %i ../tyba-worktrees/*/*/file"))
 	if len(inodes) != 6 || strings.Count(" "+strings.Join(inodes, "  ")+" ", " "+inode+" ") != 1 {
 		t.Errorf("the spare's file is %s; the sessions have %v", inode, inodes)
 	}

@@ -140,7 +140,7 @@ func TestSessionsShareFilesAsPlainWorktreesDo(t *testing.T) {
 				u.setUp(fmt.Sprint("s", i), program+" install")
 				u.plain(program+" install", "true")
 			}
-			sessions, plain := size("~/.local/share/tyba-sidecar"), size("~/plain-* $(ls -d ~/.local/share/pnpm ~/.bun 2>/dev/null)")
+			sessions, plain := size("~/.local/share/tyba-sidecar ~/tyba-worktrees"), size("~/plain-* $(ls -d ~/.local/share/pnpm ~/.bun 2>/dev/null)")
 			t.Logf("six sessions take %.0f KiB, and six plain worktrees %.0f KiB", sessions, plain)
 			if sessions > 1.5*plain {
 				t.Error("the sessions take more than 1.5 times the disk")

@@ -103,7 +103,7 @@ func build(
 func register(r *workspace.Repo, record session.Record) (s *workspace.Session, err error) {
 	repoName := session.Stem(filepath.Base(r.Checkout()))
 	// With the id in it, no later session takes the path of one that may be restored.
-	record.Path = r.Machine.File("worktrees", repoName+"-"+r.Git.Key()[:8], cmp.Or(record.Name, repoName)+"-"+record.ID)
+	record.Path = filepath.Join(r.Machine.NewWorktreePlace(), repoName+"-"+r.Git.Key()[:8], cmp.Or(record.Name, repoName)+"-"+record.ID)
 	if record.Port, err = r.Machine.Ports().Lease(r.Sessions.Folder(record.ID), 0); err != nil {
 		return nil, err
 	}

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -98,12 +99,10 @@ func rebuildRemoved(ctx context.Context, r *workspace.Repo) {
 // worktreeOf finds a session's worktree by the id in its name. If there is none,
 // it returns a path at which there is nothing.
 func worktreeOf(m *workspace.Machine, id string) string {
-	repos, _ := store.Names(m.File("worktrees"))
-	for _, repo := range repos {
-		names, _ := store.Names(m.File("worktrees", repo))
-		if i := slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, "-"+id) }); i >= 0 {
-			return m.File("worktrees", repo, names[i])
+	for _, place := range m.WorktreePlaces() {
+		if found, _ := fs.Glob(os.DirFS(place), "*/*-"+id); len(found) > 0 { // The pattern is valid.
+			return filepath.Join(place, found[0])
 		}
 	}
-	return m.File("worktrees", "lost", "lost-"+id)
+	return filepath.Join(m.NewWorktreePlace(), "lost", "lost-"+id)
 }

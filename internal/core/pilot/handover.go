@@ -38,9 +38,9 @@ func (p *Pilot) handOverImage(typed []byte) []byte {
 	pasted := strings.TrimSuffix(strings.TrimPrefix(string(typed), ansi.BracketedPasteStart), ansi.BracketedPasteEnd)
 	pasted = strings.TrimSpace(pasted)
 	path := pathIn(pasted, p.session.Machine.Home)
-	// In the data folder lie the places that an agent can write, where a link could lead to any of the user's files.
+	// In the product's folders lie the places that an agent can write, where a link could lead to any of the user's files.
 	if !filepath.IsAbs(path) || !isImage(path) || !isImage(store.Real(path)) ||
-		store.Within(p.session.Machine.Data, path) || store.Within(p.session.Machine.Data, store.Real(filepath.Dir(path))) {
+		p.session.Machine.Keeps(path) || p.session.Machine.Keeps(store.Real(filepath.Dir(path))) {
 		return typed
 	}
 	content, err := store.ReadRegular(os.OpenFile, path, maxImage)

@@ -24,6 +24,7 @@ import (
 type Machine struct {
 	Home         string
 	Data         string // the data folder, free of symbolic links
+	Worktrees    string // where new worktrees belong, free of symbolic links
 	SettingsFile string // the user's config.toml
 
 	// Settings reads the user's settings, once.
@@ -37,7 +38,9 @@ type Machine struct {
 // Locate finds the user's folders. Waits for a lock end with request.
 func Locate(request context.Context) (*Machine, error) {
 	folders, err := store.Locate()
-	m := &Machine{Home: folders.Home, Data: folders.Data, SettingsFile: folders.Settings, request: request}
+	m := &Machine{
+		Home: folders.Home, Data: folders.Data, Worktrees: folders.Worktrees, SettingsFile: folders.Settings, request: request,
+	}
 	m.Settings = sync.OnceValues(func() (config.User, error) { return config.LoadUser(m.SettingsFile, m.Home) })
 	m.User = sync.OnceValue(func() *env.User {
 		refresh := func() { m.Report("refreshing the login environment", host.Spawn(&RefreshJob{})) }
@@ -49,6 +52,23 @@ func Locate(request context.Context) (*Machine, error) {
 // File names a place in the data folder.
 func (m *Machine) File(name ...string) string {
 	return filepath.Join(append([]string{m.Data}, name...)...)
+}
+
+// WorktreePlaces are the folders that may hold worktrees, in a folder for each repository.
+func (m *Machine) WorktreePlaces() []string { return []string{m.Worktrees, m.File("worktrees")} }
+
+// NewWorktreePlace is the folder for the next worktree. One comes from a spare and goes to the
+// trash by a rename, so it stays in the data folder if no rename leads from there to Worktrees.
+func (m *Machine) NewWorktreePlace() string {
+	if store.CanRename(m.Data, m.Worktrees) {
+		return m.Worktrees
+	}
+	return m.File("worktrees")
+}
+
+// Keeps reports whether a clean path lies in one of the product's own folders, which hold all that an agent can write.
+func (m *Machine) Keeps(path string) bool {
+	return store.WithinAny([]string{m.Data, m.Worktrees}, path)
 }
 
 func (m *Machine) loginCache() string { return m.File("login.json") }
@@ -82,8 +102,8 @@ func (m *Machine) LookUp(id string) (session.Record, error) {
 // Owner returns the session whose worktree holds a link-free path.
 func (m *Machine) Owner(path string) (session.Record, bool) {
 	// A shell that was in a worktree when it was removed is now in its session's folder.
-	for top, depth := range map[string]int{"worktrees": 1, "sessions": 0} {
-		rest, inside := strings.CutPrefix(path, m.File(top)+"/")
+	for top, depth := range map[string]int{m.Worktrees: 1, m.File("worktrees"): 1, m.File("sessions"): 0} {
+		rest, inside := strings.CutPrefix(path, top+"/")
 		parts := strings.Split(rest, "/")
 		if !inside || len(parts) <= depth {
 			continue

@@ -25,14 +25,15 @@ func (s *Session) Policy(grant sandbox.Grant) *sandbox.Policy {
 
 func (s *Session) layout(grant sandbox.Grant) sandbox.Layout {
 	layout := sandbox.Layout{
-		Home:     s.Machine.Home,
-		Data:     s.Machine.Data,
-		Settings: s.Machine.SettingsFile,
-		Worktree: s.Record.Path,
-		Checkout: s.VisibleCheckout(),
-		Private:  s.Folder.Private(),
-		Cache:    s.Cache(),
-		Grant:    grant,
+		Home:      s.Machine.Home,
+		Data:      s.Machine.Data,
+		Worktrees: s.Machine.Worktrees,
+		Settings:  s.Machine.SettingsFile,
+		Worktree:  s.Record.Path,
+		Checkout:  s.VisibleCheckout(),
+		Private:   s.Folder.Private(),
+		Cache:     s.Cache(),
+		Grant:     grant,
 	}
 	if layout.Checkout == "" && s.Repo.Checkout() != s.Repo.Git.CommonDir {
 		layout.HiddenCheckout = s.Repo.Checkout()

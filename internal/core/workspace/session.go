@@ -97,6 +97,7 @@ func (r *Repo) Session(record session.Record) (*Session, error) {
 		ID:           record.ID,
 		Path:         record.Path,
 		Dir:          string(s.Folder),
+		Places:       r.Machine.WorktreePlaces(),
 		RegistryLock: r.File("worktrees.lock"),
 		SearchPath:   func() string { return r.FilterPath(config) },
 	}

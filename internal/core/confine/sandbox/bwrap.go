@@ -52,7 +52,7 @@ func (v *view) sealRoot() []string {
 }
 
 func (p *Policy) bwrapArgv(v *view) ([]string, error) {
-	bwrap, err := findBwrap(v.data, p.checkout())
+	bwrap, err := findBwrap(append([]string{p.checkout()}, v.own...)...)
 	if err != nil {
 		return nil, err
 	}

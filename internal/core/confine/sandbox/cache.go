@@ -82,7 +82,7 @@ func (p *Policy) placePnpmStore(v *view) (path string, links []Link, err error) 
 	at := v.locate(path)
 	switch r := covering(v.rules, at); {
 	case path == "" || v.crowded(at):
-	case r.source == "" && !store.Within(v.data, at):
+	case r.source == "" && !store.WithinAny(v.own, at):
 		return path, []Link{{Path: path, Target: p.pnpmStore(), Folder: true}}, nil
 	case r.access == write && !r.moved():
 		return path, nil, nil // The user's settings grant their own.

@@ -55,7 +55,7 @@ const (
 // inHome returns a path relative to the user's HOME, if it is one of the user's files there.
 func (p *Policy) inHome(path string) (name string, ok bool) {
 	l := p.layout
-	if path == l.Home || !store.Within(l.Home, path) || store.Within(l.Data, path) {
+	if path == l.Home || !store.Within(l.Home, path) || store.Within(l.Data, path) || store.Within(l.Worktrees, path) {
 		return "", false
 	}
 	return strings.TrimPrefix(path[len(l.Home):], "/"), true
@@ -121,7 +121,7 @@ func (p *Policy) mountEntry(v *view, mount Mount, hasMounts bool) (entry homeEnt
 	switch {
 	case mount.Open && r.access != write:
 		entry.kind = openFolder
-	case r.access == write && store.Within(v.data, r.source):
+	case r.access == write && store.WithinAny(v.own, r.source):
 		entry.kind = standInLink
 	}
 	return entry, true

@@ -10,6 +10,7 @@ import (
 type Layout struct {
 	Home           string
 	Data           string // the product's data: hidden, wherever it lies
+	Worktrees      string // where the worktrees of other sessions lie, if not in Data: hidden too
 	Settings       string // the user's config.toml: never writable
 	Worktree       string // writable, but for its .git file
 	Checkout       string // readable; empty hides it

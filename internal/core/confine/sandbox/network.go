@@ -96,7 +96,7 @@ func (p *Policy) bwrapCall(within process.Enclosure, o Options) (b *bwrapCall, e
 		err = b.addNameserver()
 	}
 	if err == nil && (o.Network != nil || o.Beside != nil) {
-		err = b.join(o, []string{p.layout.Data, p.checkout()})
+		err = b.join(o, []string{p.layout.Data, p.layout.Worktrees, p.checkout()})
 	}
 	if err != nil {
 		b.release()

@@ -36,6 +36,7 @@ func (p *Policy) rules() []rule {
 	rules := []rule{
 		{path: l.Home, access: scratch},
 		{path: l.Data, access: hidden},
+		{path: l.Worktrees, access: hidden},
 		{path: l.Worktree, access: write},
 		{path: filepath.Join(l.Worktree, ".git"), access: guarded},
 		{path: l.GitDir, access: guarded},
@@ -99,6 +100,10 @@ func (p *Policy) prepare() error {
 			WithHint("run `git worktree repair` in the checkout, or remove the session")
 	}
 	err := errors.Join(store.MakeDir(p.tmp()), store.MakeDir(p.sessionHome()), store.MakeDir(p.layout.Cache))
+	// Only a folder that exists can be covered, and a later session's worktree must not appear in a granted one.
+	if place := p.layout.Worktrees; place != "" && !store.Exists(place) && p.Visible(filepath.Dir(place)) {
+		_ = store.MakeDir(place) // Where it cannot be made, no worktree is put.
+	}
 	if err == nil && len(p.settingsRules()) > 0 {
 		err = store.MakeDir(filepath.Dir(p.layout.Settings))
 	}

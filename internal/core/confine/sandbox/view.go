@@ -15,14 +15,14 @@ import (
 // so nothing has a second name under which a rule would miss it.
 type view struct {
 	machine machine
-	data    string
+	own     []string          // the product's data and worktrees, free of links
 	rules   []rule            // free of links, parents first; source is set unless nothing shows
 	links   map[string]string // path to target
 }
 
 func (p *Policy) newView(system []rule) *view {
 	v := &view{machine: machine{}, links: map[string]string{}}
-	v.data = v.machine.follow(p.layout.Data).end
+	v.own = []string{v.machine.follow(p.layout.Data).end, p.layout.Worktrees}
 	rules := slices.DeleteFunc(append(system, p.rules()...), func(r rule) bool { return !filepath.IsAbs(r.path) })
 
 	// A command or a repository can make links in these, to anywhere.
@@ -142,7 +142,7 @@ func (v *view) private(path string) bool {
 	if r.source == "" {
 		return r.access == scratch
 	}
-	return r.access == write && r.path != path && store.Within(v.data, r.source)
+	return r.access == write && r.path != path && store.WithinAny(v.own, r.source)
 }
 
 // furnishings returns the links and files for the stage to make.

@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-const worktree = ".local/share/tyba-sidecar/worktrees/app/fix"
+const worktree = "tyba-worktrees/app/fix"
 
 // newHome makes a HOME that holds executable files, and links written as
 // "name -> target", where ~ stands for that HOME.

@@ -30,7 +30,7 @@ var keyFolders = []string{".ssh", ".gnupg", ".aws"}
 // A view collects read-only mounts, as few as will do.
 type view struct {
 	home, realHome string
-	data           string            // the product's data, which holds all that a sandbox writes
+	own            []string          // the product's data and worktrees, which hold all that a sandbox writes
 	resolved       map[string]string // remembers resolve
 	mounts         []sandbox.Mount
 	pnpmStore      string // as the user's settings name it
@@ -38,7 +38,7 @@ type view struct {
 
 func newView(home string) *view {
 	folders, _ := store.Locate() // a launch has got this far only if it succeeds
-	v := &view{home: home, data: folders.Data, resolved: map[string]string{"/": "/"}}
+	v := &view{home: home, own: []string{folders.Data, folders.Worktrees}, resolved: map[string]string{"/": "/"}}
 	v.realHome = v.resolve(home)
 	return v
 }
@@ -52,7 +52,7 @@ func (v *view) resolve(path string) string {
 	v.resolved[path] = "" // which also ends a loop of links
 	parent := v.resolve(filepath.Dir(path))
 	found := filepath.Join(parent, filepath.Base(path))
-	if parent == "" || store.Within(v.data, found) {
+	if parent == "" || store.WithinAny(v.own, found) {
 		return ""
 	}
 	if target, err := os.Readlink(found); err == nil {
@@ -80,7 +80,8 @@ func (v *view) tooMuch(path string) bool {
 			return true
 		}
 	}
-	return store.Within(path, v.data) || filepath.Dir(path) == "/run/user"
+	holdsOwn := slices.ContainsFunc(v.own, func(dir string) bool { return store.Within(path, dir) })
+	return holdsOwn || filepath.Dir(path) == "/run/user"
 }
 
 // show mounts what is at path, if that is needed and safe. The sandbox makes

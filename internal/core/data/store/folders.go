@@ -7,19 +7,24 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"tyba-sidecar/internal/core/fault"
 )
 
-const product = "tyba-sidecar"
+const product, defaultData = "tyba-sidecar", ".local/share"
 
 // Folders locates the user's home, their settings and the product's data.
 type Folders struct {
 	Home     string
 	Settings string // the user's config.toml
 	Data     string // free of symbolic links
+	// Worktrees is where new worktrees belong, free of symbolic links. It lies in Data only if the user has chosen that.
+	Worktrees string
 }
 
 // Locate applies the XDG rules, on macOS too. It creates nothing.
@@ -34,11 +39,17 @@ func Locate() (Folders, error) {
 		}
 		return filepath.Join(home, fallback, product)
 	}
-	return Folders{
+	folders := Folders{
 		Home:     filepath.Clean(home),
 		Settings: filepath.Join(xdg("XDG_CONFIG_HOME", ".config"), "config.toml"),
-		Data:     Real(xdg("XDG_DATA_HOME", ".local/share")),
-	}, nil
+		Data:     Real(xdg("XDG_DATA_HOME", defaultData)),
+	}
+	folders.Worktrees = filepath.Join(folders.Data, "worktrees")
+	// Many programs refuse a file whose path has a hidden folder in it, as the default data folder's does.
+	if chosen := os.Getenv("XDG_DATA_HOME"); !filepath.IsAbs(chosen) || Real(chosen) == Real(filepath.Join(home, defaultData)) {
+		folders.Worktrees = Real(filepath.Join(home, "tyba-worktrees"))
+	}
+	return folders, nil
 }
 
 // Real resolves the symbolic links in as much of an absolute path as exists.
@@ -64,6 +75,26 @@ func Under(dir, path string) string {
 func Within(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
 	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// WithinAny reports whether the clean path is one of dirs, or lies beneath one.
+func WithinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
+}
+
+// CanRename reports whether a rename can carry a file from one folder into another, or into
+// the folder above if that is yet to be made.
+func CanRename(from, to string) bool {
+	if !Exists(to) {
+		to = filepath.Dir(to)
+	}
+	var source, target unix.Stat_t
+	if errors.Join(unix.Stat(from, &source), unix.Stat(to, &target), unix.Access(to, unix.W_OK)) != nil {
+		return false
+	}
+	// Two mounts of one file system share a device. Linux refuses to cross them before it looks for the file.
+	crossing := unix.Rename(filepath.Join(from, ".absent"), filepath.Join(to, ".absent"))
+	return source.Dev == target.Dev && target.Mode&unix.S_IFMT == unix.S_IFDIR && !errors.Is(crossing, unix.EXDEV)
 }
 
 // Exists reports whether anything, even a broken link, is at path.

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"path/filepath"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/store"
@@ -114,6 +113,4 @@ func (w Worktree) mergedTree(
 }
 
 // isSibling reports whether a checkout is the worktree of a session.
-func (w Worktree) isSibling(checkout string) bool {
-	return store.Within(filepath.Dir(filepath.Dir(w.Path)), checkout)
-}
+func (w Worktree) isSibling(checkout string) bool { return store.WithinAny(w.Places, checkout) }

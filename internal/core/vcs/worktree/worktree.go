@@ -25,6 +25,8 @@ type Worktree struct {
 	Path   string
 	Branch string
 	Dir    string // the session's folder
+	// Places are the folders beneath which the worktrees of all sessions lie.
+	Places []string
 	// SidePrefix begins the names of side branches, whatever becomes of Branch.
 	SidePrefix string
 	// Untrusted says that the worktree holds a stranger's code.
