@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -74,54 +73,4 @@ func approveHashes(ctx context.Context, r *workspace.Repo, source api.ReviewPara
 		}
 	}
 	return nil
-}
-
-// askApprovals shows each file that needs approval, and asks. One that changes
-// before the answer comes is shown again.
-func askApprovals(ctx context.Context, r *workspace.Repo, source api.ReviewParams, fullAccess bool) (declined bool, err error) {
-	settled := map[string]bool{}
-	for {
-		shown, err := review.Show(ctx, r, source)
-		if err != nil {
-			return false, err
-		}
-		next := slices.IndexFunc(shown.Files, func(file api.ReviewFile) bool {
-			return !settled[file.Path] && (file.State != api.FileApproved || fullAccess && file.Script)
-		})
-		if next < 0 {
-			return declined, nil
-		}
-		file := shown.Files[next]
-		printFile(os.Stderr, file)
-		params, approved, err := askAbout(ctx, file, fullAccess)
-		params.ReviewParams = source
-		if err == nil && approved {
-			_, err = review.Approve(ctx, r, params)
-		}
-		if fault.Is(err, fault.Changed) {
-			notify(err.Error())
-			continue
-		} else if err != nil {
-			return false, err
-		}
-		settled[file.Path], declined = true, declined || !approved
-	}
-}
-
-func askAbout(ctx context.Context, file api.ReviewFile, fullAccess bool) (params api.ApproveParams, approved bool, err error) {
-	params = api.ApproveParams{Path: file.Path, SHA256: file.SHA256}
-	switch {
-	case file.Problem != "":
-	case !file.Script:
-		approved, err = confirm(ctx, "Approve "+file.Path+"?")
-	case fullAccess:
-		params.FullAccess = true
-		approved, err = confirm(ctx, "Approve "+file.Path+" with full access, outside the sandbox?")
-	default:
-		var answer string
-		answer, err = ask(ctx, "Approve "+file.Path+"? [N]o, [y]es in the sandbox, or [full] access outside it:")
-		params.FullAccess = answer == "full"
-		approved = params.FullAccess || isYes(answer)
-	}
-	return params, approved, err
 }

@@ -19,8 +19,8 @@ func ask(ctx context.Context, question string) (string, error) {
 	discardTypeahead()
 	fmt.Fprint(os.Stderr, paint(os.Stderr, bold, text.Line(question)), " ")
 	answer, err := interruptibly(ctx, func() ([]byte, error) {
-		line := make([]byte, 4096)  // a terminal hands over one line at a time
-		n, _ := os.Stdin.Read(line) // the end of input is a refusal
+		line := make([]byte, 4096)  // A terminal hands over one line at a time.
+		n, _ := os.Stdin.Read(line) // The end of the input counts as a refusal.
 		return line[:n], nil
 	})
 	if !strings.HasSuffix(string(answer), "\n") {

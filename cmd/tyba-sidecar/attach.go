@@ -1,16 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/traffic"
 	"tyba-sidecar/internal/core/tty/terminal"
@@ -48,34 +45,8 @@ func (a *app) join(ctx context.Context, r *workspace.Repo, s api.Session, client
 
 // attend has the questions of a session's network asked in this terminal, if a user is at it, until stop is called.
 func (a *app) attend(ctx context.Context, r *workspace.Repo, session string) (stop func()) {
-	if a.json || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+	if !a.canAsk() {
 		return func() {}
 	}
 	return traffic.Attend(ctx, r, session, terminal.Ask)
-}
-
-func holdFlag(cmd *cobra.Command, when string) *bool {
-	return cmd.Flags().Bool("hold", false, "keep the screen until Enter is pressed "+when+", and exit with 0")
-}
-
-// holding lets a command be the process of an editor's terminal, which closes as soon as that exits.
-func holding(cmd *cobra.Command, hold *bool) *cobra.Command {
-	unheld := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := unheld(cmd, args)
-		if !*hold || err == nil || cmd.Context().Err() != nil {
-			return err
-		}
-		ending := "Press Enter to close."
-		if status, exited := errors.AsType[exitStatus](err); exited {
-			ending = fmt.Sprintf("The agent has exited with status %d. %s", int(status), ending)
-		} else {
-			report(fault.From(err))
-		}
-		fmt.Fprintln(os.Stderr, paint(os.Stderr, faint, ending))
-		// However the wait ends, the user is done with the screen.
-		_, _ = interruptibly(cmd.Context(), func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
-		return nil
-	}
-	return cmd
 }

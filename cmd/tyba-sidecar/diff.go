@@ -11,7 +11,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/integrate"
@@ -47,12 +46,6 @@ func (a *app) diff() *cobra.Command {
 		}
 		return integrate.Patch(ctx, r, params, format, os.Stdout)
 	})
-}
-
-// columns is the width of the terminal on stdout. It is 0 if there is none, or if that does not say.
-func columns() int {
-	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
-	return width
 }
 
 // page starts the pager as git would, in the user's folder and never the worktree.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -29,24 +28,4 @@ func (a *app) exec() *cobra.Command {
 		}
 		return passOn(code)
 	})
-}
-
-func (a *app) shell() *cobra.Command {
-	cmd := &cobra.Command{Use: "shell NAME", Short: "Open your shell beside the agent, in its sandbox"}
-	hold := holdFlag(cmd, "if the shell cannot start")
-	a.onSession(cmd, func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
-		defer a.attend(ctx, r, session.Session)()
-		code, err := run.Shell(ctx, r, api.ExecParams{SessionParams: session, Folder: a.absoluteDir()}, notify)
-		if err != nil || *hold {
-			return err
-		}
-		return passOn(code)
-	})
-	return holding(cmd, hold)
-}
-
-// absoluteDir is the folder that the command acts as if it were started in. It is empty if that was deleted.
-func (a *app) absoluteDir() string {
-	dir, _ := filepath.Abs(a.dir())
-	return dir
 }

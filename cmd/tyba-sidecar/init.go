@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,10 +37,7 @@ func printProposal(proposal api.Proposal) {
 	}
 	for _, file := range proposal.Files {
 		fmt.Printf("%s  %s\n", paint(os.Stdout, bold, file.Path), paint(os.Stdout, yellow, states[file.State]))
-		for line := range strings.Lines(file.Display) {
-			fmt.Print(paint(os.Stdout, faint, "│"), " ", line)
-		}
-		fmt.Println()
+		fmt.Println(withMargin(os.Stdout, file.Display))
 	}
 	notify(proposal.Notices...)
 	suggest(proposal.Next)

@@ -76,17 +76,14 @@ func (a *app) launch(ctx context.Context, r *workspace.Repo, session api.Session
 
 // stream shows a headless run to its end. Ctrl-C ends the run, as it would any command.
 func (a *app) stream(ctx context.Context, r *workspace.Repo, started api.Session) error {
-	session, out := api.SessionParams{Session: started.Name}, os.Stdout
-	if a.json {
-		out = os.Stderr
-	}
+	session := api.SessionParams{Session: started.Name}
 	notify(started.Notices...)
 	defer a.attend(ctx, r, started.ID)()
 	if started.Agent.State == api.AgentWaiting {
 		defer announceIfSlow(fmt.Sprintf("the agent starts after setup, which `tyba-sidecar logs %s --follow` shows", started.Name)).Stop()
 	}
 	told := started
-	announced := prefaced{out, sync.OnceFunc(func() { // the notices of a launch belong before its output
+	announced := prefaced{a.logOutput(), sync.OnceFunc(func() { // The notices of a launch belong before its output.
 		if now, err := overview.Get(ctx, r, session); err == nil {
 			notifyNew(told, now)
 			told = now

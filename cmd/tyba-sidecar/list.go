@@ -21,9 +21,10 @@ import (
 
 func (a *app) list() *cobra.Command {
 	var params api.ListParams
+	human := func(sessions []api.Session) { printSessions(sessions, params) }
 	inRepo := a.inRepo(func(ctx context.Context, r *workspace.Repo, _ []string) error {
 		sessions, err := overview.List(ctx, r, params)
-		return show(a, sessions, err, func(sessions []api.Session) { printSessions(sessions, params) })
+		return show(a, sessions, err, human)
 	})
 	cmd := &cobra.Command{
 		Use:     "list",
@@ -35,7 +36,7 @@ func (a *app) list() *cobra.Command {
 				return inRepo(cmd, args)
 			}
 			sessions, err := overview.ListAll(cmd.Context(), params)
-			return show(a, sessions, err, func(sessions []api.Session) { printSessions(sessions, params) })
+			return show(a, sessions, err, human)
 		},
 	}
 	cmd.Flags().BoolVar(&params.All, "all", false, "of every repository")
@@ -64,7 +65,7 @@ func printSessions(sessions []api.Session, params api.ListParams) {
 	table(rows)
 	notifyOnce(sessions)
 	for _, s := range sessions {
-		if s.Summary.Level == api.LevelError || s.Summary.Level == api.LevelAttention {
+		if needsUser(s) {
 			suggest(s.Summary.Next[:min(1, len(s.Summary.Next))])
 		}
 	}

@@ -46,7 +46,7 @@ func main() {
 
 func execute() int {
 	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, restore) // a second signal ends whatever the first did not
+	context.AfterFunc(ctx, restore) // A second signal then kills this process at once.
 	app := &app{}
 	cmd, err := app.root().ExecuteContextC(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,6 @@ import (
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/integrate"
 	"tyba-sidecar/internal/core/overview"
-	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/workspace"
 )
 
@@ -107,12 +105,4 @@ func printLandings(landings []api.Landing) {
 		rows = append(rows, []string{outcome, landing.Name, landing.Text})
 	}
 	table(rows)
-}
-
-// withProgress has slow work say what it is doing, if a person is there to read that.
-func withProgress(ctx context.Context) context.Context {
-	if !isTerminal(os.Stderr) {
-		return ctx
-	}
-	return integrate.WithProgress(ctx, func(line string) { fmt.Fprintln(os.Stderr, paint(os.Stderr, faint, text.Line(line))) })
 }

@@ -1,10 +1,10 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -13,6 +13,7 @@ import (
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/integrate"
 	"tyba-sidecar/internal/core/text"
 )
 
@@ -57,23 +58,6 @@ func notify(notices ...string) {
 	}
 }
 
-// notifyOf gives a session's notices and, if it is in trouble, the way out.
-func notifyOf(s api.Session) {
-	notify(s.Notices...)
-	if s.Summary.Level == api.LevelError || s.Summary.Level == api.LevelAttention {
-		suggest(s.Summary.Next)
-	}
-}
-
-// notifyNew gives the notices that a session has gained.
-func notifyNew(before, after api.Session) {
-	for _, notice := range after.Notices {
-		if !slices.Contains(before.Notices, notice) {
-			notify(notice)
-		}
-	}
-}
-
 // say prints one line of a result.
 func say(format string, args ...any) { fmt.Println(text.Line(fmt.Sprintf(format, args...))) }
 
@@ -91,6 +75,24 @@ func show[T any](a *app, result T, err error, human func(T)) error {
 	return encoder.Encode(result)
 }
 
+// logOutput is where a command shows a log that it follows. With --json, stdout holds the result alone.
+func (a *app) logOutput() *os.File {
+	if a.json {
+		return os.Stderr
+	}
+	return os.Stdout
+}
+
+// withMargin puts a margin before each line of a file or a log, so that none can pass for a line of ours.
+func withMargin(out *os.File, lines string) string {
+	var quoted strings.Builder
+	margin := paint(out, faint, "│")
+	for line := range strings.Lines(lines) {
+		fmt.Fprintln(&quoted, margin, strings.TrimSuffix(line, "\n"))
+	}
+	return quoted.String()
+}
+
 func table(rows [][]string) {
 	var all strings.Builder
 	out := tabwriter.NewWriter(&all, 0, 0, 2, ' ', 0)
@@ -104,12 +106,29 @@ func table(rows [][]string) {
 	fmt.Print(all.String())
 }
 
+// whisper tells a person at a terminal what is going on.
+func whisper(line string) { fmt.Fprintln(os.Stderr, paint(os.Stderr, faint, text.Line(line))) }
+
 // announceIfSlow tells a person at a terminal what they are waiting for, unless
 // the timer is stopped soon.
 func announceIfSlow(what string) *time.Timer {
 	return time.AfterFunc(time.Second, func() {
 		if isTerminal(os.Stderr) {
-			fmt.Fprintln(os.Stderr, paint(os.Stderr, faint, what))
+			whisper(what)
 		}
 	})
+}
+
+// withProgress has slow work say what it is doing, if a person is there to read that.
+func withProgress(ctx context.Context) context.Context {
+	if !isTerminal(os.Stderr) {
+		return ctx
+	}
+	return integrate.WithProgress(ctx, whisper)
+}
+
+// columns is the width of the terminal on stdout. It is 0 if there is none, or if that does not say.
+func columns() int {
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	return width
 }

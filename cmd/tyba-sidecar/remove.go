@@ -66,12 +66,7 @@ func (a *app) removeOne(ctx context.Context, r *workspace.Repo, params api.Remov
 		defer announceIfSlow("stopping the session and tearing it down…").Stop()
 		return lifecycle.Remove(ctx, r, params)
 	}
-	s, err := a.confirming(ctx, &params.ConfirmFullAccess, try)
-	if fault.Is(err, fault.NeedsApproval) && a.canAsk() {
-		if _, err = askApprovals(ctx, r, api.ReviewParams{Session: params.Session}, false); err == nil {
-			s, err = a.confirming(ctx, &params.ConfirmFullAccess, try)
-		}
-	}
+	s, err := a.consenting(ctx, r, params.Session, &params.ConfirmFullAccess, try)
 	if err == nil {
 		notify(s.Notices...)
 	}

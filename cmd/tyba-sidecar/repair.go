@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -47,11 +46,7 @@ func (a *app) repair() *cobra.Command {
 
 // followRepair shows the repair of a pull request to its end. Ctrl-C ends the repair, as it would any command.
 func (a *app) followRepair(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
-	out := os.Stdout
-	if a.json {
-		out = os.Stderr
-	}
-	failure := integrate.FollowRepair(ctx, r, session, out)
+	failure := integrate.FollowRepair(ctx, r, session, a.logOutput())
 	s, err := overview.Get(ctx, r, session)
 	return cmp.Or(failure, show(a, s, err, func(api.Session) {}))
 }

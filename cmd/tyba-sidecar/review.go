@@ -18,7 +18,7 @@ func (a *app) sourceFlags(cmd *cobra.Command, source *api.ReviewParams) *cobra.C
 	cmd.Flags().StringVar(&source.Base, "base", "", "the files of the commit `REF`, not the checkout's")
 	cmd.Flags().StringVar(&source.Session, "session", "", "the files that setup would use in the session `NAME`")
 	cmd.MarkFlagsMutuallyExclusive("base", "session")
-	_ = cmd.RegisterFlagCompletionFunc("session", a.completeSession) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("session", a.completeSession) // It fails only for a flag that is not declared.
 	return a.reporting(cmd)
 }
 
@@ -57,8 +57,7 @@ func fileState(file api.ReviewFile) string {
 	return state
 }
 
-// printFile puts a margin before each of the file's lines, so that none can
-// pass for a line of ours.
+// printFile shows a file whole, with its state, its hash and what has changed since it was approved.
 func printFile(out *os.File, file api.ReviewFile) {
 	colour := yellow
 	if file.State == api.FileApproved {
@@ -69,10 +68,7 @@ func printFile(out *os.File, file api.ReviewFile) {
 	if file.Problem == "" {
 		fmt.Fprintf(&page, "sha256 %s\n", file.SHA256)
 	}
-	margin := paint(out, faint, "│")
-	for line := range strings.Lines(file.Display) {
-		fmt.Fprintln(&page, margin, strings.TrimSuffix(line, "\n"))
-	}
+	page.WriteString(withMargin(out, file.Display))
 	if file.Diff != "" {
 		fmt.Fprintln(&page, paint(out, bold, "Since the last approval:"))
 	}
@@ -81,7 +77,7 @@ func printFile(out *os.File, file api.ReviewFile) {
 		if colour := map[string]string{"+": green, "-": red}[line[:min(1, len(line))]]; colour != "" {
 			line = paint(out, colour, line)
 		}
-		fmt.Fprintln(&page, margin, line)
+		page.WriteString(withMargin(out, line+"\n"))
 	}
 	for _, warning := range file.Warnings {
 		fmt.Fprintln(&page, paint(out, red, "warning:"), text.Line(warning))

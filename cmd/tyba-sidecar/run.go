@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/workspace"
 )
@@ -24,12 +23,7 @@ func (a *app) runApp() *cobra.Command {
 	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
 		params.SessionParams = session
 		try := func() (api.Session, error) { return run.App(ctx, r, params) }
-		s, err := a.confirming(ctx, &params.ConfirmFullAccess, try)
-		if fault.Is(err, fault.NeedsApproval) && a.canAsk() {
-			if _, err = askApprovals(ctx, r, api.ReviewParams{Session: session.Session}, false); err == nil {
-				s, err = a.confirming(ctx, &params.ConfirmFullAccess, try)
-			}
-		}
+		s, err := a.consenting(ctx, r, session.Session, &params.ConfirmFullAccess, try)
 		return show(a, s, err, func(s api.Session) {
 			if !s.App.Running {
 				say("The app of %s is stopped.", s.Name)

@@ -77,15 +77,3 @@ func (a *app) unsend(ctx context.Context, r *workspace.Repo, session api.Session
 		notify("took back " + text.Count(len(unsent.Prompts), "prompt"))
 	})
 }
-
-func (a *app) peek() *cobra.Command {
-	cmd := &cobra.Command{Use: "peek NAME", Short: "Print the agent's screen, or its last one if it has exited"}
-	return a.onSession(a.reporting(cmd), func(ctx context.Context, r *workspace.Repo, session api.SessionParams) error {
-		shown, err := steer.Peek(ctx, r, session)
-		err = show(a, shown, err, func(shown api.Screen) { fmt.Println(shown.Text) })
-		if err == nil && isTerminal(os.Stdout) { // What a script reads, the user has not seen.
-			_, err = steer.Seen(ctx, r, session)
-		}
-		return err
-	})
-}

@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
-	"strings"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/text"
@@ -42,7 +42,26 @@ func agentState(agent api.Agent) string {
 }
 
 func printTail(out *os.File, setup api.Setup) {
-	for line := range strings.Lines(text.Visible(setup.Tail)) {
-		fmt.Fprintln(out, paint(out, faint, "│"), strings.TrimSuffix(line, "\n"))
+	fmt.Fprint(out, withMargin(out, text.Visible(setup.Tail)))
+}
+
+// notifyOf gives a session's notices and, if it is in trouble, the way out.
+func notifyOf(s api.Session) {
+	notify(s.Notices...)
+	if needsUser(s) {
+		suggest(s.Summary.Next)
 	}
+}
+
+// notifyNew gives the notices that a session has gained.
+func notifyNew(before, after api.Session) {
+	for _, notice := range after.Notices {
+		if !slices.Contains(before.Notices, notice) {
+			notify(notice)
+		}
+	}
+}
+
+func needsUser(s api.Session) bool {
+	return s.Summary.Level == api.LevelError || s.Summary.Level == api.LevelAttention
 }

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/overview"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/summary"
@@ -30,31 +27,10 @@ func (a *app) setup() *cobra.Command {
 	})
 }
 
-func fullAccessFlag(cmd *cobra.Command, confirmed *bool) {
-	cmd.Flags().BoolVar(confirmed, "full-access", false, "confirm that a script which has full access may run after an agent has worked here")
-}
-
-// confirming runs try, and once more if it needs a confirmation that the user gives.
-func (a *app) confirming(ctx context.Context, confirmed *bool, try func() (api.Session, error)) (api.Session, error) {
-	s, err := try()
-	if fault.Is(err, fault.ConfirmFullAccess) && a.canAsk() {
-		*confirmed, _ = confirm(ctx, err.Error()+". Run it?")
-		if *confirmed {
-			return try()
-		}
-		err = cmp.Or(ctx.Err(), err)
-	}
-	return s, err
-}
-
 func (a *app) runSetup(ctx context.Context, r *workspace.Repo, params api.SetupParams) error {
-	session, out := params.SessionParams, os.Stdout
-	if a.json {
-		out = os.Stderr
-	} else if a.canAsk() {
-		if _, err := askApprovals(ctx, r, api.ReviewParams{Session: session.Session}, false); err != nil {
-			return err
-		}
+	session := params.SessionParams
+	if err := a.offerApprovals(ctx, r, session.Session); err != nil {
+		return err
 	}
 	defer a.attend(ctx, r, session.Session)()
 	started, err := a.confirming(ctx, &params.ConfirmFullAccess, func() (api.Session, error) { return run.Setup(ctx, r, params) })
@@ -67,7 +43,7 @@ func (a *app) runSetup(ctx context.Context, r *workspace.Repo, params api.SetupP
 			notify("there is nothing to set up: no " + api.SetupPath + ", and no command of your own")
 		})
 	}
-	if err := run.FollowLog(ctx, r, api.LogParams{SessionParams: session}, out); ctx.Err() != nil {
+	if err := run.FollowLog(ctx, r, api.LogParams{SessionParams: session}, a.logOutput()); ctx.Err() != nil {
 		_, _ = run.CancelSetup(context.WithoutCancel(ctx), r, session)
 		return err
 	} else if err != nil {

@@ -20,10 +20,8 @@ func (a *app) trust() *cobra.Command {
 }
 
 func (a *app) trustSession(ctx context.Context, r *workspace.Repo, session api.SessionParams) (api.Session, error) {
-	if a.canAsk() {
-		if _, err := askApprovals(ctx, r, api.ReviewParams{Session: session.Session}, false); err != nil {
-			return api.Session{}, err
-		}
+	if err := a.offerApprovals(ctx, r, session.Session); err != nil {
+		return api.Session{}, err
 	}
 	return run.Trust(ctx, r, session)
 }

@@ -48,3 +48,9 @@ type Verdict struct {
 	ID     string `json:"id,omitzero"` // absent if its record cannot be read
 	Reason string `json:"reason"`
 }
+
+// RelinkParams reconnects a repository that was moved.
+type RelinkParams struct {
+	InRepo
+	From string `json:"from,omitzero"` // the absolute path that its checkout had, if nothing else tells
+}

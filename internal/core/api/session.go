@@ -80,13 +80,3 @@ type SessionParams struct {
 	InRepo
 	Session string `json:"session"`
 }
-
-// Output is text that setup or a headless agent wrote, masked and plain.
-type Output struct {
-	Repo    string `json:"repo"`
-	Session string `json:"session"`
-	ID      string `json:"id"` // the session's
-	Text    string `json:"text"`
-	Agent   bool   `json:"agent,omitzero"`
-	Run     bool   `json:"run,omitzero"` // it is the app's
-}

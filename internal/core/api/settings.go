@@ -22,17 +22,3 @@ type UpdateRepoParams struct {
 	Sign           *bool   `json:"sign,omitzero"`
 	OpenNetwork    *bool   `json:"openNetwork,omitzero"`
 }
-
-// Check is one finding of doctor.
-type Check struct {
-	Name   string `json:"name"`
-	OK     bool   `json:"ok"`
-	Detail string `json:"detail"`
-	Fix    string `json:"fix,omitzero"`
-}
-
-// RelinkParams reconnects a repository that was moved.
-type RelinkParams struct {
-	InRepo
-	From string `json:"from,omitzero"` // the absolute path that its checkout had, if nothing else tells
-}

@@ -32,32 +32,3 @@ type SetupParams struct {
 	SessionParams
 	ConfirmFullAccess bool `json:"confirmFullAccess,omitzero"`
 }
-
-// App is the last run of a session's .tyba/run.sh.
-type App struct {
-	Running  bool      `json:"running"`
-	Outcome  Outcome   `json:"outcome,omitzero"` // set once it has ended
-	ExitCode *int      `json:"exitCode,omitzero"`
-	Tail     string    `json:"tail,omitzero"` // after a failure, the log's last 400 characters
-	Since    time.Time `json:"since"`
-}
-
-// RunParams starts a session's app, or stops it.
-type RunParams struct {
-	SessionParams
-	Stop              bool `json:"stop,omitzero"`
-	ConfirmFullAccess bool `json:"confirmFullAccess,omitzero"`
-}
-
-// LogParams chooses a log. The default is that of setup and teardown.
-type LogParams struct {
-	SessionParams
-	Agent bool `json:"agent,omitzero"` // the last headless run's
-	Run   bool `json:"run,omitzero"`   // the app's
-	Check bool `json:"check,omitzero"` // that of the check before the last merge
-}
-
-// Log is a whole log, masked and plain.
-type Log struct {
-	Text string `json:"text"`
-}

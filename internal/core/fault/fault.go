@@ -10,26 +10,6 @@ import (
 	"tyba-sidecar/internal/core/api"
 )
 
-// Code names a failure that a front end can answer with a question.
-type Code string
-
-// The codes are part of the protocol.
-const (
-	Failed            Code = "failed"
-	Invalid           Code = "invalid" // the request itself is wrong
-	NotRepository     Code = "not-a-repository"
-	NotFound          Code = "not-found"
-	Changed           Code = "changed" // the file no longer has the reviewed hash
-	NeedsApproval     Code = "needs-approval"
-	NeedsTrust        Code = "needs-trust"
-	ConfirmFullAccess Code = "confirm-full-access"
-	Busy              Code = "busy"
-	Uncommitted       Code = "uncommitted"
-	Conflict          Code = "conflict"
-	TeardownFailed    Code = "teardown-failed"
-	NoSandbox         Code = "no-sandbox"
-)
-
 // Error is a failure with its next step.
 type Error struct {
 	Code    Code        `json:"code"`
@@ -105,4 +85,10 @@ func ForShell(err error) string {
 		parts = append(parts, offer.String())
 	}
 	return strings.Join(parts, "; ")
+}
+
+// Refusal presents an error as part of a result.
+func Refusal(err error) *api.Refusal {
+	e := From(err)
+	return &api.Refusal{Code: string(e.Code), Message: e.Message, Hint: e.Hint, Next: e.Next, Files: e.Files}
 }

@@ -1,0 +1,41 @@
+package api
+
+// ListParams chooses which sessions to list.
+type ListParams struct {
+	InRepo
+	All     bool `json:"all,omitzero"` // of every repository
+	Status  bool `json:"status,omitzero"`
+	Removed bool `json:"removed,omitzero"` // those that can be restored, instead
+}
+
+// Status compares a session with its target: the branch that its work is to land on.
+type Status struct {
+	Changed int `json:"changed"` // uncommitted files
+	Ahead   int `json:"ahead"`
+	Behind  int `json:"behind"`
+	// Text words those three, as in "7 uncommitted · 1 ahead · 10 behind".
+	Text string `json:"text"`
+	// Operation is what git has in progress: rebase, merge, cherry-pick, revert, am or bisect.
+	Operation string `json:"operation,omitzero"`
+	// Merged says that the session has committed, and that all its commits have landed.
+	Merged bool `json:"merged"`
+	// Conflicts names the sessions, and the target, with which the work would conflict.
+	Conflicts []string `json:"conflicts"`
+	// ConflictFiles has the files at fault, for each name in Conflicts.
+	ConflictFiles map[string][]string `json:"conflictFiles,omitzero"`
+	// ConflictsWithTarget says that the session cannot land until it is updated.
+	ConflictsWithTarget bool     `json:"conflictsWithTarget,omitzero"`
+	Unresolved          []string `json:"unresolved,omitzero"` // the files on which Operation has stopped
+	Head                string   `json:"head,omitzero"`       // the commit that the worktree is on
+	Target              string   `json:"target,omitzero"`     // empty if the session came from no branch
+	// TargetBehind counts the commits that the target lacks of its upstream, as last fetched.
+	TargetBehind int `json:"targetBehind,omitzero"`
+	// FailedCheck is the command that kept Head from landing, the last time that was tried.
+	FailedCheck string `json:"failedCheck,omitzero"`
+}
+
+// Conflict is two sessions, or a session and then its target, whose work git could not merge.
+type Conflict struct {
+	Between []string `json:"between"`
+	Files   []string `json:"files"`
+}
