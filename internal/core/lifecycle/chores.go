@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"time"
 
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/host"
 	"tyba-sidecar/internal/core/vcs/git"
-	"tyba-sidecar/internal/core/vcs/spare"
 	"tyba-sidecar/internal/core/workspace"
 )
 
@@ -112,40 +110,4 @@ func slim(ctx context.Context, s *workspace.Session) error {
 		}
 		return s.Update(func(record *session.Record) { record.Removal.Slimmed = true })
 	})
-}
-
-// sweep deletes what has expired in every repository, also those no longer in use.
-func sweep(ctx context.Context, m *workspace.Machine) error {
-	err := store.WriteFile(m.File("swept"), nil)
-	for _, sessions := range m.Stores() {
-		records, _, _ := sessions.All()
-		for _, record := range records {
-			// A touched one is the worktree of a merge check that was killed.
-			unclaimed := record.Phase == session.Ahead && (record.Touched || time.Since(record.CreatedAt) > spare.MaxAge)
-			if !unclaimed && !expired(record) {
-				continue
-			}
-			s, openErr := m.Repo(record.Repo).Session(record)
-			if openErr == nil && unclaimed {
-				err = errors.Join(err, discardAhead(ctx, s))
-			} else if openErr == nil && checkExpirable(s) == nil {
-				err = errors.Join(err, expire(ctx, s))
-			}
-		}
-		err = errors.Join(err, spare.Expire(filepath.Join(sessions.Dir, "spares")), dropUnusedCaches(sessions))
-	}
-	return errors.Join(err, enforceLimits(ctx, m))
-}
-
-// enforceLimits measures the caches and the trash, which takes seconds, at most once an hour.
-func enforceLimits(ctx context.Context, m *workspace.Machine) error {
-	mark := m.File("measured")
-	if info, err := os.Stat(mark); err == nil && time.Since(info.ModTime()) < time.Hour {
-		return nil
-	}
-	err := errors.Join(store.WriteFile(mark, nil), trimTrash(ctx, m))
-	for _, sessions := range m.Stores() {
-		err = errors.Join(err, trimCaches(sessions, cacheLimit))
-	}
-	return err
 }

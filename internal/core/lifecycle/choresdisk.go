@@ -3,21 +3,19 @@ package lifecycle
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
-	"tyba-sidecar/internal/core/vcs/spare"
+	"tyba-sidecar/internal/core/host"
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// This file bounds the disk space that the product takes, and tells how much that is.
+// This file bounds the disk space that the caches and the trash take.
 
 const (
 	// cacheLimit is what one repository's caches may take before its downloads are deleted.
@@ -61,9 +59,7 @@ func trimCaches(sessions session.Store, limit disk.Bytes) error {
 	}
 	records, _, err := sessions.All()
 	if err != nil || slices.ContainsFunc(records, func(record session.Record) bool {
-		runs := sessions.Folder(record.ID).Runs()
-		names, _ := store.Names(runs) // A session that has run nothing has no such folder.
-		return slices.ContainsFunc(names, func(name string) bool { return store.Held(filepath.Join(runs, name)) })
+		return len(host.Runs(sessions.Folder(record.ID).Runs()).Live(host.AnyRole)) > 0
 	}) {
 		return err
 	}
@@ -86,44 +82,6 @@ func removedSessions(m *workspace.Machine) (removed []session.Record) {
 	removed = slices.DeleteFunc(removed, func(record session.Record) bool { return record.Phase != session.Removed })
 	slices.SortFunc(removed, func(a, b session.Record) int { return a.Removal.At.Compare(b.Removal.At) })
 	return removed
-}
-
-// DiskUse tells what the spares, the caches and the trash of all repositories take, and what bounds each.
-func DiskUse(_ context.Context, m *workspace.Machine) []api.Check {
-	var meter disk.Meter
-	var caches, spares, trash disk.Bytes
-	spareCount, removed := 0, removedSessions(m)
-	for _, sessions := range m.Stores() {
-		caches += meter.Add(cachesOf(sessions)...)
-		// Each was measured when it was made, and walking them all again would take seconds.
-		all := spare.List(filepath.Join(sessions.Dir, "spares"))
-		ids, _ := store.Names(filepath.Join(sessions.Dir, "ahead")) // Most repositories have none.
-		for _, id := range ids {
-			all = append(all, spare.Spare(sessions.Folder(id)))
-		}
-		for _, one := range all {
-			if built, offered := one.Offered(); offered && built.Size > 0 {
-				spares += built.Size
-			} else {
-				spares += meter.Add(string(one))
-			}
-		}
-		spareCount += len(all)
-	}
-	for _, record := range removed {
-		trash += meter.Add(m.File("sessions", record.ID))
-	}
-	spareBound := fmt.Sprintf("unless you set spare.count, a repository's stay within %d%% of the free space", spare.DiskShare)
-	if disk.CanShare(m.Data) {
-		spareBound = "reflinks make that less on this file system; " + spareBound
-	}
-	cacheBound := fmt.Sprintf("a repository's downloads are deleted above %s, and all when its last session expires", cacheLimit)
-	trashBound := fmt.Sprintf("each is kept for 7 days, or for less above %s if it had no uncommitted work", trashLimit)
-	return []api.Check{
-		{Name: "spares", OK: true, Detail: fmt.Sprintf("%s (spares: %d); %s", spares, spareCount, spareBound)},
-		{Name: "caches", OK: true, Detail: fmt.Sprintf("%s; %s", caches, cacheBound)},
-		{Name: "trash", OK: true, Detail: fmt.Sprintf("%s (removed sessions: %d); %s", trash, len(removed), trashBound)},
-	}
 }
 
 // trimTrash lets removed sessions expire early, until the trash is within its limit.
@@ -158,4 +116,17 @@ func surplus(removed []session.Record, size func(session.Record) disk.Bytes, now
 		}
 	}
 	return chosen
+}
+
+// enforceLimits measures the caches and the trash, which takes seconds, at most once an hour.
+func enforceLimits(ctx context.Context, m *workspace.Machine) error {
+	mark := m.File("measured")
+	if info, err := os.Stat(mark); err == nil && time.Since(info.ModTime()) < time.Hour {
+		return nil
+	}
+	err := errors.Join(store.WriteFile(mark, nil), trimTrash(ctx, m))
+	for _, sessions := range m.Stores() {
+		err = errors.Join(err, trimCaches(sessions, cacheLimit))
+	}
+	return err
 }

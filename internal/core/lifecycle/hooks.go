@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"tyba-sidecar/internal/core/confine/toolchain"
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/core/workspace"
 )
 
@@ -18,7 +18,7 @@ import (
 func skippedHook(s *workspace.Session) string {
 	hooks := filepath.Join(s.Repo.Git.CommonDir, "hooks")
 	if path := s.Tree.Config.Get("core.hookspath"); path != "" {
-		hooks = store.Under(s.Repo.Checkout(), toolchain.ExpandHome(s.Machine.Home, path))
+		hooks = store.Under(s.Repo.Checkout(), git.ExpandHome(path))
 	}
 	if strings.HasSuffix(hooks, ".husky/_") {
 		hooks = filepath.Dir(hooks) // Husky has a stub for every hook, and the project's own lie above them.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
@@ -96,30 +95,4 @@ func checkFinished(ctx context.Context, s *workspace.Session) error {
 		return stays("it has other branches that are not merged: " + strings.Join(others, ", "))
 	}
 	return err
-}
-
-func expired(record session.Record) bool {
-	return record.Phase == session.Removed && time.Since(record.Removal.At) > keepRemoved
-}
-
-// checkExpirable keeps the commits that the repository has no copy of.
-func checkExpirable(s *workspace.Session) error {
-	where := s.Tree.OnlyCopies()
-	if s.Private().Unpublished() {
-		where = append(where, "its sandbox")
-	}
-	if len(where) > 0 {
-		const reason = "it holds commits that exist nowhere else, or edits, in %s; restore it to push them, or delete %s"
-		return fault.New(fault.Failed, reason, strings.Join(where, ", "), s.Folder)
-	}
-	return nil
-}
-
-func expire(ctx context.Context, s *workspace.Session) error {
-	return tryTransit(ctx, s, func(*session.Transition) error {
-		if !expired(s.Record) {
-			return nil
-		}
-		return forget(ctx, s.Repo, s.Record)
-	})
 }

@@ -15,9 +15,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// keepRemoved is how long a removed session can be restored.
-const keepRemoved = 7 * 24 * time.Hour
-
 // Remove ends a session's processes, tears it down and moves its worktree aside.
 // It deletes nothing that Restore cannot bring back.
 func Remove(ctx context.Context, r *workspace.Repo, p api.RemoveParams) (api.Session, error) {

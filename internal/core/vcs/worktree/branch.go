@@ -24,13 +24,13 @@ type Branch struct {
 func LookUp(ctx context.Context, repo git.Repository, name string) (Branch, error) {
 	args := []string{"for-each-ref", "--format=%(refname)%00%(objectname)%00%(upstream)%00%(worktreepath)", git.Heads + name}
 	out, err := repo.Common().Output(ctx, args...)
-	if err != nil { // as git does when a worktree goes while it lists them
+	if err != nil { // Git fails if a worktree goes while it lists them, so it is asked once more.
 		out, err = repo.Common().Output(ctx, args...)
 	}
 	for line := range strings.Lines(out) {
 		if fields := strings.Split(strings.TrimSuffix(line, "\n"), "\x00"); len(fields) == 4 && fields[0] == git.Heads+name {
 			if !store.Exists(filepath.Join(fields[3], ".git")) {
-				fields[3] = "" // the HEAD of a bare repository
+				fields[3] = "" // A bare repository whose HEAD names the branch has not checked it out.
 			}
 			return Branch{fields[1], fields[2], fields[3]}, nil
 		}

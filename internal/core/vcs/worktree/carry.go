@@ -19,7 +19,7 @@ func (w Worktree) carrySubmodules(ctx context.Context, changes []git.File) (noti
 			continue
 		}
 		from := submoduleAt(filepath.Join(w.Path, link.Path))
-		from.Wrap = w.Confine // its configuration is the agent's
+		from.Wrap = w.Confine // The agent can write the submodule's configuration.
 		if unpushed, _ := from.Line(ctx, "rev-list", "-1", link.ID, "--not", "--remotes"); unpushed == "" {
 			continue
 		}

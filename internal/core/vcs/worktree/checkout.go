@@ -2,9 +2,7 @@ package worktree
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,7 +39,7 @@ func (a Advance) Apply(ctx context.Context, g git.Git, config git.Config) error 
 	}
 	switch {
 	case len(a.Changes) == 0:
-		return g.Run(ctx, "diff-index", "--cached", "--name-only", a.To) // fails if the index is damaged
+		return g.Run(ctx, "diff-index", "--cached", "--name-only", a.To) // It only proves the index undamaged.
 	case len(a.Changes) > few || slices.ContainsFunc(a.Changes, unsafe):
 		return inParallel(g).Run(ctx, "read-tree", "-m", "-u", a.From, a.To)
 	}
@@ -75,43 +73,11 @@ func (w Worktree) Adopt(tree, index string) error {
 	if err := errors.Join(os.Remove(w.Path), os.Rename(tree, w.Path)); err != nil {
 		return err
 	}
-	return move(index, filepath.Join(w.Admin(), "index"))
+	return move(index, w.index())
 }
 
-// FileCount is the number of tracked files, from the header of the index.
-func (w Worktree) FileCount() int {
-	var header [12]byte
-	if index, err := os.Open(filepath.Join(w.Admin(), "index")); err == nil {
-		_, _ = io.ReadFull(index, header[:]) // a short one counts as empty
-		index.Close()
-	}
-	return int(binary.BigEndian.Uint32(header[8:]))
-}
-
-// RefreshIndex refreshes the index of a new checkout. Until then git cannot tell the
-// files of the last second from edited ones, and hashes them at every status.
-// It works on a copy, so that the user's own git never meets a lock for long.
-func (w Worktree) RefreshIndex(ctx context.Context) error {
-	index := filepath.Join(w.Admin(), "index")
-	fresh, lock := index+".settling", index+".lock"
-	unchanged := store.NewStamp(index)
-	defer os.Remove(fresh)
-	if err := store.CopyFile(index, fresh); err != nil {
-		return err
-	}
-	if err := Refresh(ctx, w.Git().Env("GIT_INDEX_FILE="+fresh)); err != nil {
-		return err
-	}
-	if err := os.Link(fresh, lock); err != nil {
-		return err
-	}
-	if !unchanged.Fresh() {
-		return os.Remove(lock)
-	}
-	return os.Rename(lock, index)
-}
-
-// Refresh writes the index of g again, with the present state of its files.
-func Refresh(ctx context.Context, g git.Git) error {
-	return g.Run(ctx, "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh", "--force-write-index")
+// CheckOutIndex writes every entry of an index, its own or one under Scratch, into the worktree.
+// The user's filters apply, and one that the worktree could supply runs confined.
+func (w Worktree) CheckOutIndex(ctx context.Context, index string) error {
+	return w.reader().Env("GIT_INDEX_FILE="+index).Run(ctx, "checkout-index", "--all", "--force")
 }

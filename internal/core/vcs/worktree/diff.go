@@ -1,16 +1,12 @@
 package worktree
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
-	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/vcs/git"
 )
 
@@ -56,58 +52,9 @@ func (w Worktree) listEverything(ctx context.Context, g git.Git, commit string) 
 	empty, _ := git.BlobID(commit, 0, strings.NewReader(""))
 	var files []git.File
 	for _, path := range append(untracked, flagged...) {
-		if !strings.HasSuffix(path, "/") { // a nested repository
+		if !strings.HasSuffix(path, "/") { // Git names a nested repository with a final slash.
 			files = append(files, git.File{Mode: git.ModeFile, ID: empty, Path: path})
 		}
 	}
 	return g.Stage(ctx, files)
-}
-
-// ShowPatch writes the output of a git diff for a terminal, in the user's colours.
-// Git would pass a file's escape sequences on, so it must write none of its own
-// either, and each line is coloured here once it has been made harmless.
-func (w Worktree) ShowPatch(ctx context.Context, patch io.Reader, out io.Writer) error {
-	colours := w.diffColours(ctx)
-	lines, inHunk := bufio.NewReader(patch), false
-	for {
-		line, err := lines.ReadString('\n')
-		if line == "" {
-			return ignoreEOF(err)
-		}
-		inHunk = line[0] == '@' || inHunk && line[0] != 'd'
-		colour := colours['d']
-		if inHunk {
-			colour = colours[line[0]]
-		} else if line[0] == ' ' {
-			colour = "" // It is a line of --stat.
-		}
-		line = text.Visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
-		if colour != "" {
-			line = colour + line + "\x1b[m"
-		}
-		if _, err := io.WriteString(out, line+"\n"); err != nil {
-			return err
-		}
-	}
-}
-
-func ignoreEOF(err error) error {
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
-}
-
-// diffColours maps the first character of a line to its escape sequence.
-func (w Worktree) diffColours(ctx context.Context) map[byte]string {
-	g, colours := w.Repo.Git(), map[byte]string{}
-	wanted, _ := g.Line(ctx, "config", "--get-colorbool", "color.diff", "true")
-	if wanted != "true" || os.Getenv("NO_COLOR") != "" {
-		return colours
-	}
-	slots := map[byte][2]string{'d': {"meta", "bold"}, '@': {"frag", "cyan"}, '-': {"old", "red"}, '+': {"new", "green"}}
-	for first, slot := range slots {
-		colours[first], _ = g.Output(ctx, "config", "--get-color", "color.diff."+slot[0], slot[1]) // a bad colour is none
-	}
-	return colours
 }

@@ -24,7 +24,7 @@ func (w Worktree) EditedSince(since time.Time, files []git.File) bool {
 
 // UsesCustomFilter reports whether one of the files has a filter other than git-lfs.
 func (w Worktree) UsesCustomFilter(ctx context.Context, files []git.File) bool {
-	filters := w.customFilters()
+	filters := customFilters(w.Config)
 	if len(filters) == 0 {
 		return false
 	}

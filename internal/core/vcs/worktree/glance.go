@@ -32,16 +32,14 @@ func (w Worktree) Glance(ctx context.Context) (paths []string, err error) {
 	if !ok {
 		return w.Uncommitted(ctx)
 	}
-	entries, err := reader.Holding(lock).Env("GIT_INDEX_FILE="+index, "GIT_OPTIONAL_LOCKS=1").
+	onCopy := reader.Holding(lock).Env("GIT_INDEX_FILE="+index, "GIT_OPTIONAL_LOCKS=1").
 		Config("core.untrackedCache=true", "status.showUntrackedFiles=all", "core.splitIndex=false", "core.ignoreStat=false").
-		Config("core.trustCtime=true", "core.checkStat=default", "core.preloadIndex=false").
-		Fields(ctx, "status", "--porcelain", "-z", "--no-renames", "--no-branch", w.ignoreSubmodules(reader))
+		Config("core.preloadIndex=false")
+	paths, err = changedPaths(ctx, onCopy, w.ignoreSubmodules(reader))
 	if err != nil {
 		return w.Uncommitted(ctx)
 	}
-	for _, entry := range entries {
-		paths = append(paths, entry[len("XY "):])
-	}
+
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
 }

@@ -103,7 +103,7 @@ func (c includer) copy(name string) error {
 		return err
 	}
 	if _, err := c.root.Lstat(name); err == nil {
-		return nil // from an earlier run, and perhaps edited since
+		return nil // An earlier run has copied it, and it may have been edited since.
 	}
 	if target, err := os.Readlink(filepath.Join(c.from, name)); err == nil {
 		return c.root.Symlink(target, name)

@@ -31,7 +31,10 @@ func (w Worktree) listDropped(ctx context.Context) (list []dropped, err error) {
 	for _, file := range files {
 		// Slim leaves folders, so a file whose folder is gone was deleted, or lies outside a sparse checkout.
 		if file.Regular() && store.Exists(path.Join(w.Trashed(), path.Dir(file.Path))) {
-			perm := map[bool]os.FileMode{false: 0o644, true: 0o755}[file.Mode == git.ModeExecutable]
+			perm := os.FileMode(0o644)
+			if file.Mode == git.ModeExecutable {
+				perm = 0o755
+			}
 			list = append(list, dropped{[]byte(file.Path), file.ID, perm})
 		}
 	}

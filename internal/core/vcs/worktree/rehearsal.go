@@ -138,11 +138,3 @@ func (r *Rehearsal) tree(ctx context.Context, w Worktree, paths []string, option
 	}
 	return g.Line(ctx, "write-tree", "--missing-ok")
 }
-
-// HasFile reports whether the worktree has something at a path that git could
-// store: a file or a link, which is not itself behind a link.
-func (w Worktree) HasFile(path string) bool {
-	file := filepath.Join(w.Path, path)
-	info, err := os.Lstat(file)
-	return err == nil && info.Mode().Type()&^os.ModeSymlink == 0 && store.Real(filepath.Dir(file)) == filepath.Dir(file)
-}

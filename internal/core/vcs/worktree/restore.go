@@ -100,5 +100,5 @@ func (w Worktree) reviveBranches(ctx context.Context, head git.Head, deletedTip 
 // FillFromIndex writes the files of a worktree whose folder had been deleted,
 // staged work included.
 func (w Worktree) FillFromIndex(ctx context.Context) error {
-	return w.reader().Run(ctx, "checkout-index", "--all", "--force")
+	return w.CheckOutIndex(ctx, w.index())
 }

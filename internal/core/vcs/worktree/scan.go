@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
-	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/core/vcs/gitindex"
 )
@@ -114,27 +113,4 @@ func (s *scan) unchanged(index *gitindex.Index) bool {
 		_, err := matchesBlob(root, git.File{Path: name, ID: s.tracked[name].ID()})
 		return err != nil
 	})
-}
-
-// readIndex returns nil for an index that only git can read, such as a split one.
-func (w Worktree) readIndex() (*gitindex.Index, time.Time) {
-	file := filepath.Join(w.Admin(), "index")
-	info, err := os.Stat(file)
-	if err != nil {
-		return nil, time.Time{}
-	}
-	content, _ := store.ReadRegular(os.OpenFile, file, 512<<20)
-	index, err := gitindex.Decode(content, w.IDSize())
-	if err != nil {
-		return nil, time.Time{}
-	}
-	return index, info.ModTime()
-}
-
-// IDSize is the number of bytes in an object id.
-func (w Worktree) IDSize() int {
-	if w.Config.Get("extensions.objectformat") == "sha256" {
-		return 32
-	}
-	return 20
 }

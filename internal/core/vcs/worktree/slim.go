@@ -56,11 +56,6 @@ func (w Worktree) Slim(ctx context.Context, doomed string) error {
 	return errors.Join(err, store.RemoveAll(w.Scratch()))
 }
 
-// trashedGit runs git on a worktree that was put away.
-func (w Worktree) trashedGit() git.Git {
-	return git.In(w.trash("admin"), w.Trashed()).Env("GIT_COMMON_DIR=" + w.Repo.CommonDir)
-}
-
 func (w Worktree) listUnchanged(ctx context.Context, g git.Git, root *os.Root) (list []dropped, err error) {
 	files, err := g.Staged(ctx)
 	if err != nil {

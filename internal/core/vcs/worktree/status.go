@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
 )
 
@@ -35,8 +34,14 @@ func (w Worktree) Uncommitted(ctx context.Context) ([]string, error) {
 	return slices.Compact(paths), nil
 }
 
+// status is changedPaths with git's default for untracked files, in submodules too, whatever the user has set.
 func status(ctx context.Context, g git.Git, args ...string) ([]string, error) {
-	entries, err := g.Config("core.trustCtime=true", "core.checkStat=default", "status.showUntrackedFiles=normal").
+	return changedPaths(ctx, g.Config("status.showUntrackedFiles=normal"), args...)
+}
+
+// changedPaths lists the paths that git status names.
+func changedPaths(ctx context.Context, g git.Git, args ...string) ([]string, error) {
+	entries, err := g.Config("core.trustCtime=true", "core.checkStat=default").
 		Fields(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--no-branch"}, args...)...)
 	for i, entry := range entries {
 		entries[i] = entry[min(len("XY "), len(entry)):]
@@ -83,27 +88,6 @@ func (w Worktree) flaggedEdits(ctx context.Context) ([]string, error) {
 }
 
 func isFlagged(entry string) bool { return entry[0] == 'S' || entry[0] >= 'a' }
-
-var errEdited = errors.New("edited")
-
-// matchesBlob succeeds if a file holds exactly the bytes of its index entry.
-func matchesBlob(root *os.Root, entry git.File) (os.FileInfo, error) {
-	info, err := root.Lstat(entry.Path)
-	if err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, errEdited
-	}
-	file, info, err := store.OpenRegular(root.OpenFile, entry.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if id, err := git.BlobID(entry.ID, info.Size(), file); err != nil || id != entry.ID {
-		return nil, errEdited
-	}
-	return info, nil
-}
 
 // Fingerprint changes whenever the worktree's commit or its uncommitted work does.
 func (w Worktree) Fingerprint(ctx context.Context) (string, error) {

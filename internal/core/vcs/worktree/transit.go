@@ -15,8 +15,8 @@ import (
 func (w Worktree) inTransit() string { return filepath.Join(w.Repo.CommonDir, "tyba-"+w.ID) }
 
 func (w Worktree) arrive() (err error) {
-	for range 10 { // gc also deletes .git/worktrees whenever that is empty
-		_ = os.Mkdir(filepath.Dir(w.Admin()), 0o777) // if it is missing, the move says so
+	for range 10 { // Git gc also deletes .git/worktrees whenever that is empty.
+		_ = os.Mkdir(filepath.Dir(w.Admin()), 0o777) // If the folder is still missing, the move says so.
 		if err = move(w.inTransit(), w.Admin()); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
@@ -43,7 +43,7 @@ func move(from, to string) error {
 	if err = store.RemoveAll(partial); err == nil && info.IsDir() {
 		err = os.CopyFS(partial, os.DirFS(from))
 		if index, statErr := os.Stat(filepath.Join(from, "index")); statErr == nil {
-			_ = os.Chtimes(filepath.Join(partial, "index"), index.ModTime(), index.ModTime()) // see store.CopyFile
+			_ = os.Chtimes(filepath.Join(partial, "index"), index.ModTime(), index.ModTime()) // Git judges by an index's time which entries to trust.
 		}
 	} else if err == nil {
 		err = store.CopyFile(from, partial)

@@ -34,7 +34,7 @@ func UndoLanding(ctx context.Context, config git.Config, searchPath, journal str
 	}
 	g := git.At(landing.Checkout).Env("PATH=" + searchPath)
 	if landing.InSession {
-		g = g.WithoutFilters(slices.DeleteFunc(config.Filters(), func(name string) bool { return name == "lfs" }))
+		g = g.WithoutFilters(customFilters(config))
 	}
 	// Git outlives the command that was killed, and will most likely succeed. What its
 	// post-merge hook leaves running holds the lock too, so that alone cannot be awaited.

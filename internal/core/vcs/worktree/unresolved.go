@@ -3,10 +3,7 @@ package worktree
 import (
 	"bytes"
 	"context"
-	"os"
 	"slices"
-
-	"tyba-sidecar/internal/core/data/store"
 )
 
 // Unresolved lists the files that git takes to be in conflict.
@@ -31,18 +28,4 @@ func (w Worktree) HasConflictMarkers(path string) bool {
 		}
 	}
 	return false
-}
-
-// ReadFile returns what git would store of a path: a file's content, or where a link leads.
-// It never leaves the worktree, and refuses a file of more than limit bytes.
-func (w Worktree) ReadFile(path string, limit int64) ([]byte, error) {
-	root, err := os.OpenRoot(w.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	if target, err := root.Readlink(path); err == nil {
-		return []byte(target), nil
-	}
-	return store.ReadRegular(root.OpenFile, path, limit)
 }

@@ -45,24 +45,10 @@ func (w Worktree) Admin() string {
 	return filepath.Join(w.Repo.CommonDir, "worktrees", filepath.Base(w.Path))
 }
 
+func (w Worktree) index() string { return filepath.Join(w.Admin(), "index") }
+
 // Scratch is a folder that a confined git can read.
 func (w Worktree) Scratch() string { return filepath.Join(w.Dir, "scratch") }
-
-// Pins prefixes the hidden refs that keep this session's objects from git gc.
-func (w Worktree) Pins() string { return pins + w.ID + "/" }
-
-const pins = "refs/tyba/"
-
-// Pinned lists the ids of the sessions that have pins in a repository.
-func Pinned(ctx context.Context, repo git.Repository) (ids []string, err error) {
-	refs, err := repo.Common().Refs(ctx, pins)
-	for ref := range refs {
-		id, _, _ := strings.Cut(strings.TrimPrefix(ref, pins), "/")
-		ids = append(ids, id)
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids), err
-}
 
 // SideBranch names a branch for work that is not on the session's own. No
 // session's name holds two dashes in a row.
@@ -81,7 +67,7 @@ func (w Worktree) Filtered() git.Git {
 
 // Git runs git on the worktree with the user's own content filters off, since
 // one of them may be a script in the worktree.
-func (w Worktree) Git() git.Git { return w.plain().WithoutFilters(w.customFilters()) }
+func (w Worktree) Git() git.Git { return w.plain().WithoutFilters(customFilters(w.Config)) }
 
 func (w Worktree) plain() git.Git { return git.In(w.Admin(), w.Path).Env("PATH=" + w.SearchPath()) }
 
@@ -89,7 +75,7 @@ func (w Worktree) plain() git.Git { return git.In(w.Admin(), w.Path).Env("PATH="
 // into submodules, whose configuration the agent can write.
 func (w Worktree) reader() git.Git {
 	g := w.Filtered()
-	if w.Untrusted || !w.hasSubmodules() && len(w.customFilters()) == 0 {
+	if w.Untrusted || !w.hasSubmodules() && len(customFilters(w.Config)) == 0 {
 		return g
 	}
 	return w.confined(g)
@@ -110,7 +96,7 @@ func (w Worktree) confined(g git.Git) git.Git {
 		}
 	}
 	// git-lfs writes even to answer a status.
-	_ = store.MakeDir(w.Modules()) // if it is missing, git-lfs says so
+	_ = store.MakeDir(w.Modules()) // If the folder is still missing, git-lfs says so.
 	return g.Config("lfs.storage=" + filepath.Join(w.Modules(), ".lfs"))
 }
 
@@ -122,8 +108,9 @@ func (w Worktree) ignoreSubmodules(reader git.Git) string {
 	return "--ignore-submodules=none"
 }
 
-func (w Worktree) customFilters() []string {
-	return slices.DeleteFunc(w.Config.Filters(), func(name string) bool { return name == "lfs" })
+// customFilters names the content filters other than git-lfs.
+func customFilters(config git.Config) []string {
+	return slices.DeleteFunc(config.Filters(), func(name string) bool { return name == "lfs" })
 }
 
 // Head is what the worktree has checked out.
