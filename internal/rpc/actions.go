@@ -89,6 +89,6 @@ func (s *server) codeLenses(ctx context.Context, p protocol.CodeLensParams) ([]p
 
 func (s *server) refreshLenses(ctx context.Context) {
 	if s.abilities.lensRefresh && s.documents.anyOpen() {
-		_ = s.client.CodeLensRefresh(ctx) // a stale lens is harmless: it carries its hash
+		_ = s.client.CodeLensRefresh(ctx) // A stale lens is harmless, since it carries its hash.
 	}
 }

@@ -49,7 +49,7 @@ func (s *server) diagnose(ctx context.Context, file uri.URI, buffer []byte) api.
 	case err != nil:
 		doc.Diagnostics = []api.Diagnostic{{Severity: api.Error, Message: fault.Sentence(err)}}
 	case doc.Source.Repo != "":
-		_, _ = s.watch(s.root, doc.Source) // Diagnose has just opened it
+		_, _ = s.watch(s.root, doc.Source) // It cannot fail, since Diagnose has just opened the repository.
 	}
 	return doc
 }

@@ -41,7 +41,7 @@ func (s *server) admit(name string) error {
 		return jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "the server is not initialized; send initialize first")
 	case s.phase == serving && name == protocol.MethodInitialize:
 		return jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server is initialized already; send initialize only once")
-	case s.phase == shutDown && name != protocol.MethodShutdown: // Neovim can send it twice
+	case s.phase == shutDown && name != protocol.MethodShutdown: // Neovim can send shutdown twice.
 		return jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server is shut down; send exit")
 	}
 	return nil

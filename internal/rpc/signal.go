@@ -20,7 +20,7 @@ func (s signal) serve(ctx context.Context, work func(context.Context)) {
 	for ctx.Err() == nil {
 		select {
 		case <-s:
-			_ = survive(func() { work(ctx) }) // it is logged, and nobody awaits an answer
+			_ = survive(func() { work(ctx) }) // A panic is logged, and nobody awaits an answer.
 		case <-ctx.Done():
 		}
 	}

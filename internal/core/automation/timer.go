@@ -51,7 +51,7 @@ func linkTimer(m *workspace.Machine) error {
 	self, err := os.Executable()
 	if err = cmp.Or(err, store.MakeDir(filepath.Dir(timerLink(m)))); err != nil {
 		return err
-	} else if self == timerLink(m) { // macOS gives the name that was run
+	} else if self == timerLink(m) { // macOS names the link, if that is what was run.
 		return nil
 	}
 	return renameio.Symlink(stablePath(self), timerLink(m))

@@ -42,7 +42,7 @@ func Signs(config git.Config) bool { return config.Bool("commit.gpgsign") }
 type signer struct {
 	format   string // openpgp, x509 or ssh
 	program  string
-	verifier string // the program for all else, inside
+	verifier string // the program that verifies signatures in the sandbox
 	key      string
 }
 

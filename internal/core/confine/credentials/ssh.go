@@ -38,7 +38,7 @@ func (f *Forwarded) forwardSSH() error {
 	// A shared connection's socket would be in a folder that is not inside.
 	f.addSSHConfig(filepath.Join(dir, "config"), "ControlPath none\n")
 	f.addCopy(filepath.Join(dir, "known_hosts"))
-	names, _ := store.Names(dir) // with no keys there is nothing to add
+	names, _ := store.Names(dir) // A user with no such folder has no keys to add.
 	for _, name := range names {
 		if strings.HasSuffix(name, ".pub") {
 			f.addCopy(filepath.Join(dir, name))
@@ -56,7 +56,7 @@ func (f *Forwarded) addCopy(path string) string {
 	}
 	f.addFile(path, content)
 	if macOS {
-		f.addMount(path, "") // ssh asks the system for the user's home, and so misses the copy
+		f.addMount(path, "") // There, ssh asks the system for the user's home, and so misses the copy.
 	}
 	return content
 }
@@ -74,7 +74,7 @@ func (f *Forwarded) addSSHConfig(path, preface string) {
 			named := f.expand(filepath.Join(f.request.Home, ".ssh"), word)
 			switch strings.ToLower(words[0]) {
 			case "include":
-				matches, _ := filepath.Glob(named) // ssh finds nothing for a bad pattern either
+				matches, _ := filepath.Glob(named) // For a bad pattern, ssh finds nothing either.
 				for _, match := range matches {
 					f.addSSHConfig(match, "")
 				}

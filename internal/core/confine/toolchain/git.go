@@ -21,7 +21,7 @@ func Git(home string, entries []git.Entry, tokens bool) sandbox.Grant {
 	v := newView(home)
 	var config strings.Builder
 	if !tokens {
-		config.WriteString("[credential]\n\thelper =\n") // clears the system's, which on macOS asks the Keychain
+		config.WriteString("[credential]\n\thelper =\n") // This clears the system's helper, which on macOS asks the Keychain.
 	}
 	for _, entry := range entries {
 		section, rest, _ := strings.Cut(entry.Key, ".")

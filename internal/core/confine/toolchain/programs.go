@@ -69,7 +69,7 @@ func (v *view) showPrograms(programs []string) {
 
 // showLinked shows the programs to which the links in dir lead.
 func (v *view) showLinked(dir string) {
-	entries, _ := os.ReadDir(dir) // what cannot be listed cannot be run
+	entries, _ := os.ReadDir(dir) // What cannot be listed cannot be run.
 	for _, entry := range entries {
 		if entry.Type()&fs.ModeSymlink == 0 {
 			continue
@@ -122,7 +122,7 @@ func (v *view) showInstaller(path string) bool {
 func (v *view) showPrefix(prefix string) {
 	if v.tooMuch(prefix) {
 		if filepath.Base(prefix) == ".local" {
-			v.show(prefix + "/lib") // pip install --user, and npm with this prefix
+			v.show(prefix + "/lib") // Both pip install --user and npm with this prefix put their packages there.
 		}
 		return
 	}

@@ -118,7 +118,7 @@ func stripLogins(content string) string {
 			path = after[strings.IndexAny(after+"/", "/ \t\r\n\"'"):]
 		}
 		if strings.HasSuffix(parts[i], "ssh") && !strings.Contains(rest[:login], ":") {
-			host = rest[:end] // git@ is part of the address
+			host = rest[:end] // A user name such as git@ is part of an ssh address.
 		}
 		parts[i+1] = host + path
 	}

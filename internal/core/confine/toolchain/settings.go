@@ -128,7 +128,7 @@ func (f settingsFile) read(home string, picked map[string]string) map[string]str
 	}
 	names := []string{""}
 	if strings.HasSuffix(f.path, "/") {
-		names, _ = store.Names(source) // the tool could not list it either
+		names, _ = store.Names(source) // If this fails, the tool could not list the folder either.
 	}
 	found := map[string]string{}
 	for _, name := range names {
@@ -148,7 +148,7 @@ func (v *view) relocate(content string) string {
 		case "cafile", "cainfo", "cert", "ssl_verify", "httpscafilepath", "cafilepath", "bundle_ssl_ca_cert", "ssl_ca_cert":
 			v.showNamed(value)
 		case "store-dir", "storedir":
-			if path := v.expand(value); filepath.IsAbs(path) {
+			if path := ExpandHome(v.home, value); filepath.IsAbs(path) {
 				v.pnpmStore = path
 				continue
 			}

@@ -59,7 +59,7 @@ func Variables() []string {
 func Referenced(home string) []string {
 	var names []string
 	for _, name := range []string{".npmrc", ".yarnrc.yml"} {
-		content, _ := os.ReadFile(filepath.Join(home, name)) // most users have neither
+		content, _ := os.ReadFile(filepath.Join(home, name)) // Most users have neither file.
 		names = append(names, references(string(content))...)
 	}
 	return names

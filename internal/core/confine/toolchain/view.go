@@ -1,6 +1,6 @@
 // Package toolchain says what everyday tools need inside a sandbox: their
 // programs, their settings and a few of the user's variables. It never grants
-// a write, never starts a program itself, and passes on no token unless asked to.
+// a write, and passes on no token unless asked to.
 package toolchain
 
 import (
@@ -37,7 +37,7 @@ type view struct {
 }
 
 func newView(home string) *view {
-	folders, _ := store.Locate() // a launch has got this far only if it succeeds
+	folders, _ := store.Locate() // A launch that has got this far has found them once already.
 	v := &view{home: home, own: []string{folders.Data, folders.Worktrees}, resolved: map[string]string{"/": "/"}}
 	v.realHome = v.resolve(home)
 	return v
@@ -49,7 +49,7 @@ func (v *view) resolve(path string) string {
 	if known, ok := v.resolved[path]; ok {
 		return known
 	}
-	v.resolved[path] = "" // which also ends a loop of links
+	v.resolved[path] = "" // A loop of links comes back to this entry, and ends.
 	parent := v.resolve(filepath.Dir(path))
 	found := filepath.Join(parent, filepath.Base(path))
 	if parent == "" || store.WithinAny(v.own, found) {
@@ -99,12 +99,10 @@ func (v *view) show(path string) {
 
 // showNamed mounts the file or folder that a setting names, if it names one.
 func (v *view) showNamed(value string) {
-	if path := v.expand(value); filepath.IsAbs(path) {
+	if path := ExpandHome(v.home, value); filepath.IsAbs(path) {
 		v.show(path)
 	}
 }
-
-func (v *view) expand(path string) string { return ExpandHome(v.home, path) }
 
 // ExpandHome reads the ways in which a setting or a script names the home folder.
 func ExpandHome(home, path string) string {

@@ -37,7 +37,7 @@ func (s *Screen) Undo() []byte {
 		out = append(out, ansi.ResetModeOrigin+"\x1b[r"+ansi.CursorPosition(at.x+1, at.y+1)...)
 	}
 	if s.page == s.alt {
-		out = cursor{}.appendStyle(out, s.cursor) // not every terminal restores all of it
+		out = cursor{}.appendStyle(out, s.cursor) // Not every terminal restores the whole style on leaving that page.
 	}
 	return cursor{}.appendStyle(out, *at)
 }

@@ -14,7 +14,7 @@ func (s *Screen) Snapshot(withHistory bool) []byte {
 	var out []byte
 	rows := max(s.main.used(), s.mainCursor().y+1)
 	if withHistory && s.history.total > 0 {
-		out, rows = s.history.appendTo(out), s.rows // all of them, to push history off the top
+		out, rows = s.history.appendTo(out), s.rows // Every row is drawn, which pushes the history off the top.
 	}
 	out = s.appendPage(out, s.main, rows)
 	if s.page == s.alt {
@@ -28,7 +28,7 @@ func (s *Screen) Snapshot(withHistory bool) []byte {
 	}
 	out = s.appendStyle(out, cursor{})
 	if len(s.unfinished) == maxSequence {
-		return append(out, "\x1b]65535;"...) // no terminal knows this one, so it swallows the rest
+		return append(out, "\x1b]65535;"...) // No terminal knows this command, so each swallows the rest of it.
 	}
 	return append(out, s.unfinished...)
 }
@@ -42,7 +42,7 @@ func (s *Screen) appendPage(out []byte, p *page, rows int) []byte {
 		text := l.text()
 		out = appendCells(out, text)
 		if flows && len(text) < s.cols && text[0].look.orPlain().pen.background != 0 {
-			out = append(out, ansi.EraseLineRight...) // scrolling gave the row that colour
+			out = append(out, ansi.EraseLineRight...) // Wrapping may have scrolled, which gives the new row that colour.
 		}
 	}
 	if p.saved != (cursor{}) {

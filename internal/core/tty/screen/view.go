@@ -10,14 +10,14 @@ import (
 type View struct {
 	Lines []string // rows that the terminal wrapped are one line
 	// Around is the text near the cursor: the row above, a newline, and the cursor's own row with
-	// CursorMark in it. Faint text after the cursor is left out, since it is a hint and not input.
+	// a ‸ at the cursor. Faint text after the cursor is left out, since it is a hint and not input.
 	Around         string
 	BracketedPaste bool
 	Alternate      bool // the program has taken the whole screen
 }
 
-// CursorMark stands for the cursor in View.Around.
-const CursorMark = "‸"
+// cursorMark stands for the cursor in View.Around.
+const cursorMark = "‸"
 
 // View describes the page that shows.
 func (s *Screen) View() View {
@@ -41,7 +41,7 @@ func (s *Screen) View() View {
 	if len(after) > 1 && after[1].faint() { // The first cell may be drawn as the cursor.
 		after = nil
 	}
-	view.Around += "\n" + plain(row.cells[:s.x]) + CursorMark + strings.TrimRight(plain(after), " ")
+	view.Around += "\n" + plain(row.cells[:s.x]) + cursorMark + strings.TrimRight(plain(after), " ")
 	return view
 }
 

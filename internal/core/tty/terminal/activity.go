@@ -69,7 +69,7 @@ func (a *activity) output(effects screen.Effects) {
 	if now := time.Now(); effects.Printed && now.Sub(a.prompted) > echoTime {
 		a.worked = now
 		if a.state != api.Working && a.state != api.Attention {
-			a.settle()
+			a.judge()
 		}
 	}
 }
@@ -80,7 +80,7 @@ func (a *activity) input(typed bool) {
 	defer a.mu.Unlock()
 	a.prompted = time.Now()
 	if typed && a.state == api.Attention {
-		a.settle()
+		a.judge()
 	}
 }
 
@@ -88,7 +88,7 @@ func (a *activity) acknowledge() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.state == api.Attention {
-		a.settle()
+		a.judge()
 	}
 }
 
@@ -96,12 +96,12 @@ func (a *activity) expire() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.state != api.Attention {
-		a.settle()
+		a.judge()
 	}
 }
 
-// settle chooses between working and idle. Only working needs the timer.
-func (a *activity) settle() {
+// judge chooses between working and idle. Only working needs the timer.
+func (a *activity) judge() {
 	left := QuietTime - time.Since(a.worked)
 	if left <= 0 {
 		a.become(api.Idle)
@@ -115,6 +115,6 @@ func (a *activity) become(state api.Activity) {
 	a.state = state
 	select {
 	case a.changed <- struct{}{}:
-	default: // the reporter is about to look anyway
+	default: // The reporter is about to look anyway.
 	}
 }

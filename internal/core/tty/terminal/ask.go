@@ -19,8 +19,8 @@ import (
 // typingPause is how long the keys must rest before they count, so that text meant for the job answers nothing.
 const typingPause = 700 * time.Millisecond
 
-// ErrNoAnswer says that the user put a question off, or could not be asked.
-var ErrNoAnswer = errors.New("the question was not answered")
+// errNoAnswer says that the user put a question off, or could not be asked.
+var errNoAnswer = errors.New("the question was not answered")
 
 // console is this process's one terminal. Whoever relays it to a job holds it, and takes the questions meanwhile.
 var console = struct {
@@ -52,7 +52,7 @@ func Ask(ctx context.Context, wording string, choices []string) (index int, err 
 	if index, answered := <-q.answer; answered {
 		return index, nil
 	}
-	return 0, errors.Join(ErrNoAnswer, ctx.Err())
+	return 0, errors.Join(errNoAnswer, ctx.Err())
 }
 
 // handOver gives the question to whoever holds the console, or puts it if nobody does.

@@ -41,7 +41,7 @@ func newBridge(user *os.File, device *device) *bridge {
 		settings = settingsOf(device.tty)
 	}
 	if b.shared {
-		processExternally(device.tty, &settings) // input arrives edited and echoed
+		processExternally(device.tty, &settings) // The user's terminal has edited and echoed the input already.
 		settings.Oflag &^= unix.OPOST
 	}
 	apply(device.tty, settings)
@@ -51,7 +51,7 @@ func newBridge(user *os.File, device *device) *bridge {
 
 // adjust gives each terminal what it should now have from the other, and
 // reports whether a signal will announce the next change.
-func (b *bridge) adjust() (settled bool) {
+func (b *bridge) adjust() (announced bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.device.resize(sizeOf(b.out))
@@ -103,7 +103,7 @@ func (b *bridge) suspend() {
 	defer b.mu.Unlock()
 	b.restore()
 	if b.shared {
-		stopSelf(b.in, syscall.SIGTTIN) // Go cannot give SIGTSTP its default action back
+		stopSelf(b.in, syscall.SIGTTIN) // Go cannot give SIGTSTP its default action back.
 	} else {
 		stopSelf(b.in, syscall.SIGTSTP)
 	}

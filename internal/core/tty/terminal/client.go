@@ -87,7 +87,7 @@ func (c *Client) lend(ctx context.Context, in, out *os.File) (farewell, error) {
 	signals := catch(syscall.SIGWINCH)
 	settings := settingsOf(in)
 	apply(in, raw(settings))
-	if rows := loanSize(out).Rows; rows > 0 { // scroll what it shows out of the way
+	if rows := loanSize(out).Rows; rows > 0 { // What the terminal shows is scrolled out of the way.
 		_, _ = out.WriteString(saveTitle + strings.Repeat("\n", rows-1) + eraseScreen)
 	}
 	// If a request cannot be sent, the host has gone, maybe after a farewell.
@@ -95,12 +95,12 @@ func (c *Client) lend(ctx context.Context, in, out *os.File) (farewell, error) {
 	f, err := c.awaitFarewell(ctx, signals, out)
 
 	block(in, out)
-	signal.Stop(signals) // a terminal that is stuck must not make this process unkillable
+	signal.Stop(signals) // A terminal that is stuck must not make this process unkillable.
 	if isTerminal(out) {
 		_, _ = out.Write(slices.Concat(f.Output, f.Release, []byte(restoreTitle)))
 		apply(in, settings)
 	} else {
-		apply(in, settings) // first, as a broken pipe ends this process
+		apply(in, settings) // This comes first, since a write to a broken pipe ends this process.
 		_, _ = out.Write(f.Output)
 	}
 	return f, err

@@ -76,7 +76,7 @@ func (d *device) relay(limit int) {
 		d.mu.Lock()
 		n = 0
 		if d.show != nil {
-			n, _ = unix.Read(int(d.master.Fd()), d.buffer) // any error means that there is none
+			n, _ = unix.Read(int(d.master.Fd()), d.buffer) // Any error means that no output is waiting.
 		}
 		if n > 0 {
 			d.show(d.buffer[:n])

@@ -91,14 +91,14 @@ func (b *bridge) run(job Job, signals <-chan os.Signal) (int, error) {
 	defer stopInput()
 	defer b.device.relayOutput(func(output []byte) {
 		if b.shared {
-			b.adjust() // echo must be off before a password prompt shows
+			b.adjust() // Echo must be off before a password prompt shows.
 		}
-		_, _ = b.out.Write(output) // after a hangup the job must still be able to write
+		_, _ = b.out.Write(output) // After a hangup the job must still be able to write.
 	})()
 
 	for exited := await(job); ; {
 		var recheck <-chan time.Time
-		if settled := b.adjust(); !settled {
+		if announced := b.adjust(); !announced {
 			recheck = time.After(recheckTime)
 		}
 		select {

@@ -78,11 +78,3 @@ func (s *Server) responder() *viewer {
 	}
 	return nil
 }
-
-func closeOnce(c chan struct{}) {
-	select {
-	case <-c:
-	default:
-		close(c)
-	}
-}

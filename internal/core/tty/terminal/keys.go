@@ -97,7 +97,7 @@ func (k *keyboard) cut(input []byte) (before []byte, detach bool) {
 		switch at := bytes.IndexByte(token, keyDetach); {
 		case string(token) == ansi.BracketedPasteStart, string(token) == ansi.BracketedPasteEnd:
 			k.pasting = string(token) == ansi.BracketedPasteStart
-		case k.pasting && len(input) > 1: // alone, the key works even if the paste's end was missed
+		case k.pasting && len(input) > 1: // Pressed alone, the key works even if the end of a paste was missed.
 		case at >= 0:
 			return input[:offset+at], true
 		case token[0] == ansi.ESC && isDetach(token):

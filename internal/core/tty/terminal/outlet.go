@@ -51,7 +51,7 @@ func (o *outlet) push() error {
 	}
 	o.queue = start
 	if cap(start) > bufferSize {
-		o.queue = nil // an idle host stays small
+		o.queue = nil // A large buffer is given up, so that an idle host stays small.
 	}
 	return nil
 }
@@ -59,7 +59,7 @@ func (o *outlet) push() error {
 // flush pushes each time that the file has room, until the queue is empty.
 func (o *outlet) flush(file *os.File, flushed func(error)) {
 	var err error
-	conn, _ := file.SyscallConn() // fails only for nil
+	conn, _ := file.SyscallConn() // It fails only for a nil file.
 	closed := conn.Write(func(uintptr) bool {
 		o.mu.Lock()
 		defer o.mu.Unlock()
@@ -100,7 +100,7 @@ func (o *outlet) shut() (rest []byte) {
 
 // pollable wraps a descriptor so that waiting for it takes no thread, and Close ends the wait.
 func pollable(fd int, name string) *os.File {
-	_ = unix.SetNonblock(fd, true) // a bad descriptor fails again at its first use
+	_ = unix.SetNonblock(fd, true) // A bad descriptor fails again at its first use.
 	return os.NewFile(uintptr(fd), name)
 }
 
@@ -117,7 +117,7 @@ func adopt(f *os.File) (*os.File, error) {
 // whenReadable calls ready, at once and then each time that f has news, until
 // f is closed. Ready must read all there is.
 func whenReadable(f *os.File, ready func()) {
-	conn, _ := f.SyscallConn() // fails only for nil
+	conn, _ := f.SyscallConn() // It fails only for a nil file.
 	_ = conn.Read(func(uintptr) bool {
 		ready()
 		return false

@@ -66,7 +66,7 @@ func Serve(listener *os.File, size Size) (*Server, error) {
 		startNow: make(chan struct{}), cancelled: make(chan struct{}),
 		screen: screen.New(size.Rows, size.Cols, scrollback), size: size,
 	}
-	s.accept() // whoever dialled ahead must be in before the first output
+	s.accept() // A client that has dialled already must be admitted before the first output.
 	go whenReadable(listener, s.accept)
 	return s, nil
 }
@@ -185,7 +185,7 @@ func (s *Server) resume() {
 // closes the PTY and the listener.
 func (s *Server) Close(exitCode int) {
 	s.accept()
-	_ = s.listener.Close() // it waits for a running accept
+	_ = s.listener.Close() // Closing waits for an accept that is under way.
 	s.mu.Lock()
 	viewers := s.viewers
 	s.viewers = nil

@@ -40,7 +40,7 @@ func (s Size) orDefault() Size {
 }
 
 func sizeOf(tty *os.File) Size {
-	cols, rows, _ := term.GetSize(int(tty.Fd())) // zero on failure
+	cols, rows, _ := term.GetSize(int(tty.Fd())) // Both are zero on a failure.
 	return Size{Rows: rows, Cols: cols}
 }
 

@@ -48,7 +48,7 @@ func stopSelf(tty *os.File, sig syscall.Signal) {
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, syscall.SIGCONT)
 	defer signal.Stop(continued)
-	_ = syscall.Kill(0, sig) // a process may always signal itself
+	_ = syscall.Kill(0, sig) // A process may always signal its own group.
 	// Another thread takes the signal, so this one runs on for a moment.
 	select {
 	case <-continued:

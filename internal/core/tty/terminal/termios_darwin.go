@@ -10,5 +10,5 @@ const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
 
 // processExternally sets EXTPROC, which is read-only among the settings here.
 func processExternally(tty *os.File, _ *unix.Termios) {
-	_ = unix.IoctlSetPointerInt(int(tty.Fd()), unix.TIOCEXT, 1) // without it, input is only echoed twice
+	_ = unix.IoctlSetPointerInt(int(tty.Fd()), unix.TIOCEXT, 1) // If it fails, input is merely echoed twice.
 }

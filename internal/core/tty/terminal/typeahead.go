@@ -65,3 +65,11 @@ func (s *Server) CollectText() (finish func() (text string)) {
 		return s.ahead.take()
 	}
 }
+
+func closeOnce(c chan struct{}) {
+	select {
+	case <-c:
+	default:
+		close(c)
+	}
+}

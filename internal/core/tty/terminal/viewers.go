@@ -143,7 +143,7 @@ func (s *Server) rescue(v *viewer) {
 	if v.in != nil {
 		if !v.piped {
 			v.outlet.write(s.screen.Undo())
-			v.outlet.insist() // a terminal refuses a write while the shell is printing "Killed"
+			v.outlet.insist() // A terminal refuses a write while the shell is printing "Killed".
 		}
 		v.outlet.shut()
 		block(v.in, v.out)

@@ -55,7 +55,7 @@ func readRequest(conn *net.UnixConn) (request, error) {
 	}
 	var fds []int
 	if messages, _ := unix.ParseSocketControlMessage(control[:controlLength]); len(messages) == 1 {
-		fds, _ = unix.ParseUnixRights(&messages[0]) // what is malformed holds none
+		fds, _ = unix.ParseUnixRights(&messages[0]) // A malformed message holds no descriptors.
 	}
 	r := request{kind: requestKind(message[0])}
 	r.size = Size{Rows: int(binary.BigEndian.Uint16(message[1:])), Cols: int(binary.BigEndian.Uint16(message[3:]))}
@@ -75,6 +75,6 @@ func readRequest(conn *net.UnixConn) (request, error) {
 // block undoes what borrowing did to descriptors, which the user's shell shares.
 func block(files ...*os.File) {
 	for _, f := range files {
-		_ = unix.SetNonblock(int(f.Fd()), false) // fails only if it is closed
+		_ = unix.SetNonblock(int(f.Fd()), false) // It fails only for a file that is closed.
 	}
 }
