@@ -147,7 +147,7 @@ func (a *allowance) askedRegistries() []pattern.Pattern {
 func (a *allowance) envFiles() []string {
 	checkout := a.session.Repo.Git.Git()
 	// A tracked file is the repository's word, and not the user's. A bare repository has neither.
-	names, _ := checkout.Fields(a.ctx, "ls-files", "-z", "--others", "--directory")
+	names, _ := checkout.Strays(a.ctx)
 	var paths []string
 	for _, name := range names {
 		if slices.Contains(developmentEnvFiles, filepath.Base(name)) {

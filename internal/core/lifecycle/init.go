@@ -71,7 +71,7 @@ func Init(ctx context.Context, r *workspace.Repo, p api.InitParams) (api.Proposa
 func readProject(ctx context.Context, r *workspace.Repo, root *os.Root) (proposal.Project, error) {
 	g := r.Git.Git()
 	tracked, trackedErr := g.Fields(ctx, "ls-files", "-z", "--deduplicate")
-	ignored, ignoredErr := g.Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	ignored, ignoredErr := g.IgnoredStrays(ctx)
 	included, includedErr := worktree.Includes(ctx, r.Git)
 	slices.Sort(tracked)
 	slices.Sort(included)

@@ -28,12 +28,12 @@ func newRig(t *testing.T) rig {
 	home := store.Real(t.TempDir())
 	t.Setenv("HOME", home)
 	testenv.Must(t, testenv.Furnish(home))
-	checkout := filepath.Join(home, "my: app")
+	checkout := filepath.Join(home, "my:\u00a0app") // Git splits its list of object folders at a colon, and knows no \u escape.
 	r := rig{t: t, Store: checkpoint.Store{Dir: filepath.Join(home, "turns"), Tree: worktree.Worktree{
 		Repo: git.Repository{Checkout: checkout, CommonDir: filepath.Join(checkout, ".git")},
 		ID:   "s1", Path: home, Dir: home, SearchPath: func() string { return os.Getenv("PATH") },
 	}}}
-	r.sh(`git init -q "my: app"; cd "my: app"; mkdir d; for f in a b d/c; do seq 5 > $f; done; echo .env > .gitignore
+	r.sh(`git init -q "` + checkout + `"; cd "` + checkout + `"; mkdir d; for f in a b d/c; do seq 5 > $f; done; echo .env > .gitignore
 		git add -A; git commit -qm first; git checkout -qb other; echo theirs > a; git commit -qam other
 		git checkout -q main; git worktree add -qb work ../work`)
 	r.Tree.Path = filepath.Join(home, "work")

@@ -94,20 +94,17 @@ func (w *fileWork) isFile(name Path) bool {
 }
 
 func (w *fileWork) notIgnored(ctx context.Context, names []Path) ([]Path, error) {
-	if len(names) == 0 {
-		return nil, nil
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = string(name)
 	}
-	var list strings.Builder
-	for _, name := range names {
-		list.WriteString("./" + string(name) + "\x00") // A leading colon would be read as a pathspec's magic.
-	}
-	matches, err := w.store.Tree.Git().Input(list.String()).Fields(ctx, "check-ignore", "--no-index", "-z", "--stdin")
-	if err != nil && !git.ExitedWith(err, 1) {
+	matches, err := w.store.Tree.Git().Ignored(ctx, paths)
+	if err != nil {
 		return nil, err
 	}
 	ignored := map[Path]bool{}
 	for _, match := range matches {
-		ignored[Path(strings.TrimPrefix(match, "./"))] = true
+		ignored[Path(match)] = true
 	}
 	return slices.DeleteFunc(names, func(name Path) bool { return ignored[name] }), nil
 }

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"bufio"
 	"bytes"
 	"compress/zlib"
 	"context"
@@ -11,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
@@ -60,38 +58,23 @@ func stagedBlobs(staged []Entry) (ids []string) {
 
 // keepStaged copies staged blobs, which git gc deletes once they have left the index.
 func (s Store) keepStaged(ctx context.Context, staged []Entry) (added int64, err error) {
-	var missing []string
+	var missing []git.File
 	for _, id := range stagedBlobs(staged) {
 		if !store.Exists(s.blobPath(id)) {
-			missing = append(missing, id)
+			missing = append(missing, git.File{ID: id})
 		}
 	}
-	if len(missing) == 0 {
-		return 0, nil
-	}
-	reader := s.Tree.Repo.Common().Input(strings.Join(missing, "\n") + "\n")
-	err = git.Pipe(ctx, reader, []string{"cat-file", "--buffer", "--batch=%(objectsize)"}, func(out io.Reader) error {
-		blobs := bufio.NewReader(out)
-		for _, id := range missing {
-			var size int64
-			if _, err := fmt.Fscanln(blobs, &size); err != nil {
-				return fmt.Errorf("git does not have the staged object %s: %w", id, err)
-			}
-			written, err := s.writeBlob(id, size, io.LimitReader(blobs, size))
-			added += written
-			if _, newlineErr := blobs.Discard(1); err != nil || newlineErr != nil {
-				return errors.Join(err, newlineErr)
-			}
-		}
-		return nil
+	err = s.Tree.Repo.Common().Blobs(ctx, missing, func(i int, size int64, content io.Reader) error {
+		written, err := s.writeBlob(missing[i].ID, size, content)
+		added += written
+		return err
 	})
 	return added, err
 }
 
 // writingTo is a git that reads the repository's objects and the checkpoints', and puts new ones in dir.
 func (s Store) writingTo(dir string) git.Git {
-	borrowed := strconv.Quote(filepath.Join(s.Tree.Repo.CommonDir, "objects")) + ":" + strconv.Quote(s.objects())
-	return s.Tree.Git().Env("GIT_OBJECT_DIRECTORY="+dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+borrowed)
+	return s.Tree.Git().WritingTo(dir, filepath.Join(s.Tree.Repo.CommonDir, "objects"), s.objects())
 }
 
 func (s Store) pins() string { return s.Tree.Pins() + "turns/" }

@@ -121,11 +121,9 @@ func readConflict(line string) []Entry {
 
 // hidden lists the paths that are marked assume-unchanged or skip-worktree.
 func (s Store) hidden(ctx context.Context) (paths []Path, err error) {
-	entries, err := s.Tree.Git().Fields(ctx, "ls-files", "-z", "-v")
-	for _, entry := range entries {
-		if tag := entry[0]; tag == 'S' || tag >= 'a' {
-			paths = append(paths, Path(entry[len("S "):]))
-		}
+	names, err := s.Tree.Git().Hidden(ctx)
+	for _, name := range names {
+		paths = append(paths, Path(name))
 	}
 	return paths, err
 }

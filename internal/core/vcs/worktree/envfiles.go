@@ -22,12 +22,6 @@ const maxUntracked = 20000
 // installs are the folders that hold other people's packages, which have no secret of the user's.
 var installs = []string{"node_modules", ".venv", "venv", "site-packages", "vendor", ".git", "__pycache__"}
 
-// strays lists what git does not track, ignored or not. A folder with no tracked
-// file is one entry, so that installs are never walked.
-func strays(ctx context.Context, g git.Git) ([]string, error) {
-	return g.Fields(ctx, "ls-files", "-z", "--others", "--directory")
-}
-
 // EnvFiles finds the untracked files of the checkout and of the worktree that are
 // named as a .env is. Tracked ones are examples, or public already.
 func (w Worktree) EnvFiles(ctx context.Context) []string {
@@ -40,7 +34,7 @@ func (w Worktree) EnvFiles(ctx context.Context) []string {
 }
 
 func envFiles(ctx context.Context, g git.Git) (files []string) {
-	names, _ := strays(ctx, g) // A bare repository has none.
+	names, _ := g.Strays(ctx) // A bare repository has none.
 	// Git lists nothing of what is in a submodule.
 	var modules []string
 	if store.Exists(filepath.Join(g.Dir, ".gitmodules")) {
@@ -69,7 +63,7 @@ func isEnvFile(base string) bool {
 	return strings.HasPrefix(base, ".env.") || strings.HasSuffix(base, ".env")
 }
 
-// untrackedIn lists a folder in which git cannot tell the templates, as strays would.
+// untrackedIn lists a folder in which git cannot tell the templates, as Strays would.
 func untrackedIn(top, folder string) (names []string) {
 	entries, _ := os.ReadDir(filepath.Join(top, folder)) // What cannot be listed cannot be printed.
 	for _, entry := range entries {

@@ -32,18 +32,10 @@ func Includes(ctx context.Context, repo git.Repository) ([]string, error) {
 		return nil, nil
 	}
 	matching, err := repo.Git().Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+IncludeFile)
-	if err != nil || len(matching) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	// The ./ keeps a name that begins with a colon from being read as a pathspec.
-	ignored, err := repo.Git().Input("./"+strings.Join(matching, "\x00./")).Fields(ctx, "check-ignore", "-z", "--no-index", "--stdin")
-	if git.ExitedWith(err, 1) {
-		return nil, nil
-	}
-	for i, name := range ignored {
-		ignored[i] = strings.TrimPrefix(name, "./")
-	}
-	return ignored, err
+	return repo.Git().Ignored(ctx, matching)
 }
 
 // Include copies those files into the worktree, reports its progress to log,

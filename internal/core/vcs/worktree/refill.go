@@ -1,15 +1,12 @@
 package worktree
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -60,34 +57,18 @@ func (w Worktree) refill(ctx context.Context) error {
 		_, err := root.Lstat(string(file.Path))
 		return !errors.Is(err, os.ErrNotExist)
 	})
-	var ids strings.Builder
-	for _, file := range list {
-		ids.WriteString(file.ID + "\n")
+	files := make([]git.File, len(list))
+	for i, file := range list {
+		files[i] = git.File{ID: file.ID, Path: string(file.Path)}
 	}
-	args := []string{"cat-file", "--buffer", "--batch=%(objectsize)"}
-	return git.Pipe(ctx, w.Repo.Common().Input(ids.String()), args, func(out io.Reader) error {
-		blobs := bufio.NewReader(out)
-		for _, file := range list {
-			if err := file.write(root, blobs); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return w.Repo.Common().Blobs(ctx, files, func(i int, _ int64, content io.Reader) error { return list[i].write(root, content) })
 }
 
-// write takes the next blob. It gives the file its name last, so that a kill leaves none half written.
-func (file dropped) write(root *os.Root, blobs *bufio.Reader) error {
+// write gives the file its name last, so that a kill leaves none half written.
+func (file dropped) write(root *os.Root, content io.Reader) error {
 	const partial = ".tyba-sidecar-restoring"
-	var size int64
-	if _, err := fmt.Fscanln(blobs, &size); err != nil {
-		return fmt.Errorf("git no longer has the content of %q: %w", file.Path, err)
-	}
 	_ = root.Remove(partial) // Only a kill leaves one.
-	if err := store.Fill(root.OpenFile, partial, file.Perm, io.LimitReader(blobs, size)); err != nil {
-		return err
-	}
-	if _, err := blobs.Discard(1); err != nil {
+	if err := store.Fill(root.OpenFile, partial, file.Perm, content); err != nil {
 		return err
 	}
 	if root.Rename(partial, string(file.Path)) == nil {

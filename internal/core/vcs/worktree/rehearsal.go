@@ -15,9 +15,9 @@ import (
 // Rehearsal tries merges out. The objects that they make go to a temporary
 // folder, so the repository stays as it is.
 type Rehearsal struct {
-	git git.Git
-	dir string
-	env []string
+	git     git.Git
+	dir     string
+	objects string // the repository's
 }
 
 // Rehearse begins a rehearsal, which must be closed.
@@ -26,14 +26,11 @@ func Rehearse(repo git.Repository, config git.Config) (*Rehearsal, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Rehearsal{dir: dir, env: []string{
-		"GIT_OBJECT_DIRECTORY=" + dir,
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + git.Quote(filepath.Join(repo.CommonDir, "objects")),
-		"GIT_AUTHOR_NAME=tyba-sidecar", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=tyba-sidecar", "GIT_COMMITTER_EMAIL=",
-	}}
+	r := &Rehearsal{dir: dir, objects: filepath.Join(repo.CommonDir, "objects")}
 	// It runs in the checkout for its attributes, such as merge=union. Nobody has asked
 	// for a merge, though, so no driver or filter is let loose on an agent's files.
-	r.git = repo.Git().Env(r.env...).WithoutFilters(config.Filters())
+	r.git = repo.Git().WritingTo(dir, r.objects).WithoutFilters(config.Filters()).
+		Env("GIT_AUTHOR_NAME=tyba-sidecar", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=tyba-sidecar", "GIT_COMMITTER_EMAIL=")
 	for _, entry := range config {
 		isDriver := strings.HasPrefix(entry.Key, "merge.") && strings.HasSuffix(entry.Key, ".driver")
 		if isDriver && config.Get(entry.Key) != "true" {
@@ -116,7 +113,7 @@ func (r *Rehearsal) tree(ctx context.Context, w Worktree, paths []string, option
 	if err := store.CopyFile(filepath.Join(w.Admin(), "index"), index); err != nil {
 		return "", err
 	}
-	g := w.Git().WithoutFilters([]string{"lfs"}).Env(r.env...).Env("GIT_INDEX_FILE="+index).
+	g := w.Git().WithoutFilters([]string{"lfs"}).WritingTo(r.dir, r.objects).Env("GIT_INDEX_FILE="+index).
 		Config("core.splitIndex=false", "core.safecrlf=false", "core.looseCompression=0", "core.fsync=none")
 	var present, gone strings.Builder
 	for _, path := range paths {

@@ -83,7 +83,7 @@ func isRealFolder(root *os.Root, dir string, known map[string]bool) bool {
 }
 
 func (w Worktree) dropInstalls(ctx context.Context, g git.Git, root *os.Root, doomed string) error {
-	ignored, err := g.Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	ignored, err := g.IgnoredStrays(ctx)
 	if err = errors.Join(err, store.MakeDir(doomed)); err != nil {
 		return err
 	}

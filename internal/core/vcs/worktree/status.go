@@ -56,13 +56,13 @@ func (w Worktree) untracked(ctx context.Context) ([]string, error) {
 // flaggedEdits finds the edits that assume-unchanged and skip-worktree hide. The entry
 // of every nested repository has the former, to keep the user's git out of it.
 func (w Worktree) flaggedEdits(ctx context.Context) ([]string, error) {
-	entries, err := w.Git().Fields(ctx, "ls-files", "-z", "-v")
-	if err != nil || !slices.ContainsFunc(entries, isFlagged) {
+	hidden, err := w.Git().Hidden(ctx)
+	if err != nil || len(hidden) == 0 {
 		return nil, err
 	}
 	flagged := map[string]bool{}
-	for _, entry := range entries {
-		flagged[entry[2:]] = isFlagged(entry)
+	for _, path := range hidden {
+		flagged[path] = true
 	}
 	files, err := w.Git().Staged(ctx)
 	if err != nil {
@@ -86,8 +86,6 @@ func (w Worktree) flaggedEdits(ctx context.Context) ([]string, error) {
 	}
 	return edited, nil
 }
-
-func isFlagged(entry string) bool { return entry[0] == 'S' || entry[0] >= 'a' }
 
 // Fingerprint changes whenever the worktree's commit or its uncommitted work does.
 func (w Worktree) Fingerprint(ctx context.Context) (string, error) {
