@@ -153,6 +153,18 @@ func TestWorkspaceFolders(t *testing.T) {
 	testenv.Equal(t, "root", reviewOf(e).Repo, other)
 }
 
+func TestEveryUnapprovedFileIsMarkedUnopened(t *testing.T) {
+	for _, path := range api.ReviewedPaths {
+		t.Run(path, func(t *testing.T) {
+			p := newProject(t, "true\n")
+			p.Write(path, "# not approved\n")
+			e := p.start()
+			e.Initialize(p.Repo, nil)
+			e.AwaitDiagnostics(p.Repo+"/"+path, true)
+		})
+	}
+}
+
 func TestARepositoryOutsideTheWorkspaceIsWatchedOnceNamed(t *testing.T) {
 	p := newProject(t, "true\n")
 	e := p.start()

@@ -66,7 +66,7 @@ func (w *folderSet) locate(dir string) string {
 func (w *folderSet) reviewable() []string {
 	var paths []string
 	for _, folder := range w.list() {
-		for _, file := range []string{api.SetupPath, api.TeardownPath, api.ConfigPath} {
+		for _, file := range api.ReviewedPaths {
 			paths = append(paths, filepath.Join(folder, file))
 		}
 	}

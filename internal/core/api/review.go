@@ -10,6 +10,9 @@ const (
 	ConfigPath   = ".tyba/config.toml"
 )
 
+// ReviewedPaths lists all four, in the order in which they are shown.
+var ReviewedPaths = []string{SetupPath, RunPath, TeardownPath, ConfigPath}
+
 // Review is every .tyba/ file that exists at one source.
 type Review struct {
 	Repo      string       `json:"repo"`

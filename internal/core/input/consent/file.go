@@ -26,7 +26,7 @@ const Folder = ".tyba"
 const MaxSize = 1 << 20
 
 // Paths are the files that need approval, in the order of a review.
-var Paths = []string{api.SetupPath, api.RunPath, api.TeardownPath, api.ConfigPath}
+var Paths = api.ReviewedPaths
 
 var errLink = errors.New("it is a symbolic link, or lies behind one")
 
