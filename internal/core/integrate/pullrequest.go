@@ -72,7 +72,7 @@ func findPullRequest(ctx context.Context, s *workspace.Session, host forge.Forge
 
 // pushedBranch is the session's branch as the forge names it.
 func pushedBranch(ctx context.Context, s *workspace.Session) (forge.Branch, error) {
-	remotes, err := s.Remotes(ctx)
+	remotes, err := s.Repo.Remotes(ctx)
 	if err != nil {
 		return forge.Branch{}, err
 	}
@@ -130,7 +130,7 @@ func draftProposal(ctx context.Context, s *workspace.Session, now state, p api.P
 	if err != nil {
 		return forge.Proposal{}, err
 	}
-	subject, rest, _ := strings.Cut(strings.TrimSpace(string(s.Masks().Mask([]byte(messages)))), "\n")
+	subject, rest, _ := strings.Cut(strings.TrimSpace(s.Masks().MaskText(messages)), "\n")
 	proposal := forge.Proposal{
 		Into: s.Record.Into, Draft: p.Draft,
 		Title: cmp.Or(p.Title, ansi.Truncate(subject, 200, "…")),

@@ -35,7 +35,7 @@ func push(ctx context.Context, s *workspace.Session, noVerify bool) (api.Push, e
 	if err = cmp.Or(err, checkPushable(s, now)); err != nil {
 		return api.Push{}, err
 	}
-	remotes, err := s.Remotes(ctx)
+	remotes, err := s.Repo.Remotes(ctx)
 	if err != nil {
 		return api.Push{}, err
 	}
@@ -44,7 +44,7 @@ func push(ctx context.Context, s *workspace.Session, noVerify bool) (api.Push, e
 	if len(now.uncommitted) > 0 {
 		pushed.Notices = append(pushed.Notices, "its uncommitted work was not pushed")
 	}
-	g := asUser(ctx, s).Config("remote." + remote + ".mirror=false")
+	g := s.Repo.AsUser(ctx).Config("remote." + remote + ".mirror=false")
 	progress(ctx, "%s: pushing %s to %s", s.Record.Name, pushed.Branch, remote)
 	theirs, err := remoteTip(ctx, g, remote, ref)
 	if err != nil || theirs == tip {

@@ -8,11 +8,6 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// asUser runs git in the checkout, with the user's logins and none of the hooks.
-func asUser(ctx context.Context, s *workspace.Session) git.Git {
-	return s.Repo.Git.Git().Env(s.Machine.Logins(ctx)...)
-}
-
 // remoteTip is the commit that a ref has where the remote is pushed to. It is empty if there is no such ref.
 func remoteTip(ctx context.Context, g git.Git, remote, ref string) (string, error) {
 	place := remote
@@ -54,7 +49,7 @@ func addedByOthers(ctx context.Context, s *workspace.Session) string {
 	if !sharesBranch(s) {
 		return ""
 	}
-	remotes, _ := s.Remotes(ctx) // Without a remote, no such ref is found.
+	remotes, _ := s.Repo.Remotes(ctx) // Without a remote, no such ref is found.
 	theirs, _ := s.Repo.Git.Common().Resolve(ctx, trackingRef(remotes.Push.Name, s.Record.Branch))
 	if theirs.Commit == "" || hasHad(ctx, s, git.Heads+s.Record.Branch, theirs.Commit) {
 		return ""
@@ -67,6 +62,5 @@ func trackingRef(remote, branch string) string { return "refs/remotes/" + remote
 // fetch brings one branch of a remote up to date, and returns its ref here.
 func fetch(ctx context.Context, s *workspace.Session, remote, branch string) (string, error) {
 	ref := trackingRef(remote, branch)
-	return ref, asUser(ctx, s).Run(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--", remote, "+"+git.Heads+branch+":"+ref)
+	return ref, s.Repo.Fetch(ctx, remote, "+"+git.Heads+branch+":"+ref)
 }

@@ -42,7 +42,7 @@ func (j *PullRequestRepair) Run(ctx context.Context, m *workspace.Machine) error
 		case ctx.Err() != nil:
 			verdict = "the repair was stopped"
 		case failure != nil:
-			verdict = string(s.Masks().Mask([]byte(fault.Sentence(failure))))
+			verdict = s.Masks().MaskText(fault.Sentence(failure))
 		default:
 			logged.Say("%s", verdict)
 		}
@@ -149,7 +149,7 @@ func (r *pullRequestRepair) attempt(ctx context.Context, view forge.PullRequest,
 	if err = cmp.Or(err, checkRepairable(s, now)); err != nil {
 		return "", err
 	}
-	remotes, err := s.Remotes(ctx)
+	remotes, err := s.Repo.Remotes(ctx)
 	if err != nil {
 		return "", err
 	}

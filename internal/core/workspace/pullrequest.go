@@ -16,7 +16,7 @@ func (s *Session) Landing() landing.Folder { return landing.Folder(s.Folder) }
 
 // Forge is the project that the session's pull request is, or would be, opened against.
 func (s *Session) Forge(ctx context.Context) (forge.Forge, error) {
-	remotes, err := s.Remotes(ctx)
+	remotes, err := s.Repo.Remotes(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +24,7 @@ func (s *Session) Forge(ctx context.Context) (forge.Forge, error) {
 	if err != nil {
 		return nil, err
 	}
-	return forge.Open(ctx, project, append(git.Inherited(), s.Machine.Logins(ctx)...))
+	return forge.Open(ctx, project, append(git.Inherited(), s.Machine.logins(ctx)...))
 }
 
 // ViewPullRequest asks a forge about a pull request, and stores it as the session's.

@@ -2,13 +2,14 @@ package workspace
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/input/env"
 	"tyba-sidecar/internal/core/vcs/forge"
+	"tyba-sidecar/internal/core/vcs/git"
 )
 
 // Remotes are the two that a session's work goes through. In a fork they differ.
@@ -25,8 +26,8 @@ type Remote struct {
 
 // Remotes picks among those that the user has set up. A branch's own remote setting
 // has no say, since git inside the sandbox can change it.
-func (s *Session) Remotes(ctx context.Context) (Remotes, error) {
-	config, err := s.Repo.Git.Git().ReadConfig(ctx)
+func (r *Repo) Remotes(ctx context.Context) (Remotes, error) {
+	config, err := r.Git.Git().ReadConfig(ctx)
 	if err != nil {
 		return Remotes{}, err
 	}
@@ -63,14 +64,26 @@ func (s *Session) Project(ctx context.Context, remote Remote) (forge.Project, er
 	return project, err
 }
 
-// Logins are the variables through which git, gh and glab reach a forge as the user does.
+// AsUser runs git in the checkout, with the user's logins and none of the hooks.
+func (r *Repo) AsUser(ctx context.Context) git.Git { return r.Git.Git().Env(r.Machine.logins(ctx)...) }
+
+// Fetch updates the refs that refspecs name, and nothing else.
+func (r *Repo) Fetch(ctx context.Context, remote string, refspecs ...string) error {
+	args := []string{
+		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
+		"--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--", remote,
+	}
+	return r.AsUser(ctx).Run(ctx, append(args, refspecs...)...)
+}
+
+// logins are the variables through which git, gh and glab reach a forge as the user does.
 // An editor that was started from a dock has few of them.
-func (m *Machine) Logins(ctx context.Context) []string {
+func (m *Machine) logins(ctx context.Context) []string {
 	picked := m.User().Pick(ctx,
 		"SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND", "DBUS_SESSION_BUS_ADDRESS", "XDG_CONFIG_HOME",
 		"GH_*", "GITHUB_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITLAB_*", "GLAB_*", "*_PROXY", "*_proxy")
 	// A relative entry, such as node_modules/.bin, would let a repository supply the program.
-	dirs := slices.DeleteFunc(filepath.SplitList(m.SearchPath()), func(dir string) bool { return !filepath.IsAbs(dir) })
+	dirs := env.AbsoluteDirs(m.SearchPath())
 	variables := []string{"PATH=" + strings.Join(dirs, ":")}
 	for name, value := range picked {
 		variables = append(variables, name+"="+value)

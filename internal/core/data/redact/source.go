@@ -57,6 +57,9 @@ func (s *Source) SearchAgain() {
 // Mask is Redactor.Mask with every secret known by now.
 func (s *Source) Mask(data []byte) []byte { return s.current(data).Mask(data) }
 
+// MaskText is Mask for a string.
+func (s *Source) MaskText(text string) string { return string(s.Mask([]byte(text))) }
+
 // current returns what masks data.
 func (s *Source) current(data []byte) *Redactor {
 	s.mutex.Lock()

@@ -19,7 +19,7 @@ func LookPath(name, path string) (string, bool) {
 	case filepath.IsAbs(name):
 		candidates = []string{name}
 	case !strings.Contains(name, "/"):
-		for _, dir := range absoluteDirs(path) {
+		for _, dir := range AbsoluteDirs(path) {
 			candidates = append(candidates, filepath.Join(dir, name))
 		}
 	}
@@ -31,8 +31,8 @@ func LookPath(name, path string) (string, bool) {
 	return "", false
 }
 
-// absoluteDirs lists the absolute entries of a PATH, each once.
-func absoluteDirs(path string) (dirs []string) {
+// AbsoluteDirs lists the absolute entries of a PATH, each once.
+func AbsoluteDirs(path string) (dirs []string) {
 	for _, dir := range filepath.SplitList(path) {
 		if filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)

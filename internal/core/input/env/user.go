@@ -50,7 +50,7 @@ func LoadUser(ctx context.Context, cacheFile string, refresh func()) *User {
 // It has no relative entry, which would find a repository's programs.
 func (u *User) Path() string {
 	for _, path := range []string{u.login.Path, os.Getenv("PATH")} {
-		if dirs := absoluteDirs(path); len(dirs) > 0 {
+		if dirs := AbsoluteDirs(path); len(dirs) > 0 {
 			return strings.Join(dirs, ":")
 		}
 	}
@@ -101,9 +101,9 @@ func (u *User) startedByLogin() bool {
 			inherited++
 		}
 	}
-	own := absoluteDirs(os.Getenv("PATH"))
+	own := AbsoluteDirs(os.Getenv("PATH"))
 	return inherited >= enoughEvidence && inherited*4 >= len(u.login.Names)*3 &&
-		!slices.ContainsFunc(absoluteDirs(u.login.Path), func(dir string) bool { return !slices.Contains(own, dir) })
+		!slices.ContainsFunc(AbsoluteDirs(u.login.Path), func(dir string) bool { return !slices.Contains(own, dir) })
 }
 
 // Baseline is the strongest layer of every launch.
