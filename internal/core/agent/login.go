@@ -168,7 +168,7 @@ func writeLogin(root *os.Root, name string, old, login object) error {
 	case len(login) == 0:
 		return store.IgnoreMissing(root.Remove(name))
 	}
-	return replace(root, name, login.encode(), 0o600)
+	return store.Replace(root, name, login.encode(), 0o600)
 }
 
 // lockFolder orders the sessions of all repositories without leaving a file

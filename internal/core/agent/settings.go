@@ -2,9 +2,7 @@ package agent
 
 import (
 	"bytes"
-	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -111,7 +109,7 @@ func (f folder) renew(r Request, root *os.Root, e edit, last string) (string, er
 	if info, err := os.Stat(e.source); err == nil {
 		mode |= info.Mode() & 0o100
 	}
-	if err := replace(root, e.name, content, mode); err != nil {
+	if err := store.Replace(root, e.name, content, mode); err != nil {
 		return "", err
 	}
 	return hash, nil
@@ -149,17 +147,4 @@ func decodeSettings(name string, content []byte) (object, error) {
 	settings := object{}
 	err := toml.Unmarshal(content, &settings)
 	return settings, err
-}
-
-// replace writes a file atomically, and never through what has its name now.
-func replace(root *os.Root, name string, content []byte, mode os.FileMode) error {
-	temporary := "." + rand.Text()
-	err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(temporary, content, mode))
-	if err == nil {
-		err = root.Rename(temporary, name)
-	}
-	if err != nil {
-		_ = root.Remove(temporary)
-	}
-	return err
 }

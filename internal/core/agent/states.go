@@ -68,5 +68,5 @@ func skipPluginLibrary(r Request) error {
 	}
 	defer root.Close()
 	const lock = `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`
-	return errors.Join(root.MkdirAll("node_modules", 0o700), replace(root, "package-lock.json", []byte(lock), 0o600))
+	return errors.Join(root.MkdirAll("node_modules", 0o700), store.Replace(root, "package-lock.json", []byte(lock), 0o600))
 }

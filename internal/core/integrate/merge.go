@@ -45,7 +45,7 @@ func merge(ctx context.Context, s *workspace.Session, options api.MergeOptions, 
 	}
 	check, notices := chooseCheck(ctx, s, options)
 	merged.Check, merged.Notices = check, append(merged.Notices, notices...)
-	lock := s.Repo.File("merge.lock")
+	lock := s.Repo.MergeLock()
 	if store.Held(lock) {
 		progress(ctx, "%s: waiting for another merge", s.Record.Name)
 	}
@@ -145,7 +145,7 @@ func Recover(ctx context.Context, r *workspace.Repo) {
 	if !store.Exists(journal(r)) {
 		return
 	}
-	if lock, _ := store.TryLock(r.File("merge.lock")); lock != nil { // Whoever holds it sees to the journal.
+	if lock, _ := store.TryLock(r.MergeLock()); lock != nil { // Whoever holds it sees to the journal.
 		defer lock.Close()
 		r.Report("undoing a merge that was cut short", undoLanding(ctx, r))
 	}

@@ -13,9 +13,9 @@ import (
 
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/confine/credentials"
 	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/confine/toolchain"
-	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/input/config"
 	"tyba-sidecar/internal/core/input/env"
 	"tyba-sidecar/internal/core/network/gate"
@@ -203,17 +203,9 @@ func (a *allowance) askSSH(destination string) map[string]string {
 	ctx, cancel := context.WithTimeout(a.ctx, 5*time.Second)
 	defer cancel()
 	program, _ := env.LookPath("ssh", a.session.Machine.SearchPath())
-	arguments := []string{"-G", destination}
-	if own := filepath.Join(a.session.Machine.Home, ".ssh/config"); store.Exists(own) {
-		arguments = append([]string{"-F", own}, arguments...) // It is what a sandbox gets, wherever the account's home is.
-	}
+	arguments := append(credentials.SSHQuery(a.session.Machine.Home), destination)
 	output, _ := exec.CommandContext(ctx, program, arguments...).Output() // Without ssh, there is no route to allow.
-	settings := map[string]string{}
-	for line := range strings.Lines(string(output)) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		settings[name] = value
-	}
-	return settings
+	return credentials.SSHSettings(string(output))
 }
 
 func (a *allowance) proxies() gate.Proxies {

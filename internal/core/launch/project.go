@@ -13,7 +13,6 @@ import (
 
 	"tyba-sidecar/internal/core/confine/process"
 	"tyba-sidecar/internal/core/confine/sandbox"
-	"tyba-sidecar/internal/core/confine/toolchain"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/input/env"
 )
@@ -47,7 +46,7 @@ func (l *Launch) fromProject(ctx context.Context) (c Contribution, err error) {
 		l.Given.Layers = slices.Insert(l.Given.Layers, tools, env.Layer{Origin: env.ProjectOrigin, Vars: vars})
 	}
 	if l.confined {
-		node := toolchain.NodeInstalls(l.project.Home, l.project.SessionHome, environ, l.path)
+		node := l.project.NodeInstalls(environ, l.path)
 		c.Path, c.Grant, c.Layers = node.Path, node.Grant, []env.Layer{{Origin: "tools", Vars: node.Vars}}
 	}
 	return c, nil

@@ -19,7 +19,10 @@ var unconfinedVariables = []string{"SSH_AUTH_SOCK", "DOCKER_*", "DBUS_SESSION_BU
 // fromTools gives the user's programs and their settings, with logins only where those are granted.
 func (l *Launch) fromTools(ctx context.Context) (c Contribution, err error) {
 	s, home, user := l.Session, l.Session.Machine.Home, l.Session.Machine.User()
-	picked := user.Pick(ctx, append(toolchain.Variables(), toolchain.Referenced(home)...)...)
+	picked := user.Pick(ctx, toolchain.Variables()...)
+	if referenced := toolchain.Referenced(home, picked); len(referenced) > 0 {
+		maps.Copy(picked, user.Pick(ctx, referenced...))
+	}
 	if !l.confined || l.grants.Credentials {
 		c.Secrets = toolchain.Secrets(home, picked)
 	}

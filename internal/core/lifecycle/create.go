@@ -6,10 +6,10 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/review"
@@ -132,9 +132,6 @@ func checkOut(ctx context.Context, s *workspace.Session, transition *session.Tra
 	} else {
 		err = worktree.Populate(ctx, s.Tree.Filtered().Holding(transition.Lock), base)
 	}
-	if err != nil && store.HasLessRoom(s.Machine.Data, 1<<20) {
-		err = errors.Join(err, syscall.ENOSPC) // Git says only that it cannot write.
-	}
-	err = errors.Join(err, store.RemoveAll(string(claimed)), s.Tree.LinkModules())
+	err = errors.Join(disk.Blame(s.Machine.Data, err), store.RemoveAll(string(claimed)), s.Tree.LinkModules())
 	return fromSpare || s.Tree.FileCount() >= manyFiles || time.Since(began) > slowCheckout, err
 }

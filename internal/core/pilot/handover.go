@@ -67,8 +67,5 @@ func pathIn(pasted, home string) string {
 	if path == pasted {
 		path = strings.ReplaceAll(path, `\`, "")
 	}
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		return filepath.Join(home, rest)
-	}
-	return path
+	return store.FromHome(home, path)
 }

@@ -188,4 +188,4 @@ func (p *Pilot) store(shown api.Agent) bool {
 	return err == nil
 }
 
-func (p *Pilot) mask(written string) string { return string(p.masks.Mask([]byte(written))) }
+func (p *Pilot) mask(written string) string { return p.masks.MaskText(written) }

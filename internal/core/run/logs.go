@@ -20,7 +20,7 @@ func Log(_ context.Context, r *workspace.Repo, p api.LogParams) (api.Log, error)
 	}
 	log, _ := chooseLog(s, p)
 	all, err := log.Text()
-	return api.Log{Text: string(s.Masks().Mask([]byte(all)))}, err
+	return api.Log{Text: s.Masks().MaskText(all)}, err
 }
 
 // FollowLog copies a log to out until its run has ended.
@@ -41,7 +41,7 @@ func chooseLog(s *workspace.Session, p api.LogParams) (log logfile.Log, lock str
 	case p.Run:
 		return appLog(s), s.Folder.AppLock()
 	case p.Check:
-		return logfile.Log(landing.Folder(s.Folder).CheckLog()), s.Repo.File("merge.lock")
+		return logfile.Log(landing.Folder(s.Folder).CheckLog()), s.Repo.MergeLock()
 	}
 	return s.Log(p.Agent), s.Folder.RunLock(p.Agent)
 }

@@ -51,7 +51,7 @@ func prepareAgent(ctx context.Context, s *workspace.Session, request api.Launch)
 	if request.Headless || prompt != "" && takesPrompt(s, profile, request) {
 		masks := s.Masks()
 		masks.Add(l.Given.Secrets...)
-		followed.Turn = turns.Begin(ctx, s, turns.Start{Prompt: string(masks.Mask([]byte(prompt))), Told: true})
+		followed.Turn = turns.Begin(ctx, s, turns.Start{Prompt: masks.MaskText(prompt), Told: true})
 	}
 	err = s.Update(func(record *session.Record) {
 		touch(record)

@@ -128,7 +128,7 @@ func startAgent(ctx context.Context, s *workspace.Session, job JobOfAgent, makeO
 				Queued: record.Agent.Queued, Turns: record.Agent.Turns,
 			}
 			if j.Kind != api.Repair && j.Launch.Prompt != "" && (!j.Launch.Resume || record.Task == "") {
-				record.Task = turns.Task(string(s.Masks().Mask([]byte(j.Launch.Prompt))))
+				record.Task = turns.Task(s.Masks().MaskText(j.Launch.Prompt))
 			}
 			if record.Setup.State == api.SetupRunning && !j.Launch.NoWait {
 				record.Agent.State = api.AgentWaiting

@@ -100,6 +100,9 @@ func (r *Repo) File(name ...string) string {
 	return filepath.Join(append([]string{r.Sessions.Dir}, name...)...)
 }
 
+// MergeLock is held while a session is checked and landed.
+func (r *Repo) MergeLock() string { return r.File("merge.lock") }
+
 // Checkout is the user's own work tree.
 func (r *Repo) Checkout() string { return r.Git.Checkout }
 
@@ -138,8 +141,7 @@ func (r *Repo) FilterPath(config git.Config) string {
 		path = r.Machine.SearchPath()
 	}
 	// A relative entry, such as node_modules/.bin, would find the worktree's own git-lfs.
-	relative := func(dir string) bool { return !filepath.IsAbs(dir) }
-	return strings.Join(slices.DeleteFunc(filepath.SplitList(path), relative), ":")
+	return strings.Join(env.AbsoluteDirs(path), ":")
 }
 
 // FirstTime reports true once for each topic, so that a repository's user is told of it once.

@@ -42,8 +42,7 @@ func (m *Machine) report(doing string, err error, secretFiles []string) {
 	}
 	masks := redact.Following(secretFiles...)
 	masks.Add(env.Credentials(env.Current())...)
-	masked := masks.Mask([]byte(fault.ForShell(err)))
-	_ = m.Errors().Add(doing + ": " + string(masked)) // There is nowhere else to say it.
+	_ = m.Errors().Add(doing + ": " + masks.MaskText(fault.ForShell(err))) // There is nowhere else to say it.
 }
 
 // ReportCrashes has the runtime write to the log if this process crashes.

@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -132,10 +131,7 @@ func (f *Forwarded) configure(key, value string) {
 
 // expand makes a path of a setting absolute, taking a relative one to start at dir.
 func (f *Forwarded) expand(dir, path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(f.request.Home, rest)
-	}
-	return store.Under(dir, path)
+	return store.Under(dir, store.FromHome(f.request.Home, path))
 }
 
 // read returns a file's text, or "" if there is none.

@@ -114,21 +114,12 @@ func (*guardedAgent) Signers() ([]ssh.Signer, error) { return nil, errNotGranted
 // remoteHostKeys asks the user's ssh how it would recognise each remote's server.
 func (f *Forwarded) remoteHostKeys() (keys []ssh.PublicKey) {
 	for _, endpoint := range f.request.Git.Endpoints() {
-		argv := []string{"ssh", "-G"}
-		// ssh finds its home by the user's id, and so would miss a HOME that differs.
-		if config := filepath.Join(f.request.Home, ".ssh/config"); store.Exists(config) {
-			argv = append(argv, "-F", config)
-		}
+		argv := append([]string{"ssh"}, SSHQuery(f.request.Home)...)
 		if endpoint.Scheme == "ssh" && endpoint.Port != "" {
 			argv = append(argv, "-p", endpoint.Port)
 		}
 		resolved, _ := f.ask(f.open, append(argv, "--", endpoint.Host)...) // A host that ssh refuses has no key.
-		settings := map[string]string{}
-		for line := range strings.Lines(resolved) {
-			name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-			settings[name] = value
-		}
-		keys = append(keys, f.knownKeys(settings)...)
+		keys = append(keys, f.knownKeys(SSHSettings(resolved))...)
 	}
 	return keys
 }

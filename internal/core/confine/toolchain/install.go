@@ -1,8 +1,6 @@
 package toolchain
 
 import (
-	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,19 +42,18 @@ func OpenBins(home, sessionHome string, mounts []sandbox.Mount, path []string) (
 
 // NodeInstalls makes `corepack enable` and `npm install --global` work with the
 // Node.js on path. Its Path goes before that one.
-func NodeInstalls(home, sessionHome string, vars map[string]string, path string) Tools {
+func (p Project) NodeInstalls(vars map[string]string, path string) Tools {
 	npm, found := env.LookPath("npm", path)
 	if !found {
 		return Tools{}
 	}
-	prefix := filepath.Join(sessionHome, sessionTools)
+	prefix := filepath.Join(p.SessionHome, sessionTools)
 	tools := Tools{Path: []string{filepath.Join(prefix, "bin")}, Vars: map[string]string{}}
 	// corepack puts its shims in the folder in which PATH has corepack itself.
 	if corepack, found := env.LookPath("corepack", path); found {
-		tools.Grant.HomeLinks = []sandbox.Link{{Path: filepath.Join(home, sessionTools, "bin/corepack"), Target: corepack}}
+		tools.Grant.HomeLinks = []sandbox.Link{{Path: filepath.Join(p.Home, sessionTools, "bin/corepack"), Target: corepack}}
 	}
-	settings, _ := os.ReadFile(filepath.Join(home, ".npmrc")) // Most users have none.
-	if store.Within("/usr", npm) && !bytes.Contains(settings, []byte("prefix")) {
+	if store.Within("/usr", npm) && !strings.Contains(usersSettings(p.Home, p.Picked, ".npmrc"), "prefix") {
 		return tools // The user cannot install there either.
 	}
 	if mirror := vars[nvm.variable]; mirror != "" {

@@ -3,7 +3,6 @@ package toolchain
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"maps"
@@ -152,11 +151,7 @@ func (b *mirrorBuilder) addCopy(name string) error {
 		return nil
 	}
 	// Another session may be running the shim, so it is replaced in one step.
-	temporary := "." + rand.Text()
-	if err := b.mirror.WriteFile(temporary, content, 0o700); err != nil {
-		return err
-	}
-	return b.mirror.Rename(temporary, name)
+	return store.Replace(b.mirror, name, content, 0o700)
 }
 
 // dropUninstalled takes away what stood for something that the user no longer has.

@@ -119,7 +119,7 @@ func BenchmarkLaunch(b *testing.B) {
 		"/usr/local/go/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/snap/bin", "~", home)
 	for b.Loop() {
 		Programs(home, path)
-		Referenced(home)
+		Referenced(home, nil)
 		Settings(home, map[string]string{"SSL_CERT_FILE": "/etc/ssl/cert.pem"}, false)
 		Git(home, nil, false)
 	}

@@ -139,6 +139,11 @@ func (f settingsFile) read(home string, picked map[string]string) map[string]str
 	return found
 }
 
+// usersSettings is the text of one settings file, wherever the user has moved it. It is empty if there is none.
+func usersSettings(home string, picked map[string]string, path string) string {
+	return settingsFile{path: path}.read(home, picked)[filepath.Join(home, path)]
+}
+
 // relocate fits the paths in a settings file to the sandbox. It shows the
 // certificates, and drops a cache's place so that the private cache is used.
 func (v *view) relocate(content string) string {

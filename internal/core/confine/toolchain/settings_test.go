@@ -83,10 +83,19 @@ func TestSettingsFollowTheUsersPlaces(t *testing.T) {
 	}
 }
 
+func TestAMovedNpmrcRefersToVariablesToo(t *testing.T) {
+	home := newHome(t)
+	write(t, home, ".config/npm/npmrc", "registry=${ACME_URL}\n")
+	moved := map[string]string{"NPM_CONFIG_USERCONFIG": home + "/.config/npm/npmrc"}
+	if got := Referenced(home, moved); !slices.Equal(got, []string{"ACME_URL"}) {
+		t.Errorf("referenced %q", got)
+	}
+}
+
 func TestVariablesThatHoldTokensNeedTheGrant(t *testing.T) {
 	home := newHome(t)
 	write(t, home, ".npmrc", "registry=${ACME_URL}\n//npm.example/:_authToken=${ACME?}\n")
-	if got := Referenced(home); !slices.Equal(got, []string{"ACME_URL", "ACME"}) {
+	if got := Referenced(home, nil); !slices.Equal(got, []string{"ACME_URL", "ACME"}) {
 		t.Errorf("referenced %q", got)
 	}
 	picked := map[string]string{

@@ -1,8 +1,6 @@
 package toolchain
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -56,11 +54,10 @@ func Variables() []string {
 
 // Referenced lists the further variables that the user's own settings of npm
 // and yarn refer to, as ${NAME}. A repository's settings have no such say.
-func Referenced(home string) []string {
+func Referenced(home string, picked map[string]string) []string {
 	var names []string
 	for _, name := range []string{".npmrc", ".yarnrc.yml"} {
-		content, _ := os.ReadFile(filepath.Join(home, name)) // Most users have neither file.
-		names = append(names, references(string(content))...)
+		names = append(names, references(usersSettings(home, picked, name))...)
 	}
 	return names
 }

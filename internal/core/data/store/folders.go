@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -71,6 +70,14 @@ func Under(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
+// FromHome expands a leading ~/ to the folder home.
+func FromHome(home, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(home, rest)
+	}
+	return path
+}
+
 // Within reports whether the clean path is dir or lies beneath it.
 func Within(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
@@ -101,12 +108,6 @@ func CanRename(from, to string) bool {
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// HasLessRoom reports whether the disk that holds dir has fewer bytes free.
-func HasLessRoom(dir string, bytes uint64) bool {
-	var disk syscall.Statfs_t
-	return syscall.Statfs(dir, &disk) == nil && disk.Bavail*uint64(disk.Bsize) < bytes
 }
 
 // MakeDir creates a folder, and its parents, for the user alone.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -29,4 +30,17 @@ func ForceDir(root *os.Root, name string) error {
 		return err
 	}
 	return nil
+}
+
+// Replace writes a file under such a root atomically, and never through what has its name now.
+func Replace(root *os.Root, name string, content []byte, mode os.FileMode) error {
+	temporary := "." + rand.Text()
+	err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(temporary, content, mode))
+	if err == nil {
+		err = root.Rename(temporary, name)
+	}
+	if err != nil {
+		_ = root.Remove(temporary)
+	}
+	return err
 }

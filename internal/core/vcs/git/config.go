@@ -207,12 +207,7 @@ func (c Config) Sources(repo Repository) []string {
 }
 
 // ExpandHome expands a leading ~/ as git does in a path setting.
-func ExpandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return path
-}
+func ExpandHome(path string) string { return store.FromHome(os.Getenv("HOME"), path) }
 
 // UserFile is the default place of the user's config, ignore or attributes file.
 func UserFile(name string) string {

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -70,9 +70,7 @@ func (w Worktree) fastForward(ctx context.Context, g git.Git, landing interrupte
 	err = plain.Apart().Holding(lock).Env("GIT_REFLOG_ACTION=merge "+w.Branch).
 		Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", landing.To)
 	if err != nil {
-		if store.HasLessRoom(landing.Checkout, 1<<20) {
-			err = errors.Join(err, syscall.ENOSPC) // Git says only that it cannot write.
-		}
+		err = disk.Blame(landing.Checkout, err)
 		if undoErr := landing.undo(ctx, g); undoErr != nil {
 			return errors.Join(err, undoErr) // The journal stays, so the next command tries again.
 		}
