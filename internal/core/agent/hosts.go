@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
-	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/network/pattern"
 )
 
@@ -44,7 +41,7 @@ func (p Profile) Hosts(r Request) (hosts Hosts) {
 
 func claudeHosts(r Request) Hosts {
 	user := r.userFolder("CLAUDE_CONFIG_DIR", ".claude")
-	state := settingsAt(filepath.Join(r.userFolder("CLAUDE_CONFIG_DIR", ""), claudeState))
+	state := settingsAt(claudeStateFile(r))
 	vars := maps.Clone(r.Login)
 	hosts := Hosts{
 		Provider: pattern.Must("api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"),
@@ -173,17 +170,10 @@ func hostsNamed(texts ...string) (hosts []pattern.Pattern) {
 
 // settingsAt reads one of the user's files. If that fails it is empty, and the launch has said why.
 func settingsAt(path string) object {
-	content, err := store.ReadRegular(os.OpenFile, path, maxFile)
-	settings := object{}
-	if err == nil && filepath.Ext(path) == ".toml" {
-		_, err = toml.Decode(string(content), &settings)
-	} else if err == nil {
-		settings, err = parseObject(withoutComments(content))
+	if settings := readSettings(os.OpenFile, path); settings != nil {
+		return settings
 	}
-	if err != nil {
-		return object{}
-	}
-	return settings
+	return object{}
 }
 
 // urlsIn finds the URLs anywhere in a setting: a server's own, and those among a local one's arguments.
