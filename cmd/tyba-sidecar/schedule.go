@@ -36,8 +36,8 @@ func (a *app) schedule() *cobra.Command {
 				return show(a, fired, err, printSchedules)
 			},
 		}),
-		a.onTimer("install", "Add a line to your crontab that runs run-due every minute", automation.InstallTimer),
-		a.onTimer("uninstall", "Take that line out of your crontab", automation.UninstallTimer),
+		a.onTimer("install", "Have cron, or on macOS launchd, run run-due every minute", automation.InstallTimer),
+		a.onTimer("uninstall", "Take that timer out again", automation.UninstallTimer),
 	)
 }
 

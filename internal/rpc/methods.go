@@ -166,9 +166,9 @@ func methods() map[string]method {
 		"tyba/runSchedule": {concurrent, inRepo(automation.RunSchedule)},
 		// Fires what is due in every repository, and returns those. A running server does so by itself.
 		"tyba/runDue": {concurrent, global(automation.RunDue)},
-		// Adds a line for `schedule run-due` to the user's crontab.
+		// Has cron, or on macOS launchd, run `schedule run-due` every minute.
 		"tyba/installTimer": {concurrent, global(automation.InstallTimer)},
-		// Takes that line out.
+		// Takes that timer out again.
 		"tyba/uninstallTimer": {concurrent, global(automation.UninstallTimer)},
 
 		protocol.MethodInitialize:             {inOrder, request((*server).initialize)},

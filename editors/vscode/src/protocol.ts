@@ -984,7 +984,7 @@ export interface Summary {
   order: string;
 }
 
-/** Timer says whether the user's crontab runs what is due. */
+/** Timer says whether cron, or on macOS launchd, runs what is due. */
 export interface Timer {
   installed: boolean;
   line?: string;
@@ -1205,9 +1205,9 @@ export interface Methods {
   runSchedule: [ScheduleParams, Schedule];
   /** Fires what is due in every repository, and returns those. A running server does so by itself. */
   runDue: [Record<string, never>, Schedule[]];
-  /** Adds a line for `schedule run-due` to the user's crontab. */
+  /** Has cron, or on macOS launchd, run `schedule run-due` every minute. */
   installTimer: [Record<string, never>, Timer];
-  /** Takes that line out. */
+  /** Takes that timer out again. */
   uninstallTimer: [Record<string, never>, Timer];
 }
 

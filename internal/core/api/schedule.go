@@ -43,7 +43,7 @@ type ScheduleRun struct {
 	Detail  string    `json:"detail,omitzero"`
 }
 
-// Timer says whether the user's crontab runs what is due.
+// Timer says whether cron, or on macOS launchd, runs what is due.
 type Timer struct {
 	Installed bool   `json:"installed"`
 	Line      string `json:"line,omitzero"`

@@ -16,7 +16,7 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// InstallTimer makes the user's crontab run what is due, every minute.
+// InstallTimer has cron, or on macOS launchd, run what is due, every minute.
 func InstallTimer(ctx context.Context) (api.Timer, error) {
 	m, err := workspace.Locate(ctx)
 	if err == nil {
@@ -43,7 +43,7 @@ func InstallTimer(ctx context.Context) (api.Timer, error) {
 	return schedule.Install(ctx, argv, environ)
 }
 
-// timerLink is what the crontab runs. The binary itself may be in a folder that
+// timerLink is what the timer runs. The binary itself may be in a folder that
 // an update deletes, as an editor's extension is.
 func timerLink(m *workspace.Machine) string { return m.File("timer", "tyba-sidecar") }
 
@@ -76,7 +76,7 @@ func stablePath(self string) string {
 	return self
 }
 
-// UninstallTimer takes that line, or on macOS the LaunchAgent, out again.
+// UninstallTimer takes that timer out again.
 func UninstallTimer(ctx context.Context) (api.Timer, error) {
 	if runtime.GOOS != "darwin" {
 		return schedule.Uninstall(ctx)

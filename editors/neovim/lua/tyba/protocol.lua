@@ -751,7 +751,7 @@
 ---@field alert? string # Alert names an event of which the user should be told. Tell of each value once for a session.
 ---@field order string # Order sorts the inbox, as plain text: what needs the user comes first.
 
---- Timer says whether the user's crontab runs what is due.
+--- Timer says whether cron, or on macOS launchd, runs what is due.
 ---@class tyba.Timer
 ---@field installed boolean
 ---@field line? string
@@ -887,8 +887,8 @@
 ---| "removeSchedule" # Removes one.
 ---| "runSchedule" # Fires one now.
 ---| "runDue" # Fires what is due in every repository, and returns those. A running server does so by itself.
----| "installTimer" # Adds a line for `schedule run-due` to the user's crontab.
----| "uninstallTimer" # Takes that line out.
+---| "installTimer" # Has cron, or on macOS launchd, run `schedule run-due` every minute.
+---| "uninstallTimer" # Takes that timer out again.
 
 ---@alias tyba.Notification
 ---| "consentChanged" # A .tyba/ file or its approval changed. With `session` set it is that session's review, which is followed once a request or an open document has named it.
