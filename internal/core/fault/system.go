@@ -9,17 +9,24 @@ import (
 	"tyba-sidecar/internal/core/api"
 )
 
+// IsFullDisk reports whether an error says that the disk, or the user's share of it, is full.
+func IsFullDisk(err error) bool {
+	return err != nil && (says(err, syscall.ENOSPC) || says(err, syscall.EDQUOT))
+}
+
+// says tells an error by its words, since git's failures arrive as text.
+func says(err error, errno syscall.Errno) bool {
+	return strings.Contains(strings.ToLower(err.Error()), errno.Error())
+}
+
 // systemFailure gives the next step for failures that any file operation can meet.
 func systemFailure(err error) Error {
 	failure := Error{Code: Failed}
-	// The errors are told by their words, since git's failures arrive as text.
-	said := strings.ToLower(err.Error())
-	says := func(errno syscall.Errno) bool { return strings.Contains(said, errno.Error()) }
 	switch {
-	case says(syscall.ENOSPC), says(syscall.EDQUOT):
+	case IsFullDisk(err):
 		failure.Hint = "free some disk space, then try again"
 		failure.Next = []api.Offer{api.ActionPrune.Offer()}
-	case says(syscall.EROFS), errors.Is(err, fs.ErrPermission):
+	case says(err, syscall.EROFS), errors.Is(err, fs.ErrPermission):
 		failure.Hint = "check that path's permissions; XDG_DATA_HOME chooses where tyba-sidecar keeps its data"
 	}
 	return failure

@@ -3,10 +3,12 @@ package integrate
 import (
 	"cmp"
 	"context"
+	"syscall"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/landing"
 	"tyba-sidecar/internal/core/data/logfile"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/lifecycle"
 	"tyba-sidecar/internal/core/review"
@@ -44,7 +46,11 @@ func checkPlan(
 	var result run.TrialResult
 	err := lifecycle.WithTrial(ctx, s, plan.To, confirming, func(trial *workspace.Session) (err error) {
 		result, err = run.Trial(ctx, trial, check, confirming, log)
-		return err
+		// This is asked before the worktree goes and makes room. Such a failure says nothing of the session's work.
+		if err == nil && (result.SetupFailed || result.ExitCode != 0) && store.IsFull(s.Machine.Data) {
+			err = syscall.ENOSPC
+		}
+		return store.BlameFullDisk(s.Machine.Data, err)
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()

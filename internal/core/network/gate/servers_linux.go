@@ -188,7 +188,7 @@ func (g *Gate) publish(targets map[int]netip.AddrPort) {
 	// A problem is stored again each time, since whoever focuses clears it and waits for the outcome.
 	if !slices.Equal(now, all.stored) || slices.ContainsFunc(now, func(s ledger.Server) bool { return s.Problem != "" }) {
 		all.stored = now
-		g.Report(g.Judge.Book.Update(func(r *ledger.Record) { r.SetServers(g.Judge.Launch, now) }))
+		g.Judge.Store(func(r *ledger.Record) { r.SetServers(g.Judge.Launch, now) })
 	}
 }
 
@@ -207,7 +207,8 @@ func (g *Gate) place(s *server) {
 		}
 	}
 	if s.Published != 0 && s.Port < firstChosenPort {
-		g.Report(g.Judge.Book.Update(func(r *ledger.Record) { r.Remember(ledger.Place{Port: s.Port, Published: s.Published}) }))
+		place := ledger.Place{Port: s.Port, Published: s.Published}
+		g.Judge.Store(func(r *ledger.Record) { r.Remember(place) })
 	}
 }
 

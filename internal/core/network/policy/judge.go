@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/network/ledger"
 	"tyba-sidecar/internal/core/network/pattern"
 )
@@ -58,6 +59,7 @@ type Judge struct {
 	Report   func(error)
 
 	asking    singleflight.Group
+	unstored  store.Backlog
 	mu        sync.Mutex
 	allowed   map[pattern.Destination]Decision
 	noted     map[pattern.Destination]ledger.Request
@@ -231,9 +233,20 @@ func (j *Judge) note(request ledger.Request) {
 		j.noted[request.Destination()] = request
 	}
 	j.mu.Unlock()
-	if news {
-		j.Report(j.Book.Update(func(r *ledger.Record) { r.Note(request) }))
+	if !news {
+		return
 	}
+	j.Store(func(r *ledger.Record) {
+		if r.Note(request); j.unstored.Waits() { // The user may have answered while the disk was full.
+			answers, _ := j.Answers.Read() // Known reports it if they cannot be read.
+			r.Apply(answers)
+		}
+	})
+}
+
+// Store changes the session's book, at once or as soon as the disk has room.
+func (j *Judge) Store(change func(*ledger.Record)) {
+	j.unstored.Do(func() error { return j.Book.Update(change) }, j.Report)
 }
 
 // Refused lists what this launch was refused, in order, less what it works without.
