@@ -30,6 +30,7 @@ type Pilot struct {
 	listener net.Listener
 	keeper   *turns.Keeper
 	masks    *redact.Source
+	stages   store.Backlog // how far prompts have come
 
 	flying  context.Context // ends when the agent has exited
 	land    context.CancelFunc
@@ -127,8 +128,11 @@ func (p *Pilot) run() {
 		case <-p.wakeups:
 		case <-recheck:
 		}
-		if recheck = nil; p.look().unsettled {
+		recheck = nil
+		if found := p.look(); found.unsettled {
 			recheck = time.After(recheckTime)
+		} else if found.awaitsRoom {
+			recheck = time.After(store.RoomPause)
 		}
 	}
 }
@@ -141,7 +145,9 @@ func (p *Pilot) look() finding {
 		return finding{Report: Report{Working: true, InTurn: true}} // The end of the run is being stored.
 	}
 	p.refreshQueue()
+	diskIsFull := store.IsFull(string(p.session.Folder))
 	p.mu.Lock()
+	p.diskIsFull = diskIsFull
 	found := p.review()
 	p.mu.Unlock()
 	if found.questionLines != nil { // A secret can be broken over lines, so the screen is masked before it is read.
@@ -150,6 +156,7 @@ func (p *Pilot) look() finding {
 	if found.shown.Activity != "" && found.shown != p.stored && p.store(found.shown) {
 		p.stored = found.shown
 	}
+	found.awaitsRoom = diskIsFull || found.Hold == noRoom
 	return found
 }
 

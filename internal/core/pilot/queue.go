@@ -23,9 +23,19 @@ func ReadQueue(s *workspace.Session) (prompts.Queue, error) { return prompts.Rea
 // ChangeQueue changes the session's prompts under the lock of its record, so that
 // no agent starts or ends meanwhile. It leaves s.Record alone, and returns the new one.
 func ChangeQueue(s *workspace.Session, change func(*prompts.Queue, *session.Record) error) (session.Record, error) {
-	return s.Repo.Sessions.Update(s.Record.ID, func(record *session.Record) error {
-		return ChangeQueueOf(s, record, func(queue *prompts.Queue) error { return change(queue, record) })
+	var changed *session.Record
+	record, err := s.Repo.Sessions.Update(s.Record.ID, func(record *session.Record) error {
+		err := ChangeQueueOf(s, record, func(queue *prompts.Queue) error { return change(queue, record) })
+		if err == nil {
+			changed = record
+		}
+		return err
 	})
+	if err != nil && changed != nil { // The queue has changed, so a caller that tried again would add a prompt twice.
+		s.Report("storing the number of queued prompts", err)
+		return *changed, nil
+	}
+	return record, err
 }
 
 // ChangeQueueOf is ChangeQueue for a caller that is updating the record. If no
@@ -109,4 +119,10 @@ func Advance(s *workspace.Session, id int, stage prompts.Stage, turn int) error 
 		return nil
 	})
 	return err
+}
+
+// advance is Advance for a step that has been taken. No other prompt is given until it is stored.
+func (p *Pilot) advance(id int, stage prompts.Stage, turn int) {
+	report := func(err error) { p.session.Report("storing how far a prompt has come", err) }
+	p.stages.Do(func() error { return Advance(p.session, id, stage, turn) }, report)
 }

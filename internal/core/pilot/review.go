@@ -15,6 +15,7 @@ type finding struct {
 	shown         api.Agent // what to store; zero if that has to wait
 	questionLines []string
 	unsettled     bool // the clock alone may change things soon
+	awaitsRoom    bool // something may have to be stored or typed once the disk has room
 }
 
 // review acts on what the clock and the screen say.

@@ -49,6 +49,7 @@ type state struct {
 
 	next         *prompts.Prompt // the first in the queue
 	queueChanged bool
+	diskIsFull   bool
 	typing       bool
 	provedReady  bool // the agent has taken a prompt
 }

@@ -115,12 +115,12 @@ func (p *Pilot) beginTurn() {
 		number := began.turn
 		if number == 0 {
 			if stage == prompts.Began { // A kill during the checkpoint then leaves no doubt.
-				s.Report("storing that a prompt was given", Advance(s, began.prompt, stage, 0))
+				p.advance(began.prompt, stage, 0)
 			}
 			start := turns.Start{Prompt: p.mask(began.text), At: began.at, Told: began.told}
 			number = turns.Begin(context.Background(), s, start)
 		}
-		s.Report("storing that a prompt was given", Advance(s, began.prompt, stage, number))
+		p.advance(began.prompt, stage, number)
 		p.mask("warm") // The first use searches for files of secrets, which a question should not wait for.
 	})
 }
@@ -133,7 +133,7 @@ func (p *Pilot) endTurn(exact bool) {
 	p.current = nil
 	p.keeper.Do(func(s *workspace.Session) {
 		turns.End(context.Background(), s, exact)
-		s.Report("storing that a prompt's turn ended", Advance(s, ended.prompt, prompts.Ended, 0))
+		p.advance(ended.prompt, prompts.Ended, 0)
 	})
 }
 
@@ -177,6 +177,6 @@ func (p *Pilot) reviewTurn(view screen.View, starting bool) {
 	p.hear(p.reported)
 	p.keeper.Do(func(s *workspace.Session) {
 		turns.End(context.Background(), s, true)
-		s.Report("storing that a prompt was given", Advance(s, given.prompt, prompts.Typed, 0))
+		p.advance(given.prompt, prompts.Typed, 0)
 	})
 }

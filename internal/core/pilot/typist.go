@@ -1,7 +1,6 @@
 package pilot
 
 import (
-	"errors"
 	"strings"
 	"time"
 	"unicode"
@@ -25,10 +24,15 @@ type Hold struct {
 	Guess  bool   `json:"guess"`  // a prompt that is sent with Now passes over it
 }
 
+// noRoom holds a prompt whose turn could get no checkpoint, and which could not be stored as given.
+var noRoom = &Hold{Reason: "there is no space left on the disk"}
+
 // hold returns nil if the next prompt can be typed.
 func (p *Pilot) hold(view screen.View) *Hold {
 	if p.typing {
 		return &Hold{Reason: "another prompt is being given", Brief: true}
+	} else if p.diskIsFull || p.stages.Waits() {
+		return noRoom
 	}
 	return p.obstacle(view)
 }
@@ -125,7 +129,7 @@ func (p *Pilot) typeClaimed() error {
 		p.terminal.Type(func(press func(string)) { entered, err = p.enter(press, keys, given) })
 	}
 	if !entered {
-		return errors.Join(err, Advance(s, prompt.ID, prompts.Waiting, 0))
+		p.advance(prompt.ID, prompts.Waiting, 0)
 	} else if !isCommand(prompt.Text) {
 		p.insist(prompt.ID)
 	}
@@ -141,9 +145,8 @@ func (p *Pilot) enter(press func(string), keys string, given *submission) (enter
 		return false, nil
 	}
 	// Text in the input line dies with the agent, so only an Enter makes a prompt doubtful. A shell's may hold some.
-	entering := func() error { return Advance(p.session, given.prompt, prompts.Entering, 0) }
 	if p.profile.IsShell() {
-		if err := entering(); err != nil {
+		if err := Advance(p.session, given.prompt, prompts.Entering, 0); err != nil {
 			return false, err
 		}
 	}
@@ -158,12 +161,13 @@ func (p *Pilot) enter(press func(string), keys string, given *submission) (enter
 		return false, nil
 	}
 	// The text is in the input line, and would be there twice if it stayed in the queue.
-	p.session.Report("storing that a prompt is given", entering())
+	p.advance(given.prompt, prompts.Entering, 0)
 	p.mu.Lock()
 	// An agent can begin a turn by itself, and Enter must not answer a question of that turn.
 	if p.turn == api.TurnBlocked || p.signs.ShowsDialog(p.terminal.View().Lines) {
 		p.mu.Unlock()
-		return true, Advance(p.session, given.prompt, prompts.Typed, 0)
+		p.advance(given.prompt, prompts.Typed, 0)
+		return true, nil
 	}
 	given.at = checkpoint.Now()
 	p.endTurn(false)
