@@ -8,7 +8,7 @@ BUILD = go build -trimpath -ldflags '-s -w -X tyba-sidecar/internal/core.release
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 FUZZTIME ?= 10m
 
-.PHONY: build check lint test test-go test-editors test-agents test-git test-twins test-browser test-reflinks fuzz bench binaries release
+.PHONY: build check lint test test-go test-editors test-agents test-git test-faults test-twins test-browser test-reflinks fuzz bench binaries release
 
 build:
 	$(BUILD) -o bin/tyba-sidecar ./cmd/tyba-sidecar
@@ -38,6 +38,9 @@ test-agents: e2e/agents/node_modules
 
 test-git:
 	go test ./e2e -timeout 0 -run 'TestOneGit$$|BothSidesCommit|KilledWhileItCarries' -git.seeds 80 -git.steps 250 -git.rounds 30
+
+test-faults:
+	scripts/go-test -timeout 0 -run 'FullDisk|FiftyAgents|FiftyGates' ./e2e ./e2e/network -soak.rounds 10
 
 test-twins: e2e/twins/node_modules
 	scripts/need direnv phpunit cargo

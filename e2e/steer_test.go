@@ -18,6 +18,12 @@ type steered struct {
 
 func newSteered(t *testing.T) steered {
 	t.Parallel()
+	u := steeringUser(t)
+	return steered{u, testenv.JSON[api.Session](u, "new", "work", "--no-agent").Path}
+}
+
+// steeringUser has the agent, and no session yet.
+func steeringUser(t *testing.T) *testenv.User {
 	u := testenv.NewUser(t)
 	script, err := os.ReadFile("testdata/reporting-agent.sh")
 	testenv.Must(t, err)
@@ -30,7 +36,7 @@ agents.reporting = { interactive = ["./agent", "{prompt}"], headless = ["./agent
 agents.silent = { interactive = ["sh", "-c", "while read -r line; do echo \"prompt: $line\" >> heard; eval \"$line\"; done"] }
 `)
 	u.Commit()
-	return steered{u, testenv.JSON[api.Session](u, "new", "work", "--no-agent").Path}
+	return u
 }
 
 func (s steered) agent() api.Agent { return testenv.JSON[[]api.Session](s.User, "list")[0].Agent }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,8 @@ type User struct {
 	T          testing.TB
 	Home, Repo string
 	Env        []string
+
+	enter []string // the command that leads to where the user's own mounts are, if they have any
 }
 
 // NewUser makes the home folder and an empty repository. Whatever the user's
@@ -87,7 +90,8 @@ func StopSessions(environ []string) {
 
 // Command prepares a program to run in the checkout.
 func (u *User) Command(name string, args ...string) *exec.Cmd {
-	cmd := exec.Command(name, args...)
+	argv := slices.Concat(u.enter, []string{name}, args)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = u.Repo, u.Env
 	return cmd
 }
