@@ -6,9 +6,9 @@ import (
 	"syscall"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/data/landing"
 	"tyba-sidecar/internal/core/data/logfile"
-	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/lifecycle"
 	"tyba-sidecar/internal/core/review"
@@ -47,10 +47,10 @@ func checkPlan(
 	err := lifecycle.WithTrial(ctx, s, plan.To, confirming, func(trial *workspace.Session) (err error) {
 		result, err = run.Trial(ctx, trial, check, confirming, log)
 		// This is asked before the worktree goes and makes room. Such a failure says nothing of the session's work.
-		if err == nil && (result.SetupFailed || result.ExitCode != 0) && store.IsFull(s.Machine.Data) {
+		if err == nil && (result.SetupFailed || result.ExitCode != 0) && disk.IsFull(s.Machine.Data) {
 			err = syscall.ENOSPC
 		}
-		return store.BlameFullDisk(s.Machine.Data, err)
+		return disk.Blame(s.Machine.Data, err)
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()

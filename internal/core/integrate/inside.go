@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/data/session"
-	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/lifecycle"
 	"tyba-sidecar/internal/core/run"
@@ -34,8 +34,8 @@ func inside(ctx context.Context, s *workspace.Session, script string, args ...st
 	isHint := func(line string) bool { return strings.HasPrefix(line, "hint:") }
 	lines := slices.DeleteFunc(slices.Collect(strings.Lines(result.Output)), isHint)
 	result.Output = text.Last(strings.TrimSpace(strings.Join(lines, "")), shownOutput)
-	if err == nil && result.ExitCode != 0 && store.IsFull(s.Machine.Data) { // Even git's words may have found no room.
-		err = store.BlameFullDisk(s.Machine.Data, fmt.Errorf("git failed in %q: %s", s.Record.Name, result.Output))
+	if err == nil && result.ExitCode != 0 && disk.IsFull(s.Machine.Data) { // Even git's words may have found no room.
+		err = disk.Blame(s.Machine.Data, fmt.Errorf("git failed in %q: %s", s.Record.Name, result.Output))
 	}
 	if err != nil {
 		return result, err

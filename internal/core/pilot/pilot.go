@@ -11,6 +11,7 @@ import (
 
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/data/redact"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
@@ -30,7 +31,7 @@ type Pilot struct {
 	listener net.Listener
 	keeper   *turns.Keeper
 	masks    *redact.Source
-	stages   store.Backlog // how far prompts have come
+	stages   disk.Backlog // how far prompts have come
 
 	flying  context.Context // ends when the agent has exited
 	land    context.CancelFunc
@@ -132,7 +133,7 @@ func (p *Pilot) run() {
 		if found := p.look(); found.unsettled {
 			recheck = time.After(recheckTime)
 		} else if found.awaitsRoom {
-			recheck = time.After(store.RoomPause)
+			recheck = time.After(disk.RoomPause)
 		}
 	}
 }
@@ -145,7 +146,7 @@ func (p *Pilot) look() finding {
 		return finding{Report: Report{Working: true, InTurn: true}} // The end of the run is being stored.
 	}
 	p.refreshQueue()
-	diskIsFull := store.IsFull(string(p.session.Folder))
+	diskIsFull := disk.IsFull(string(p.session.Folder))
 	p.mu.Lock()
 	p.diskIsFull = diskIsFull
 	found := p.review()

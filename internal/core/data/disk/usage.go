@@ -1,8 +1,7 @@
-// Package disk measures the space that folders take, and makes equal files share theirs.
+// Package disk measures the space that folders take, makes equal files share theirs, and tells when none is left.
 package disk
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -30,17 +29,6 @@ func Free(dir string) (Bytes, error) {
 	var system syscall.Statfs_t
 	err := syscall.Statfs(dir, &system)
 	return Bytes(system.Bavail) * Bytes(system.Bsize), err
-}
-
-// Blame adds to a failure of git's that the disk which holds dir is full, if it is. Git says only that it cannot write.
-func Blame(dir string, failure error) error {
-	if failure == nil {
-		return nil
-	}
-	if free, err := Free(dir); err == nil && free < MiB {
-		return errors.Join(failure, syscall.ENOSPC)
-	}
-	return failure
 }
 
 // Meter adds up folders as du does: a file with several links counts where it is

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/network/ledger"
 	"tyba-sidecar/internal/core/network/pattern"
 )
@@ -59,7 +59,7 @@ type Judge struct {
 	Report   func(error)
 
 	asking    singleflight.Group
-	unstored  store.Backlog
+	unstored  disk.Backlog
 	mu        sync.Mutex
 	allowed   map[pattern.Destination]Decision
 	noted     map[pattern.Destination]ledger.Request

@@ -1,4 +1,4 @@
-package store
+package disk
 
 import (
 	"errors"
@@ -16,16 +16,16 @@ const RoomPause = time.Second
 // IsFull reports whether the disk that holds dir has too little room left for a few records and git's small files.
 func IsFull(dir string) bool {
 	const leastBytes, leastFiles = 1 << 20, 128
-	var disk syscall.Statfs_t
-	if syscall.Statfs(dir, &disk) != nil {
+	var system syscall.Statfs_t
+	if syscall.Statfs(dir, &system) != nil {
 		return false
 	}
 	// A file system with no limit of one kind, as btrfs has none on files, reports a total of zero.
-	return disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < leastBytes || disk.Files > 0 && disk.Ffree < leastFiles
+	return system.Blocks > 0 && system.Bavail*uint64(system.Bsize) < leastBytes || system.Files > 0 && system.Ffree < leastFiles
 }
 
-// BlameFullDisk adds the cause to a failure if the disk that holds dir is full. Git often says only that it cannot write.
-func BlameFullDisk(dir string, err error) error {
+// Blame adds the cause to a failure if the disk that holds dir is full. Git often says only that it cannot write.
+func Blame(dir string, err error) error {
 	if err == nil || fault.IsFullDisk(err) || !IsFull(dir) {
 		return err
 	}

@@ -1,4 +1,4 @@
-package store_test
+package disk_test
 
 import (
 	"errors"
@@ -7,12 +7,12 @@ import (
 	"syscall"
 	"testing"
 
-	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/testenv"
 )
 
 func TestABacklogKeepsOnlyWhatAFullDiskRefusedAndInOrder(t *testing.T) {
-	var backlog store.Backlog
+	var backlog disk.Backlog
 	var hasRoom atomic.Bool
 	var made []int
 	backlog.Do(func() error { return errors.New("it is damaged") }, func(error) {})
