@@ -77,6 +77,9 @@ func (b *book) undo(ctx context.Context, turn entry) (api.Undone, error) {
 		undone.Notices = append(undone.Notices,
 			"too large to keep, or in the way of ignored files, and so left as they are: "+listed(outcome.Left))
 	}
+	if nested := plan.Repositories(); len(nested) > 0 {
+		undone.Notices = append(undone.Notices, "repositories of their own, in which nothing was undone: "+listed(nested))
+	}
 	if _, _, err := b.take(ctx); err != nil { // The next turn's checkpoint may fall back on this one.
 		b.session.Report("taking a checkpoint after an undo", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/vcs/git"
 )
@@ -102,6 +103,21 @@ func (r *Restoration) saveIgnored(ctx context.Context) error {
 	r.From.Files = slices.Concat(r.From.Files, extra)
 	sortFiles(r.From.Files)
 	return err
+}
+
+// Repositories lists the submodules and nested repositories of either state. Apply changes nothing in them.
+func (r *Restoration) Repositories() (paths []string) {
+	for _, name := range slices.Concat(r.From.Nested, r.to.Nested) {
+		paths = append(paths, string(name))
+	}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(r.index)), r.paths) {
+		mayBeOne := r.index[name].Mode == git.ModeSubmodule || r.index[name].Mode == ""
+		if mayBeOne && store.Exists(filepath.Join(r.store.Tree.Path, string(name), ".git")) {
+			paths = append(paths, string(name))
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // Apply brings the state back. If it is cut short, planning and applying again finishes it.

@@ -60,7 +60,7 @@ func (s *saver) save(from folder, name Path, last File) (File, error) {
 	}
 	file := File{Path: name, Mode: git.ModeFile, Perm: info.Mode().Perm()}
 	file.Stamp = stampOf(filepath.Join(from.Name(), string(name)))
-	if file.Stamp != "" && file.Stamp == last.Stamp {
+	if file.Stamp != "" && file.Stamp == last.Stamp && !last.Skipped {
 		return last, nil
 	}
 	var content []byte
@@ -79,7 +79,7 @@ func (s *saver) save(from folder, name Path, last File) (File, error) {
 		content, err = store.ReadRegular(from.OpenFile, string(name), maxFileSize)
 	}
 	if err != nil {
-		return File{Path: name, Mode: file.Mode, Skipped: true}, nil
+		return File{Path: name, Mode: file.Mode, Skipped: true, Stamp: file.Stamp}, nil
 	}
 	size := int64(len(content))
 	s.read += size

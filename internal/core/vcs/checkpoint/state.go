@@ -32,6 +32,7 @@ type State struct {
 	Staged    []Entry  `json:"staged,omitzero"`    // where the index differs from HEAD
 	Files     []File   `json:"files,omitzero"`     // where the files differ from the index
 	Operation []File   `json:"operation,omitzero"` // git's own files of a merge or rebase in progress
+	Nested    []Path   `json:"nested,omitzero"`    // the untracked repositories within it, of which nothing is kept
 
 	// Hidden lists the paths whose flags in the index keep git status from looking at them.
 	// It holds for as long as IndexStamp does.
@@ -60,6 +61,9 @@ type File struct {
 }
 
 func (f File) sameAs(other File) bool {
+	if f.Skipped && (f.Stamp == "" || f.Stamp != other.Stamp) { // Without its bytes, only the stamp can show that it is the same.
+		return false
+	}
 	return f.Mode == other.Mode && f.Blob == other.Blob && f.Perm == other.Perm && f.Skipped == other.Skipped
 }
 

@@ -67,7 +67,9 @@ func (s Store) status(ctx context.Context) (state State, changed []Path, err err
 		case "#":
 			readHeader(&state.Head, rest)
 		case "?":
-			if !strings.HasSuffix(rest, "/") { // That would be a nested repository.
+			if repository, isNested := strings.CutSuffix(rest, "/"); isNested {
+				state.Nested = append(state.Nested, Path(repository))
+			} else {
 				changed = append(changed, Path(rest))
 			}
 		case "1":
