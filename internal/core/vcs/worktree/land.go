@@ -32,7 +32,7 @@ func (w Worktree) Land(ctx context.Context, plan Plan, session api.Ref, journal 
 	} else if err != nil {
 		return nil, err
 	}
-	notices = append(notices, w.carrySubmodules(ctx, plan.changes)...)
+	notices = slices.Concat(plan.notices, notices, w.carrySubmodules(ctx, plan.changes))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,7 @@ type Plan struct {
 	To     string `json:"to"`
 
 	changes []git.File
+	notices []string
 }
 
 // PlanMerge makes the commit that a merge would land. It changes no ref and no file.
@@ -41,7 +42,12 @@ func (w Worktree) PlanMerge(ctx context.Context, request MergeRequest) (Plan, er
 	}
 	g = g.Env("PATH=" + w.SearchPath())
 	plan := Plan{Branch: request.Into, From: target.Commit, To: request.Tip}
-	tree, landed, err := w.mergedTree(ctx, g, request, target.Commit)
+	settings, err := readMergeSettings(ctx, g, request.Into)
+	if err != nil {
+		return plan, err
+	}
+	plan.notices = settings.notices(request.Into)
+	tree, landed, err := w.mergedTree(ctx, g, request, settings, target.Commit)
 	if err != nil {
 		return plan, err
 	}
@@ -53,10 +59,6 @@ func (w Worktree) PlanMerge(ctx context.Context, request MergeRequest) (Plan, er
 			WithHint("commit the work that should land, then merge again").Offering(api.ActionRemove.On(request.Session))
 	}
 	if _, _, err := w.receiver(ctx, target.CheckedOutAt, plan.changes); err != nil {
-		return plan, err
-	}
-	settings, err := readMergeSettings(ctx, g, request.Into)
-	if err != nil {
 		return plan, err
 	}
 	request.Squash = request.Squash || settings.squash
@@ -87,7 +89,7 @@ func (w Worktree) lookUpTarget(ctx context.Context, into string, session api.Ref
 
 // mergedTree merges in memory. It also returns the part of the session that had landed before.
 func (w Worktree) mergedTree(
-	ctx context.Context, g git.Git, request MergeRequest, target string,
+	ctx context.Context, g git.Git, request MergeRequest, settings mergeSettings, target string,
 ) (tree, landed string, err error) {
 	if err := g.Run(ctx, "merge-base", target, request.Tip); git.ExitedWith(err, 1) {
 		const cause = "nothing was merged, because the session has no history in common with %s"
@@ -101,15 +103,15 @@ func (w Worktree) mergedTree(
 	if err != nil {
 		return "", "", err
 	}
-	outcomes, err := mergeTrees(ctx, g, Pair{ours, request.Tip})
+	outcome, err := settings.merge(ctx, g, Pair{ours, request.Tip}, request.Into)
 	if err != nil {
 		return "", "", err
-	} else if !outcomes[0].Clean {
+	} else if !outcome.Clean {
 		return "", "", fault.New(fault.Conflict, "nothing was merged, because these files conflict with %s", request.Into).
-			WithFiles(outcomes[0].Conflicts).
+			WithFiles(outcome.Conflicts).
 			Offering(api.ActionResolve.On(request.Session), api.ActionUpdate.On(request.Session))
 	}
-	return outcomes[0].Tree, landed, nil
+	return outcome.Tree, landed, nil
 }
 
 // isSibling reports whether a checkout is the worktree of a session.

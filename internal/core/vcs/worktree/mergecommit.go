@@ -15,55 +15,6 @@ import (
 	"tyba-sidecar/internal/core/vcs/git"
 )
 
-// mergeSettings are what git's configuration asks of a merge into one branch.
-type mergeSettings struct {
-	fastForwardOnly, noFastForward, squash bool
-	sign, verifySignatures                 bool
-}
-
-// readMergeSettings asks git anew, since the cached configuration leaves a branch's own out.
-func readMergeSettings(ctx context.Context, g git.Git, branch string) (mergeSettings, error) {
-	config, err := g.ReadConfig(ctx)
-	return mergeSettingsOf(config, branch), err
-}
-
-func mergeSettingsOf(config git.Config, branch string) mergeSettings {
-	settings := mergeSettings{sign: config.Bool("commit.gpgsign"), verifySignatures: config.Bool("merge.verifysignatures")}
-	for _, entry := range config {
-		if entry.Key == "merge.ff" {
-			settings.fastForwardOnly, settings.noFastForward = entry.Value == "only", !git.Config{entry}.Bool(entry.Key)
-		}
-	}
-	for option := range strings.FieldsSeq(config.Get("branch." + branch + ".mergeoptions")) {
-		switch option {
-		case "--ff", "--no-ff", "--ff-only":
-			settings.fastForwardOnly, settings.noFastForward = option == "--ff-only", option == "--no-ff"
-		case "--squash", "--no-squash":
-			settings.squash = option == "--squash"
-		case "-S", "--gpg-sign", "--no-gpg-sign":
-			settings.sign = option != "--no-gpg-sign"
-		case "--verify-signatures", "--no-verify-signatures":
-			settings.verifySignatures = option == "--verify-signatures"
-		}
-	}
-	return settings
-}
-
-// admit refuses what git merge would refuse under these settings.
-func (s mergeSettings) admit(ctx context.Context, g git.Git, request MergeRequest, descends bool) error {
-	if s.fastForwardOnly && !descends {
-		const cause = "nothing was merged, because git is set to only fast-forward, and %s has moved on"
-		return fault.New(fault.Failed, cause, request.Into).
-			Offering(api.ActionUpdate.On(request.Session))
-	}
-	if s.verifySignatures && g.Run(ctx, "verify-commit", request.Tip) != nil {
-		const cause = "nothing was merged, because git is set to verify signatures, and %.12s has no good one"
-		return fault.New(fault.Failed, cause, request.Tip).
-			WithHint("sign the session's last commit")
-	}
-	return nil
-}
-
 // mergeCommit is a merge or a squash that is yet to be recorded.
 type mergeCommit struct {
 	MergeRequest

@@ -55,10 +55,10 @@ type Outcome struct {
 
 // Merge merges each pair, all in one run of git.
 func (r *Rehearsal) Merge(ctx context.Context, pairs ...Pair) ([]Outcome, error) {
-	return mergeTrees(ctx, r.git, pairs...)
+	return mergeTrees(ctx, r.git, nil, pairs...)
 }
 
-func mergeTrees(ctx context.Context, g git.Git, pairs ...Pair) (outcomes []Outcome, err error) {
+func mergeTrees(ctx context.Context, g git.Git, strategyOptions []string, pairs ...Pair) (outcomes []Outcome, err error) {
 	if len(pairs) == 0 {
 		return nil, nil
 	}
@@ -66,11 +66,15 @@ func mergeTrees(ctx context.Context, g git.Git, pairs ...Pair) (outcomes []Outco
 	for _, pair := range pairs {
 		input.WriteString(pair.Ours + " " + pair.Theirs + "\n")
 	}
-	out, err := g.Input(input.String()).
-		Output(ctx, "merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
+	args := []string{"merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories"}
+	out, err := g.Input(input.String()).Output(ctx, append(args, strategyOptions...)...)
 	if git.ExitedWith(err, 129) { // This is how git refuses an option that it does not know.
 		version, _ := g.Line(ctx, "version")
-		return nil, fault.New(fault.Failed, "merging needs git 2.39 or later, and this is %s", version).WithHint("upgrade git")
+		need := "merging needs git 2.39"
+		if len(strategyOptions) > 0 {
+			need = "that needs git 2.43"
+		}
+		return nil, fault.New(fault.Failed, "%s or later, and this is %s", need, version).WithHint("upgrade git")
 	} else if err != nil {
 		return nil, err
 	}
