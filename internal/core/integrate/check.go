@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"syscall"
+	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/disk"
 	"tyba-sidecar/internal/core/data/landing"
 	"tyba-sidecar/internal/core/data/logfile"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/input/config"
 	"tyba-sidecar/internal/core/lifecycle"
 	"tyba-sidecar/internal/core/review"
 	"tyba-sidecar/internal/core/run"
@@ -17,35 +19,40 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// chooseCheck returns the command that must pass, or nothing. The repository's own comes from
+// checkTimeout is how long a check may keep every other merge waiting, unless a setting says otherwise.
+const checkTimeout = 30 * time.Minute
+
+// chooseCheck returns the command that must pass, if any, with its time limit. The repository's own comes from
 // the checkout if that version is approved, so that a session made before it was set cannot skip it.
-func chooseCheck(ctx context.Context, s *workspace.Session, options api.MergeOptions) (check string, notices []string) {
-	if options.Check != "" || options.NoCheck {
-		return options.Check, nil
+func chooseCheck(ctx context.Context, s *workspace.Session, options api.MergeOptions) (chosen config.Merge, notices []string) {
+	if options.NoCheck {
+		return chosen, nil
 	}
 	checkout := review.CheckoutRecord(ctx, s.Repo)
-	config, notices := review.Config(s.Repo, checkout)
+	repo, notices := review.Config(s.Repo, checkout)
 	if _, exists, unapproved := review.Approved(s.Repo, checkout, api.ConfigPath); !exists || unapproved != nil {
-		config, _ = review.Config(s.Repo, s.Record)
+		repo, _ = review.Config(s.Repo, s.Record)
 	}
-	if check = cmp.Or(config.Merge.Check, s.Settings().Merge.Check); check != "" {
-		return check, nil
+	user := s.Settings().Merge
+	chosen.Timeout = cmp.Or(repo.Merge.Timeout, user.Timeout, checkTimeout)
+	if chosen.Check = cmp.Or(options.Check, repo.Merge.Check, user.Check); chosen.Check != "" {
+		return chosen, nil
 	}
-	return "", notices // They say why a check that the repository may have did not count.
+	return chosen, notices // They say why a check that the repository may have did not count.
 }
 
 // checkPlan runs a check on the very commit that would land, in a worktree that is set up for it alone.
 func checkPlan(
-	ctx context.Context, s *workspace.Session, tip string, plan worktree.Plan, check string, confirming bool,
+	ctx context.Context, s *workspace.Session, tip string, plan worktree.Plan, chosen config.Merge, confirming bool,
 ) error {
-	ref, log := s.Record.Ref(), logfile.Log(s.Landing().CheckLog())
+	check, ref, log := chosen.Check, s.Record.Ref(), logfile.Log(s.Landing().CheckLog())
 	progress(ctx, "%s: checking the result with %s", ref.Name, check)
 	if err := log.Reset(); err != nil {
 		return err
 	}
 	var result run.TrialResult
 	err := lifecycle.WithTrial(ctx, s, plan.To, confirming, func(trial *workspace.Session) (err error) {
-		result, err = run.Trial(ctx, trial, check, confirming, log)
+		result, err = run.Trial(ctx, trial, check, chosen.Timeout, confirming, log)
 		// This is asked before the worktree goes and makes room. Such a failure says nothing of the session's work.
 		if err == nil && (result.SetupFailed || result.ExitCode != 0) && disk.IsFull(s.Machine.Data) {
 			err = syscall.ENOSPC
@@ -62,13 +69,19 @@ func checkPlan(
 	refusal := fault.New(fault.CheckFailed, cause, check, result.ExitCode).
 		Offering(api.ActionUpdateAndRepair.With(ref, check), api.ActionCheckLog.On(ref))
 	switch {
+	case result.TimedOut:
+		const cause = "nothing was merged, because the check (%s) was ended after %s"
+		refusal = fault.New(fault.CheckFailed, cause, check, chosen.Timeout).
+			WithHint("use a command that ends by itself, or set merge.timeout").Offering(api.ActionCheckLog.On(ref))
 	case result.SetupFailed:
 		refusal = fault.New(fault.CheckFailed, "nothing was merged, because setup failed on the result").
 			Offering(api.ActionCheckLog.On(ref), api.ActionUpdate.On(ref))
 	case result.ExitCode == 0:
 		return s.Landing().Update(func(record *landing.Record) { record.FailedCheck = landing.FailedCheck{} })
 	}
-	s.Report("storing the failed check", s.Landing().Update(func(record *landing.Record) { record.FailedCheck = failed }))
+	if !result.TimedOut { // The row would offer a repair, whose run of such a check might never end.
+		s.Report("storing the failed check", s.Landing().Update(func(record *landing.Record) { record.FailedCheck = failed }))
+	}
 	if result.Tail != "" {
 		refusal.Message += ":\n" + result.Tail
 	}

@@ -11,6 +11,7 @@ import (
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/input/config"
 	"tyba-sidecar/internal/core/lifecycle"
 	"tyba-sidecar/internal/core/vcs/worktree"
 	"tyba-sidecar/internal/core/workspace"
@@ -44,7 +45,7 @@ func merge(ctx context.Context, s *workspace.Session, options api.MergeOptions, 
 		return merged, err
 	}
 	check, notices := chooseCheck(ctx, s, options)
-	merged.Check, merged.Notices = check, append(merged.Notices, notices...)
+	merged.Check, merged.Notices = check.Check, append(merged.Notices, notices...)
 	lock := s.Repo.MergeLock()
 	if store.Held(lock) {
 		progress(ctx, "%s: waiting for another merge", s.Record.Name)
@@ -53,7 +54,7 @@ func merge(ctx context.Context, s *workspace.Session, options api.MergeOptions, 
 		if err := undoLanding(ctx, s.Repo); err != nil {
 			return err
 		}
-		return land(ctx, s, tip, options, &merged)
+		return land(ctx, s, tip, check, options, &merged)
 	})
 	if err == nil && options.Remove {
 		removeLanded(ctx, s, tip, options, &merged)
@@ -93,7 +94,9 @@ func tipToMerge(ctx context.Context, s *workspace.Session, options api.MergeOpti
 }
 
 // land plans, checks and lands. The caller holds the lock, so only the user can move the target meanwhile.
-func land(ctx context.Context, s *workspace.Session, tip string, options api.MergeOptions, merged *api.Merge) error {
+func land(
+	ctx context.Context, s *workspace.Session, tip string, check config.Merge, options api.MergeOptions, merged *api.Merge,
+) error {
 	if err := cmp.Or(s.Reload(), s.FollowParent(ctx)); err != nil {
 		return err
 	}
@@ -106,7 +109,7 @@ func land(ctx context.Context, s *workspace.Session, tip string, options api.Mer
 	for attempt := 0; ; attempt++ {
 		plan, err := s.Tree.PlanMerge(ctx, request)
 		if err == nil && merged.Check != "" {
-			err = checkPlan(ctx, s, tip, plan, merged.Check, options.ConfirmFullAccess)
+			err = checkPlan(ctx, s, tip, plan, check, options.ConfirmFullAccess)
 		}
 		if err != nil {
 			return err

@@ -3,8 +3,10 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/logfile"
@@ -19,13 +21,16 @@ import (
 // TrialResult is how a check ended.
 type TrialResult struct {
 	ExitCode    int
-	SetupFailed bool   // so the check did not run
+	SetupFailed bool // so the check did not run
+	TimedOut    bool
 	Tail        string // the end of the output of whichever ran last, masked
 }
 
 // Trial sets up a throwaway worktree, and runs a check in it as exec would. The output
 // of both is added to log. What an agent wrote is in there, so full access needs confirming.
-func Trial(ctx context.Context, s *workspace.Session, check string, confirming bool, log logfile.Log) (TrialResult, error) {
+func Trial(
+	ctx context.Context, s *workspace.Session, check string, limit time.Duration, confirming bool, log logfile.Log,
+) (TrialResult, error) {
 	if err := setUpTrial(ctx, s, confirming); err != nil {
 		return TrialResult{}, err
 	}
@@ -48,8 +53,13 @@ func Trial(ctx context.Context, s *workspace.Session, check string, confirming b
 			return TrialResult{SetupFailed: true, Tail: strings.TrimSpace(log.Tail(tailLength))}, err
 		}
 	}
-	code, output, err := logged.check(ctx, check, logged.inTrial)
-	if err == nil {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	code, output, err := logged.check(limited, check, logged.inTrial)
+	if errors.Is(err, context.DeadlineExceeded) {
+		logged.Say("the check was ended after %s", limit)
+		return TrialResult{TimedOut: true, Tail: text.Last(output, 2*tailLength)}, nil
+	} else if err == nil {
 		logged.Say("%s", verdict(check, code))
 	}
 	return TrialResult{ExitCode: code, Tail: text.Last(output, 2*tailLength)}, err

@@ -30,8 +30,14 @@ type Repo struct {
 		Inputs  []string // doublestar globs, relative to the repository's root
 	}
 	Network  struct{ Allow []pattern.Pattern }
-	Merge    struct{ Check string }
+	Merge    Merge
 	Warnings []string
+}
+
+// Merge is the check that a merge must pass. What is not set is zero.
+type Merge struct {
+	Check   string
+	Timeout time.Duration
 }
 
 // LoadRepo reads a configuration that the user has approved.
@@ -90,6 +96,7 @@ func readRepo(data []byte) (Repo, []api.Diagnostic) {
 		"setup.inputs":    list(&r.Setup.Inputs, `["package-lock.json", ".env"]`, glob),
 		"network.allow":   hosts(&r.Network.Allow),
 		"merge.check":     shellCommand(&r.Merge.Check),
+		"merge.timeout":   duration(&r.Merge.Timeout),
 		"network.open":    usersOnly,
 	}
 	diagnostics := parse(data).read(func(key toml.Key) reader {

@@ -44,7 +44,7 @@ type User struct {
 		Open  bool
 	}
 	Branch   struct{ Prefix string }
-	Merge    struct{ Check string }
+	Merge    Merge
 	Setup    struct{ Timeout time.Duration }
 	Warnings []string
 }
@@ -94,6 +94,7 @@ func readUser(data []byte, home string) (User, []api.Diagnostic) {
 		"network.open":    flag(&u.Network.Open),
 		"branch.prefix":   branchPrefix(&u.Branch.Prefix),
 		"merge.check":     shellCommand(&u.Merge.Check),
+		"merge.timeout":   duration(&u.Merge.Timeout),
 		"setup.timeout":   duration(&u.Setup.Timeout),
 	}
 	diagnostics := parse(data).read(func(key toml.Key) reader {
