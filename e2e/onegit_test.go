@@ -163,7 +163,7 @@ func (p *gitPair) awaitPass() {
 func (p *gitPair) fail(what, got, want string) {
 	_, notices, _ := p.session.Try("tyba-sidecar list")
 	p.t.Fatalf("%s after step %d:\n%s\n--- got\n%s\n--- want\n%s\n--- notices\n%s",
-		what, len(p.history)-1, strings.Join(p.history[max(0, len(p.history)-12):], "\n"), got, want, notices)
+		what, len(p.history)-1, strings.Join(p.history, "\n"), got, want, notices)
 }
 
 // pipedShell is a shell that stays running, and takes commands from a pipe.

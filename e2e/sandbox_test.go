@@ -122,7 +122,7 @@ func TestSandboxPromises(t *testing.T) {
 	other := d.succeeds("other", "true")
 	d.succeeds("one", "true")
 	// In the sandbox the checkout's .git is a replica, and the real one is elsewhere.
-	const gitDir = `"$(test -d /run/tyba-sidecar/git && echo /run/tyba-sidecar/git || echo "$REPO_DIR/.git")"`
+	const gitDir = `"$(sed 's,/objects$,,;q' "$(git rev-parse --git-common-dir)/objects/info/alternates" || echo "$REPO_DIR/.git")"`
 	promises := [][2]string{
 		{"HOME is hidden", "cat ~/notes.txt"},
 		{"keys are hidden", "cat ~/.ssh/id_test"},

@@ -49,6 +49,7 @@ func (a *app) create() *cobra.Command {
 			if !a.json && !options.detach {
 				notify(fmt.Sprintf("made %s in %s", s.Name, s.Path))
 			}
+			options.Fresh = true
 			return a.launch(ctx, r, api.SessionParams{Session: s.Name}, options)
 		}),
 	}

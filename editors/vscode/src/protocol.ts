@@ -416,6 +416,8 @@ export interface Launch {
   /** after a headless run, repair until this passes */
   check?: string;
   attempts?: number;
+  /** the session was made just now for this run, which then need not wait for its checkpoint */
+  fresh?: boolean;
 }
 
 /** Level says how much a session's state matters to the user. */

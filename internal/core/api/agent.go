@@ -89,6 +89,7 @@ type Launch struct {
 	NoWait   bool     `json:"noWait,omitzero"`
 	Check    string   `json:"check,omitzero"` // after a headless run, repair until this passes
 	Attempts int      `json:"attempts,omitzero"`
+	Fresh    bool     `json:"fresh,omitzero"` // the session was made just now for this run, which then need not wait for its checkpoint
 }
 
 // StartParams launches an agent in a session.

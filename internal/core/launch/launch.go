@@ -58,9 +58,12 @@ type Launch struct {
 	Env     env.Built
 	Plan    agent.Plan
 	Given   Contribution // the sum of all sources
+	// Meanwhile, if set, is work that begins once the command has. Running.Finish waits for it.
+	Meanwhile func()
 
 	purpose    Purpose
 	confined   bool
+	git        *gitFollower // nil if the launch is only explained
 	grants     api.RepoSettings
 	gitConfig  git.Config // with its secrets only once credentials are forwarded
 	loginHosts []string   // those whose logins are granted
@@ -91,6 +94,10 @@ func Prepare(ctx context.Context, s *workspace.Session, purpose Purpose) (*Launc
 		confined:  s.Sandboxed() && !purpose.FullAccess,
 		grants:    grants,
 		gitConfig: s.Tree.Config,
+	}
+	if !purpose.Explain {
+		l.git = followGit(ctx, s, l.confined)
+		l.Given.Release = []func(){l.git.release}
 	}
 	for _, source := range sources {
 		contribution, err := source(l, ctx)

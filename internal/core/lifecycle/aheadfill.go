@@ -15,6 +15,7 @@ import (
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/turns"
 	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/core/vcs/spare"
 	"tyba-sidecar/internal/core/workspace"
@@ -131,6 +132,7 @@ func (f refill) buildAhead(ctx context.Context, record session.Record, inputs *s
 		built.RefusedUnder = answers
 	}
 	if err == nil {
+		turns.Prepare(ctx, s) // The first agent then need not wait for a checkpoint.
 		err = asSpare(s).Offer(built)
 	}
 	if err != nil {

@@ -51,7 +51,8 @@ func prepareAgent(ctx context.Context, s *workspace.Session, request api.Launch)
 	if request.Headless || prompt != "" && takesPrompt(s, profile, request) {
 		masks := s.Masks()
 		masks.Add(l.Given.Secrets...)
-		followed.Turn = turns.Begin(ctx, s, turns.Start{Prompt: masks.MaskText(prompt), Told: true})
+		start := turns.Start{Prompt: masks.MaskText(prompt), Told: true, Fresh: request.Fresh}
+		followed.Turn, l.Meanwhile = turns.BeginLaunch(ctx, s, start)
 	}
 	err = s.Update(func(record *session.Record) {
 		touch(record)

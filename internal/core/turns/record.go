@@ -31,19 +31,31 @@ type Start struct {
 	// At is when the agent got the prompt. It is zero if the agent has yet to get it.
 	At   checkpoint.Moment
 	Told bool // the agent has heard of the last undo, or need not
+	// Fresh says that the session was made just now, for this turn.
+	Fresh bool
 }
 
 // Begin records a turn, and returns its number. A checkpoint that fails becomes
 // a notice, since the agent has to go on. The number is zero if nothing could be stored.
 func Begin(ctx context.Context, s *workspace.Session, start Start) (number int) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	failure := change(ctx, s, func(b *book) error {
-		turn := entry{Turn: api.Turn{Prompt: OneLine(start.Prompt, maxPrompt)}}
+	return begin(ctx, s, start, func(ctx context.Context, b *book) (checkpoint.State, error) {
 		state, earlier, err := b.take(ctx)
 		if err == nil && !start.At.IsZero() && earlier.Head.Commit != "" {
 			state = b.store.Backdate(state, earlier, start.At)
 		}
+		return state, err
+	})
+}
+
+// begin records a turn with the state that before gives.
+func begin(
+	ctx context.Context, s *workspace.Session, start Start, before func(context.Context, *book) (checkpoint.State, error),
+) (number int) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	failure := change(ctx, s, func(b *book) error {
+		turn := entry{Turn: api.Turn{Prompt: OneLine(start.Prompt, maxPrompt)}}
+		state, err := before(ctx, b)
 		if err == nil {
 			turn.Before, err = b.store.Save(state)
 		}

@@ -8,7 +8,6 @@ import (
 	"tyba-sidecar/internal/core/confine/sandbox"
 	"tyba-sidecar/internal/core/confine/toolchain"
 	"tyba-sidecar/internal/core/data/store"
-	"tyba-sidecar/internal/core/vcs/replica"
 )
 
 // mountsReplica reports whether a sandbox has the replica in the place of the real
@@ -32,7 +31,6 @@ func (s *Session) layOutGit(layout *sandbox.Layout) {
 			layout.GitDir = repo.CommonDir
 		}
 	case history:
-		mounts = append(mounts, sandbox.Mount{Path: replica.RealMount, Source: repo.CommonDir})
 		// The checkout's submodules name their git directories by relative paths.
 		modules := filepath.Join(repo.GitDir, "modules")
 		mounts = append(mounts, sandbox.Mount{Path: modules})

@@ -331,6 +331,7 @@
 ---@field noWait? boolean
 ---@field check? string # after a headless run, repair until this passes
 ---@field attempts? integer
+---@field fresh? boolean # the session was made just now for this run, which then need not wait for its checkpoint
 
 --- Level says how much a session's state matters to the user.
 ---@alias tyba.Level

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
@@ -31,7 +32,7 @@ type rule struct {
 
 // rules is the policy that both systems enforce. Whatever neither it nor the
 // system's own list names does not exist for the command.
-func (p *Policy) rules() []rule {
+func (p *Policy) rules(m machine) []rule {
 	l := p.layout
 	rules := []rule{
 		{path: l.Home, access: scratch},
@@ -58,7 +59,7 @@ func (p *Policy) rules() []rule {
 		}
 		rules = append(rules, granted)
 	}
-	return append(rules, p.settingsRules()...)
+	return append(rules, p.settingsRules(m)...)
 }
 
 // checkout is the user's own working tree, shown or not, unless it holds HOME.
@@ -74,17 +75,16 @@ func (p *Policy) checkout() string {
 // settingsRules guards the settings where the user has granted a folder around
 // them, since a command that wrote them could turn the sandbox off. Their
 // folder is guarded too, because the file may not exist yet.
-func (p *Policy) settingsRules() (rules []rule) {
-	for _, mount := range p.layout.Grant.Mounts {
-		if !mount.Writable || p.layout.Settings == "" {
-			continue
-		}
-		granted := store.Real(cmp.Or(mount.Source, mount.Path))
-		for _, path := range []string{filepath.Dir(p.layout.Settings), p.layout.Settings} {
-			path = store.Real(path)
-			if store.Within(granted, path) {
-				rules = append(rules, rule{path: path, access: guarded})
-			}
+func (p *Policy) settingsRules(m machine) (rules []rule) {
+	if p.layout.Settings == "" {
+		return nil
+	}
+	for _, settings := range []string{filepath.Dir(p.layout.Settings), p.layout.Settings} {
+		path := m.follow(settings).end
+		if slices.ContainsFunc(p.layout.Grant.Mounts, func(mount Mount) bool {
+			return mount.Writable && store.Within(m.follow(cmp.Or(mount.Source, mount.Path)).end, path)
+		}) {
+			rules = append(rules, rule{path: path, access: guarded})
 		}
 	}
 	return rules
@@ -104,7 +104,7 @@ func (p *Policy) prepare() error {
 	if place := p.layout.Worktrees; place != "" && !store.Exists(place) && p.Visible(filepath.Dir(place)) {
 		_ = store.MakeDir(place) // Where it cannot be made, no worktree is put.
 	}
-	if err == nil && len(p.settingsRules()) > 0 {
+	if err == nil && len(p.settingsRules(machine{})) > 0 {
 		err = store.MakeDir(filepath.Dir(p.layout.Settings))
 	}
 	return err
@@ -119,10 +119,22 @@ func readable(paths ...string) []rule {
 }
 
 // tmpSockets lists the database sockets that servers keep in the machine's /tmp.
-func tmpSockets() []string {
-	paths, _ := filepath.Glob("/tmp/.s.PGSQL.*[0-9]")
-	return slices.DeleteFunc(append(paths, "/tmp/mysql.sock", "/tmp/redis.sock", "/tmp/mongodb-27017.sock"), func(path string) bool {
-		info, err := os.Lstat(path) // anyone can make a link there
-		return err != nil || info.Mode().Type() != os.ModeSocket
-	})
+func tmpSockets() (paths []string) {
+	tmp, err := os.Open("/tmp")
+	if err != nil {
+		return nil
+	}
+	defer tmp.Close()
+	names, _ := tmp.Readdirnames(-1) // Those that were read are still good.
+	for _, name := range names {
+		if !strings.HasPrefix(name, ".s.PGSQL.") && name != "mysql.sock" && name != "redis.sock" && name != "mongodb-27017.sock" {
+			continue
+		}
+		// Anyone can make a link there.
+		if info, err := os.Lstat("/tmp/" + name); err == nil && info.Mode().Type() == os.ModeSocket {
+			paths = append(paths, "/tmp/"+name)
+		}
+	}
+	slices.Sort(paths)
+	return paths
 }

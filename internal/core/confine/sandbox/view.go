@@ -23,7 +23,7 @@ type view struct {
 func (p *Policy) newView(system []rule) *view {
 	v := &view{machine: machine{}, links: map[string]string{}}
 	v.own = []string{v.machine.follow(p.layout.Data).end, p.layout.Worktrees}
-	rules := slices.DeleteFunc(append(system, p.rules()...), func(r rule) bool { return !filepath.IsAbs(r.path) })
+	rules := slices.DeleteFunc(append(system, p.rules(v.machine)...), func(r rule) bool { return !filepath.IsAbs(r.path) })
 
 	// A command or a repository can make links in these, to anywhere.
 	var untrusted []string

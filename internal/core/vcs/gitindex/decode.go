@@ -1,12 +1,14 @@
 package gitindex
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"tyba-sidecar/internal/core/vcs/git"
 )
@@ -18,7 +20,7 @@ var ErrAbridged = errors.New("the index is split or sparse")
 // ErrDamaged marks a file that is cut short, or is no index.
 var ErrDamaged = errors.New("the index is damaged")
 
-// Decode reads an index of version 2, 3 or 4. The result shares memory with data.
+// Decode reads an index of version 2, 3 or 4. The result shares memory with data, which must not change.
 func Decode(data []byte, idSize int) (*Index, error) {
 	c := &git.Reader{Rest: data[:max(0, len(data)-idSize)]}
 	signature, version, count := string(c.Take(4)), c.Uint32(), c.Uint32()
@@ -58,7 +60,10 @@ func decodeEntry(c *git.Reader, version, idSize int, previous string) Entry {
 	}
 	entry.flags &= assumeUnchanged | stageMask
 	if version < 4 {
-		entry.Path = c.Until(0)
+		// A copy of each path would take as long as all the rest.
+		path := c.Take(bytes.IndexByte(c.Rest, 0))
+		entry.Path = unsafe.String(unsafe.SliceData(path), len(path))
+		c.Take(1)
 		c.Take(padding(before - len(c.Rest)))
 		return entry
 	}

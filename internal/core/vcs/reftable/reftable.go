@@ -5,6 +5,7 @@ package reftable
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -69,28 +70,50 @@ func Read(gitDir string) (git.Refs, error) {
 	return stack.Refs()
 }
 
-// decode adds the records of the ref blocks, which come first in a table.
-func decode(table []byte, into git.Refs) error {
-	header, idSize := 24, 20
+// layout returns the size of a table's header, and that of its object ids.
+func layout(table []byte) (header, idSize int, err error) {
 	switch {
 	case len(table) < 28:
-		return ErrDamaged
+	case bytes.HasPrefix(table, []byte("REFT\x01")):
+		return 24, 20, nil
+	case bytes.HasPrefix(table, []byte("REFT\x02")) && string(table[24:28]) == "s256":
+		return 28, 32, nil
 	case bytes.HasPrefix(table, []byte("REFT\x02")):
-		if header = 28; string(table[24:28]) == "s256" {
-			idSize = 32
+		return 28, 20, nil
+	}
+	return 0, 0, ErrDamaged
+}
+
+// recordsOf returns a reader of a block's body, less the offsets at its end.
+func recordsOf(body []byte) *git.Reader {
+	if len(body) >= 2 {
+		if end := len(body) - 2 - 3*int(binary.BigEndian.Uint16(body[len(body)-2:])); end >= 0 {
+			return &git.Reader{Rest: body[:end]}
 		}
-	case !bytes.HasPrefix(table, []byte("REFT\x01")):
-		return ErrDamaged
+	}
+	return &git.Reader{Short: true}
+}
+
+// nextKey reads the key of a record, which shares its beginning with the one before, and the kind of its value.
+func nextKey(r *git.Reader, before string) (key string, kind int) {
+	shared, lengthAndKind := r.Varint(), r.Varint()
+	if shared > len(before) {
+		r.Rest, r.Short = nil, true
+		return "", 0
+	}
+	return before[:shared] + string(r.Take(lengthAndKind>>3)), lengthAndKind & 7
+}
+
+// decode adds the records of the ref blocks, which come first in a table.
+func decode(table []byte, into git.Refs) error {
+	header, idSize, err := layout(table)
+	if err != nil {
+		return err
 	}
 	// The length of the first block counts the file's header too.
 	for ; len(table) > header+4 && table[header] == 'r'; header = 0 {
-		length := int(table[header+1])<<16 | int(table[header+2])<<8 | int(table[header+3])
-		if length < header+6 || length > len(table) {
-			return ErrDamaged
-		}
-		restarts := int(table[length-2])<<8 | int(table[length-1])
-		end := length - 2 - 3*restarts
-		if end < header+4 || !decodeRecords(table[header+4:end], idSize, into) {
+		length := int(binary.BigEndian.Uint32(table[header:]) & 0xffffff)
+		if length < header+4 || length > len(table) || !decodeRecords(recordsOf(table[header+4:length]), idSize, into) {
 			return ErrDamaged
 		}
 		table = bytes.TrimLeft(table[length:], "\x00")
@@ -106,16 +129,11 @@ const (
 	symbolic
 )
 
-func decodeRecords(records []byte, idSize int, into git.Refs) (ok bool) {
-	r := git.Reader{Rest: records}
-	for name := ""; len(r.Rest) > 0; {
-		shared, lengthAndKind := r.Varint(), r.Varint()
-		if r.Short || shared > len(name) {
-			return false
-		}
-		name = name[:shared] + string(r.Take(lengthAndKind>>3))
+func decodeRecords(r *git.Reader, idSize int, into git.Refs) (ok bool) {
+	for name, kind := "", 0; len(r.Rest) > 0; {
+		name, kind = nextKey(r, name)
 		r.Varint() // It says when the ref changed.
-		switch lengthAndKind & 7 {
+		switch kind {
 		case deleted:
 			into[name] = ""
 		case direct:

@@ -41,6 +41,17 @@ func TestTheTopOfAStackHasOnlyTheLatestChanges(t *testing.T) {
 	testenv.Equal(t, "the deleted one", refs["refs/remotes/origin/b7"], "")
 }
 
+func TestTheLogOfHeadIsReadFromWhereItWasLeft(t *testing.T) {
+	for _, dir := range samples {
+		messages, last, err := HeadLog(dir, 0)
+		testenv.Must(t, err)
+		testenv.Equal(t, "all", strings.Join(messages, "; "), "commit (initial): a; commit: b")
+		messages, _, err = HeadLog(dir, last-1)
+		testenv.Must(t, err)
+		testenv.Equal(t, "the last", strings.Join(messages, "; "), "commit: b")
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	stack, err := Open(samples[0])
 	testenv.Must(f, err)
@@ -51,8 +62,11 @@ func FuzzDecode(f *testing.F) {
 		f.Add(content[:40])
 	}
 	f.Fuzz(func(t *testing.T, table []byte) {
-		if err := decode(table, git.Refs{}); err != nil && !errors.Is(err, ErrDamaged) {
-			t.Errorf("got %v", err)
+		_, logErr := decodeHeadLog(table, 0, map[int64]string{})
+		for _, err := range []error{decode(table, git.Refs{}), logErr} {
+			if err != nil && !errors.Is(err, ErrDamaged) {
+				t.Errorf("got %v", err)
+			}
 		}
 	})
 }

@@ -24,10 +24,9 @@ func (st *state) own(ref string, how claim) {
 // its worktree, and takes back one that they had lent it and have left.
 func (p *pass) noteUsersSwitch() {
 	isNew := func(ref string) bool { return p.out.refs.hasMoved(ref) && p.out.refs.was(ref) == "" }
-	for _, entry := range p.out.reflog {
-		moved, switched := strings.CutPrefix(entry.reason, "checkout: moving from ")
-		if _, name, _ := strings.Cut(moved, " to "); switched && isNew(git.Heads+name) && !p.follows(git.Heads+name) {
-			p.own(git.Heads+name, claim{Users: true})
+	for ref, how := range p.usersVisits() {
+		if isNew(ref) && !p.follows(ref) {
+			p.own(ref, how)
 		}
 	}
 	ref, left := p.out.branch(), branchOf(p.Outer.Head)
@@ -52,6 +51,28 @@ func (p *pass) noteUsersSwitch() {
 	if p.Tree.Untrusted && !p.out.refs.hasMoved(ref) {
 		p.out.refs.moved[ref] = "" // The sandbox has not seen it yet.
 	}
+}
+
+// usersVisits replays the real reflog, since the user may have made, renamed and left
+// several branches between two passes. It returns the claim that each would have if it is new.
+func (p *pass) usersVisits() map[string]claim {
+	visits := map[string]claim{}
+	for _, entry := range p.out.reflog {
+		action, to, _ := strings.Cut(entry.reason, " to ")
+		if strings.HasPrefix(action, "checkout: moving from ") {
+			if _, seen := visits[git.Heads+to]; !seen && p.out.refs.was(git.Heads+to) == "" {
+				visits[git.Heads+to] = claim{Users: true}
+			}
+		} else if from, renamed := strings.CutPrefix(action, "Branch: renamed "); renamed {
+			how, known := visits[from]
+			if !known {
+				how, known = p.Owned[from]
+			}
+			how.Lent = how.Lent || !known
+			visits[to] = how
+		}
+	}
+	return visits
 }
 
 // mustDivert reports whether a branch that has not moved needs a side branch all

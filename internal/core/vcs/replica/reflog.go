@@ -13,13 +13,14 @@ import (
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/reftable"
 )
 
 // The reflog of HEAD is carried both ways. `git checkout -` and HEAD@{1} then mean
 // the same on both sides, and the user's git gc keeps what the agent has been at.
 const headLog = "logs/HEAD"
 
-// position is how far a reflog has been carried.
+// position is how far a reflog has been carried. In a reftable, Offset counts updates.
 type position struct {
 	Inode  uint64 `json:"inode,omitzero"`
 	Offset int64  `json:"offset,omitzero"`
@@ -43,6 +44,10 @@ func parseReflog(content string) (entries []reflogEntry) {
 // readReflog reads what git has added. Of a file that git has written anew, as
 // its gc does, nothing counts as added.
 func (s *side) readReflog() {
+	if s.reftable {
+		s.readReftableLog()
+		return
+	}
 	const limit = 16 << 20
 	file, info, err := store.OpenRegular(s.admin.fs.OpenFile, s.admin.at(headLog))
 	if err != nil {
@@ -61,7 +66,24 @@ func (s *side) readReflog() {
 	s.reflog = parseReflog(string(added[:length]))
 }
 
+// readReftableLog takes only the reasons, which tell of the user's branches. Its entries are not carried.
+func (s *side) readReftableLog() {
+	s.reflog, s.reflogEnd = nil, s.seen.Reflog
+	reasons, last, err := reftable.HeadLog(s.admin.dir, s.seen.Reflog.Offset)
+	if err != nil {
+		return // The next pass reads them.
+	}
+	for _, reason := range reasons {
+		s.reflog = append(s.reflog, reflogEntry{reason: reason})
+	}
+	s.reflogEnd.Offset = last
+}
+
 func (p *pass) joinReflogs() error {
+	if p.out.reftable {
+		p.out.readReftableLog() // What this pass has written there is not the user's doing.
+		p.out.reflog = nil
+	}
 	p.Inner.Reflog, p.Outer.Reflog = p.in.reflogEnd, p.out.reflogEnd
 	for _, entry := range p.in.reflog {
 		if p.out.reftable && strings.Trim(entry.to, "0") != "" && !slices.Contains(p.Visited, entry.to) {

@@ -37,7 +37,8 @@ func (t *refTable) readReftable() error {
 		bottom += " up to " + filepath.Base(stack[large-1].Path)
 	}
 	base, packed := maps.Clone(t.Loose), []byte(nil)
-	if bottom != t.Packed.Look {
+	// Git notes a deletion for as long as there is a table below, so what was known can stand for that.
+	if bottom != t.Packed.Look || large == 0 {
 		if base, err = stack[:large].Refs(); err != nil {
 			return err
 		}

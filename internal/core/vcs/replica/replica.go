@@ -14,9 +14,6 @@ import (
 	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
-// RealMount is where a sandbox finds the real git directory, while the replica is mounted in its place.
-const RealMount = "/run/tyba-sidecar/git"
-
 // Replica is the private git directory of one worktree. It is laid out as the
 // real one is: what all worktrees share, with this one's own folder in worktrees/.
 type Replica struct {
@@ -44,14 +41,14 @@ func (r Replica) admin() string { return filepath.Join("worktrees", filepath.Bas
 // realInside is where git in the sandbox finds the real git directory.
 func (r Replica) realInside() string {
 	if r.Mounted {
-		return RealMount
+		return r.Borrowed()
 	}
 	return r.Tree.Repo.CommonDir
 }
 
-// Borrowed is a second place of the real git directory in the sandbox, from which
-// the replica borrows its objects. Outside, a link there leads to the same objects,
-// since a clone that is made in the worktree borrows them by this path too.
+// Borrowed is where a sandbox finds the real git directory while the replica is mounted
+// in its place, and from where that borrows its objects. Outside, a link there leads to the
+// same objects, since a clone that is made in the worktree borrows them by this path too.
 func (r Replica) Borrowed() string { return r.file("borrowed") }
 
 // adminInside is where git in the sandbox finds the worktree's folder of the replica.

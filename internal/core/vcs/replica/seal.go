@@ -24,17 +24,14 @@ type seals struct {
 	Sealed int `json:"sealed,omitzero"`
 }
 
-// Hold tells every pass that a sandbox runs, until the file is closed. It reports
-// whether a Sync must seal something before that sandbox starts.
-func (r Replica) Hold() (held *os.File, needsSync bool, err error) {
-	if held, err = os.OpenFile(r.file("sandbox.lock"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
-		return nil, true, err
+// Hold tells every pass that a sandbox runs, until the file is closed. A Sync
+// must follow before that sandbox's command starts.
+func (r Replica) Hold() (*os.File, error) {
+	held, err := os.OpenFile(r.file("sandbox.lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
 	}
-	if err := syscall.Flock(int(held.Fd()), syscall.LOCK_SH); err != nil {
-		return held, true, err
-	}
-	st, _, err := r.load()
-	return held, err != nil || st.Seals.Nested > 0, nil
+	return held, syscall.Flock(int(held.Fd()), syscall.LOCK_SH)
 }
 
 func (r Replica) sandboxRuns() bool {
