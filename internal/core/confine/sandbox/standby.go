@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"tyba-sidecar/internal/core/confine/process"
@@ -118,7 +119,16 @@ func (s standbys) leave(fingerprint string, call *bwrapCall, until *os.File) err
 // startBeside starts a command in a standby if it can, and leaves one for the next.
 func (p *Policy) startBeside(c process.Command, within process.Enclosure, o Options) (started *process.Process, err error) {
 	dir, same := standbys(o.Beside.Standbys), fingerprint(within, o.Beside)
-	if control, nameserver := dir.claim(same); control != nil {
+	control, nameserver := dir.claim(same)
+	var leaving sync.WaitGroup
+	defer leaving.Wait()
+	leaving.Go(func() {
+		if call, err := p.bwrapCall(within, o); err == nil {
+			defer call.release()
+			_ = dir.leave(same, call, o.Beside.Alive) // Without it the next command is only slower.
+		}
+	})
+	if control != nil {
 		claimed := o.apply(within, nameserver)
 		claimed.Standby = control
 		started, err = process.Start(c, claimed)
@@ -126,12 +136,5 @@ func (p *Policy) startBeside(c process.Command, within process.Enclosure, o Opti
 	if _, died := errors.AsType[*process.EnclosureError](err); died || err == nil && started == nil {
 		started, err = p.startAnew(c, within, o)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if call, err := p.bwrapCall(within, o); err == nil {
-		defer call.release()
-		_ = dir.leave(same, call, o.Beside.Alive) // Without it the next command is only slower.
-	}
-	return started, nil
+	return started, err
 }
