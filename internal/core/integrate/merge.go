@@ -123,7 +123,7 @@ func land(
 		}
 		merged.Commit, merged.Notices = plan.To, append(merged.Notices, notices...)
 		s.Report("storing its target", s.Update(func(record *session.Record) { record.Into = plan.Branch }))
-		s.Report("handing on the sessions that are stacked on it", s.RetargetChildren(ctx))
+		s.Report("handing on the sessions that are stacked on it", s.RetargetChildren())
 		return nil
 	}
 }

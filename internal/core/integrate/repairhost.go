@@ -13,6 +13,7 @@ import (
 	"tyba-sidecar/internal/core/data/landing"
 	"tyba-sidecar/internal/core/data/logfile"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/pause"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/vcs/forge"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -95,12 +96,10 @@ func (r *pullRequestRepair) run(ctx context.Context) (verdict string, err error)
 		default:
 			return "", err
 		}
-		select {
-		case <-ctx.Done():
-			return "", ctx.Err()
-		case <-time.After(r.pause):
-			r.pause = min(r.pause*5/4, longestPause)
+		if err := pause.For(ctx, r.pause); err != nil {
+			return "", err
 		}
+		r.pause = min(r.pause*5/4, longestPause)
 	}
 }
 

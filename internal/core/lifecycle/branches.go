@@ -50,7 +50,7 @@ func (f fate) letGo(ctx context.Context, s *workspace.Session) (err error) {
 	for name, tip := range f.spent {
 		parent := *s
 		parent.Record.Branch = name
-		err = errors.Join(err, parent.RetargetChildren(ctx))
+		err = errors.Join(err, parent.RetargetChildren())
 		if name != s.Record.Branch {
 			err = errors.Join(err, s.Tree.DeleteBranch(ctx, name, tip))
 		}

@@ -34,9 +34,10 @@ func Choices(ctx context.Context, r *workspace.Repo, _ api.InRepo) (api.Choices,
 	}
 	// Twenty sessions would otherwise push the user's own branches out of sight.
 	bases := slices.DeleteFunc(strings.Fields(branches), func(branch string) bool {
-		isSessions := func(record session.Record) bool { return record.OwnBranch && record.Branch == branch }
-		isSide := strings.HasPrefix(branch, prefixOf(r)) && strings.Contains(branch, "--")
-		return isSide || slices.ContainsFunc(records, isSessions)
+		return slices.ContainsFunc(records, func(record session.Record) bool {
+			isSide := record.Name != "" && strings.HasPrefix(branch, prefixOf(r)+record.Name+"--")
+			return isSide || record.OwnBranch && record.Branch == branch
+		})
 	})
 	catalog, err := launch.Catalog(r.Machine)
 	if err != nil {

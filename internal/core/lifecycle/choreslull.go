@@ -10,6 +10,7 @@ import (
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/pause"
 	"tyba-sidecar/internal/core/workspace"
 )
 
@@ -27,10 +28,8 @@ func awaitLull(ctx context.Context, r *workspace.Repo) error {
 	began := time.Now()
 	for lastBusy := began; time.Since(lastBusy) < choresDelay; {
 		started := demand(r).LastStart()
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(interval):
+		if err := pause.For(ctx, interval); err != nil {
+			return err
 		}
 		if !demand(r).LastStart().Equal(started) || time.Since(began) < patience && isPreparing(r) {
 			lastBusy = time.Now()

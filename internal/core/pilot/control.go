@@ -36,19 +36,19 @@ const answerTime = 30 * time.Second
 // The socket is apart from the terminal's, whose wire must stay as older hosts know it.
 func socketPath(s *workspace.Session) string { return s.Folder.Path("pilot.sock") }
 
-// ErrAbsent says that no Pilot answers: the agent is headless, is just starting or ending, or has an older host.
-var ErrAbsent = errors.New("the agent's host does not answer")
+// errAbsent says that no Pilot answers: the agent is headless, is just starting or ending, or has an older host.
+var errAbsent = errors.New("the agent's host does not answer")
 
 // Ask sends a request to the Pilot of a session's agent.
 func Ask(s *workspace.Session, request Request) (report Report, err error) {
 	conn, err := store.Dial(socketPath(s))
 	if err != nil {
-		return report, ErrAbsent
+		return report, errAbsent
 	}
 	defer conn.Close()
 	if errors.Join(conn.SetDeadline(time.Now().Add(answerTime)), json.NewEncoder(conn).Encode(request)) != nil ||
 		json.NewDecoder(conn).Decode(&report) != nil {
-		return report, ErrAbsent
+		return report, errAbsent
 	}
 	return report, nil
 }

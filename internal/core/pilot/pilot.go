@@ -186,11 +186,10 @@ func (p *Pilot) refreshQueue() {
 
 func (p *Pilot) store(shown api.Agent) bool {
 	message := turns.OneLine(p.mask(shown.Message), maxMessage)
-	_, err := p.session.Repo.Sessions.Update(p.session.Record.ID, func(record *session.Record) error {
+	err := p.session.Amend(func(record *session.Record) {
 		if a := &record.Agent; a.State == api.AgentRunning {
 			a.Activity, a.Turn, a.Message, a.Since, a.Unseen = shown.Activity, shown.Turn, message, shown.Since, shown.Unseen
 		}
-		return nil
 	})
 	p.session.Report("storing the agent's state", err)
 	return err == nil

@@ -10,6 +10,7 @@ import (
 	"tyba-sidecar/internal/core/agent"
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/prompts"
+	"tyba-sidecar/internal/core/pause"
 	"tyba-sidecar/internal/core/tty/screen"
 	"tyba-sidecar/internal/core/tty/terminal"
 	"tyba-sidecar/internal/core/turns"
@@ -206,12 +207,7 @@ func (p *Pilot) showsEmptyInput(view screen.View) bool {
 	return view.BracketedPaste && p.signs.AtEmptyInput(view.Around)
 }
 
-func (p *Pilot) pause(length time.Duration) {
-	select {
-	case <-p.flying.Done():
-	case <-time.After(length):
-	}
-}
+func (p *Pilot) pause(length time.Duration) { _ = pause.For(p.flying, length) }
 
 // keysFor returns the keys that put a text in the agent's input line, whole, and without acting as keys.
 func (p *Pilot) keysFor(prompt string, takesPaste bool) (string, error) {

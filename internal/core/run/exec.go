@@ -83,7 +83,7 @@ func Exec(ctx context.Context, r *workspace.Repo, p api.ExecParams, notify func(
 			return 0, err
 		}
 	}
-	l, err := PrepareCommand(ctx, s, api.Launch{Command: p.Command})
+	l, err := prepareCommand(ctx, s, api.Launch{Command: p.Command})
 	if err != nil {
 		return 0, err
 	}

@@ -42,7 +42,7 @@ func (l *Logged) Agent(ctx context.Context, request api.Launch) (int, error) {
 
 // Command runs a command as exec would, and returns its exit status.
 func (l *Logged) Command(ctx context.Context, argv ...string) (int, error) {
-	prepared, err := PrepareCommand(ctx, l.Session, api.Launch{Command: argv})
+	prepared, err := prepareCommand(ctx, l.Session, api.Launch{Command: argv})
 	if err != nil {
 		return 0, err
 	}

@@ -15,9 +15,9 @@ import (
 	"tyba-sidecar/internal/core/workspace"
 )
 
-// PrepareCommand prepares a command that gets an agent's environment and
+// prepareCommand prepares a command that gets an agent's environment and
 // sandbox, as things stand now. The caller has enrolled its run.
-func PrepareCommand(ctx context.Context, s *workspace.Session, request api.Launch) (*launch.Launch, error) {
+func prepareCommand(ctx context.Context, s *workspace.Session, request api.Launch) (*launch.Launch, error) {
 	l, _, err := prepare(ctx, s, launch.Purpose{Request: request, Guest: true})
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func PrepareCommand(ctx context.Context, s *workspace.Session, request api.Launc
 	return unlessFailed(l, errors.Join(err, ctx.Err()))
 }
 
-// PrepareAgent is PrepareCommand for the session's agent, which it records as
+// PrepareAgent is prepareCommand for the session's agent, which it records as
 // running. If the launch carries a prompt, a turn begins.
 func PrepareAgent(ctx context.Context, s *workspace.Session, request api.Launch) (*launch.Launch, error) {
 	l, _, err := prepareAgent(ctx, s, request)

@@ -11,6 +11,7 @@ import (
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/fault"
+	"tyba-sidecar/internal/core/pause"
 	"tyba-sidecar/internal/core/pilot"
 	"tyba-sidecar/internal/core/run"
 	"tyba-sidecar/internal/core/turns"
@@ -21,14 +22,12 @@ import (
 // It reads files, so it also notices a host that was killed.
 func poll(ctx context.Context, look func() (done bool, err error)) error {
 	const shortest, longest = 2 * time.Millisecond, 100 * time.Millisecond
-	for pause := shortest; ; pause = min(pause+pause/4, longest) {
+	for interval := shortest; ; interval = min(interval+interval/4, longest) {
 		if done, err := look(); done || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
+		if err := pause.For(ctx, interval); err != nil {
+			return err
 		}
 	}
 }

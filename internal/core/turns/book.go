@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/api"
-	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/vcs/checkpoint"
@@ -163,13 +162,4 @@ func (b *book) trim(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// updateRecord leaves s.Record alone.
-func updateRecord(s *workspace.Session, do func(*session.Record)) error {
-	_, err := s.Repo.Sessions.Update(s.Record.ID, func(record *session.Record) error {
-		do(record)
-		return nil
-	})
-	return err
 }

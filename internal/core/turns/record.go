@@ -66,7 +66,7 @@ func begin(
 		s.Report("dropping old checkpoints", b.trim(ctx))
 		return err
 	})
-	s.Report("storing a turn", updateRecord(s, func(record *session.Record) {
+	s.Report("storing a turn", s.Amend(func(record *session.Record) {
 		record.Agent.Turns = cmp.Or(number, record.Agent.Turns)
 		record.Task = cmp.Or(record.Task, Task(start.Prompt))
 		record.SetNotices(aboutTurns)

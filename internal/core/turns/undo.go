@@ -29,7 +29,7 @@ func Undo(ctx context.Context, s *workspace.Session, number int, mayUndo func() 
 		return err
 	})
 	if undone.Redo != 0 {
-		s.Report("storing a turn", updateRecord(s, func(record *session.Record) { record.Agent.Turns = undone.Redo }))
+		s.Report("storing a turn", s.Amend(func(record *session.Record) { record.Agent.Turns = undone.Redo }))
 	}
 	return undone, err
 }

@@ -77,34 +77,13 @@ func (s *Session) noteSync(result replica.Result, err error) (replica.Result, er
 		s.Report("following a renamed branch", s.followRename(stored.Branch, branch))
 	}
 	if branch != stored.Branch || !slices.Equal(stored.Notices[session.AboutGit], notices) {
-		_, storeErr := s.Repo.Sessions.Update(s.Record.ID, func(record *session.Record) error {
+		s.Report("storing the state of git", s.Amend(func(record *session.Record) {
 			record.Branch, record.OwnBranch = branch, made
 			record.SetNotices(session.AboutGit, notices...)
-			return nil
-		})
-		s.Report("storing the state of git", storeErr)
+		}))
 	}
 	if branch != s.Record.Branch {
 		s.Record.Branch, s.Record.OwnBranch, s.Tree.Branch = branch, made, branch
 	}
 	return result, err
-}
-
-// followRename gives the sessions that are stacked on a branch its new name, if the old one is gone.
-func (s *Session) followRename(old, renamed string) error {
-	records, _, err := s.Repo.Sessions.All()
-	for _, child := range records {
-		if child.Into != old || child.ID == s.Record.ID {
-			continue
-		}
-		if head, lookErr := s.Repo.Git.Common().Resolve(context.Background(), "refs/heads/"+old); lookErr != nil || head.Commit != "" {
-			return lookErr
-		}
-		_, updateErr := s.Repo.Sessions.Update(child.ID, func(record *session.Record) error {
-			record.Into = renamed
-			return nil
-		})
-		err = errors.Join(err, updateErr)
-	}
-	return err
 }

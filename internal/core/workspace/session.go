@@ -123,6 +123,14 @@ func (s *Session) UpdateIf(change func(*session.Record) error) error {
 	return s.keep(s.Repo.Sessions.Update(s.Record.ID, change))
 }
 
+// Amend is Update for work that runs beside other work: it leaves s.Record alone.
+func (s *Session) Amend(change func(*session.Record)) error { return s.Repo.amend(s.Record.ID, change) }
+
+func (r *Repo) amend(id string, change func(*session.Record)) error {
+	_, err := r.Sessions.Update(id, func(record *session.Record) error { change(record); return nil })
+	return err
+}
+
 // UpdateDurably is UpdateIf for a change that must survive a power cut.
 func (s *Session) UpdateDurably(change func(*session.Record) error) error {
 	return s.keep(s.Repo.Sessions.UpdateDurable(s.Record.ID, change))

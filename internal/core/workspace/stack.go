@@ -41,15 +41,22 @@ func (s *Session) FollowParent(ctx context.Context) error {
 }
 
 // RetargetChildren gives its own target to the sessions that are stacked on this one, whose work has landed.
-func (s *Session) RetargetChildren(context.Context) error {
+func (s *Session) RetargetChildren() error { return s.retarget(s.Record.Branch, s.Record.Into) }
+
+// followRename gives the sessions that are stacked on a branch its new name, if the old one is gone.
+func (s *Session) followRename(old, renamed string) error {
+	if branch, err := worktree.LookUp(context.Background(), s.Repo.Git, old); err != nil || branch.Commit != "" {
+		return err
+	}
+	return s.retarget(old, renamed)
+}
+
+// retarget changes the target of the other sessions that have it, unless that would make one its own.
+func (s *Session) retarget(from, to string) error {
 	records, _, err := s.Repo.Sessions.All()
-	for _, record := range records {
-		if record.Name != "" && record.Into == s.Record.Branch && record.Branch != s.Record.Into {
-			_, updateErr := s.Repo.Sessions.Update(record.ID, func(child *session.Record) error {
-				child.Into = s.Record.Into
-				return nil
-			})
-			err = errors.Join(err, updateErr)
+	for _, child := range records {
+		if child.Name != "" && child.ID != s.Record.ID && child.Into == from && child.Branch != to {
+			err = errors.Join(err, s.Repo.amend(child.ID, func(record *session.Record) { record.Into = to }))
 		}
 	}
 	return err

@@ -16,8 +16,8 @@ import (
 
 const seatbelt = runtime.GOOS == "darwin"
 
-// BinDir holds this binary inside a Linux sandbox.
-const BinDir = "/run/tyba-sidecar/bin"
+// binDir holds this binary inside a Linux sandbox.
+const binDir = "/run/tyba-sidecar/bin"
 
 // Start is StartWith for a command that needs no network.
 func Start(p *Policy, c process.Command) (*process.Process, error) { return StartWith(p, c, Options{}) }
@@ -85,5 +85,5 @@ func SelfInside() string {
 	if seatbelt {
 		return store.Real(process.Self())
 	}
-	return BinDir + "/tyba-sidecar"
+	return binDir + "/tyba-sidecar"
 }

@@ -14,10 +14,12 @@ import (
 	"tyba-sidecar/internal/core/fault"
 )
 
+// PortsEach is the size of a session's block of ports.
+const PortsEach = 10
+
 // The range lies below the ports that Linux and macOS hand to outgoing connections.
 const (
 	firstPort = 20000
-	blockSize = 10
 	blocks    = 1200
 )
 
@@ -35,10 +37,10 @@ func (p Ports) Lease(owner Folder, preferred int) (int, error) {
 	// A random start keeps the machine's other users, whose leases cannot be seen, apart.
 	start := rand.IntN(blocks)
 	if preferred != 0 {
-		start = (preferred - firstPort) / blockSize
+		start = (preferred - firstPort) / PortsEach
 	}
 	for i := range blocks {
-		port := firstPort + (start+i)%blocks*blockSize
+		port := firstPort + (start+i)%blocks*PortsEach
 		if store.Exists(p.link(port)) || blockInUse(port) {
 			continue
 		}
@@ -79,7 +81,7 @@ func (p Ports) holds(owner Folder, port int) bool {
 
 // blockInUse binds each port without listening, so nothing can connect meanwhile.
 func blockInUse(first int) bool {
-	for port := first; port < first+blockSize; port++ {
+	for port := first; port < first+PortsEach; port++ {
 		if bound(syscall.AF_INET, &syscall.SockaddrInet4{Port: port}) || bound(syscall.AF_INET6, &syscall.SockaddrInet6{Port: port}) {
 			return true
 		}

@@ -19,9 +19,11 @@ import (
 const (
 	defaultTimeout      = 30 * time.Minute
 	defaultBranchPrefix = "tyba/"
-	mostSpares          = 20
 	fileLimit           = 1 << 20
 )
+
+// MostSpares is the largest burst that is provided for.
+const MostSpares = 20
 
 // User is the user's own settings.
 type User struct {
@@ -89,7 +91,7 @@ func readUser(data []byte, home string) (User, []api.Diagnostic) {
 		"sandbox.enabled": flag(&u.Sandbox.Enabled),
 		"sandbox.read":    list(&u.Sandbox.Read, `["~/datasets"]`, absolute(home)),
 		"sandbox.write":   list(&u.Sandbox.Write, `["~/scratch"]`, absolute(home)),
-		"spare.count":     noting(&u.Spare.Chosen, count(&u.Spare.Count, mostSpares)),
+		"spare.count":     noting(&u.Spare.Chosen, count(&u.Spare.Count, MostSpares)),
 		"network.allow":   hosts(&u.Network.Allow),
 		"network.open":    flag(&u.Network.Open),
 		"branch.prefix":   branchPrefix(&u.Branch.Prefix),

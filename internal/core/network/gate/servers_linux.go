@@ -13,11 +13,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/network/ledger"
 )
 
 const (
-	leasedPorts = 10
 	// From this port on, the kernel has chosen it. Most such servers are a test's, and gone at once.
 	firstChosenPort = 32768
 	chosenPortDelay = time.Second
@@ -216,11 +216,11 @@ func (g *Gate) place(s *server) {
 // listens on a leased port, such as $TYBA_PORT, keeps its number. The others fill
 // the lease from its end, to keep out of the way of those.
 func candidates(port, first int, places []ledger.Place) (ports []int) {
-	if first <= port && port < first+leasedPorts {
+	if first <= port && port < first+session.PortsEach {
 		ports = append(ports, port)
 	}
 	var free, others []int
-	for leased := first + leasedPorts - 1; leased > first; leased-- {
+	for leased := first + session.PortsEach - 1; leased > first; leased-- {
 		if !slices.ContainsFunc(places, func(p ledger.Place) bool { return p.Published == leased }) {
 			free = append(free, leased)
 		}

@@ -3,10 +3,8 @@ package checkpoint
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
@@ -40,7 +38,7 @@ func (s Store) withScratch(use func(g git.Git, index string) error) error {
 	}
 	defer os.RemoveAll(scratch)
 	index := filepath.Join(scratch, "index")
-	g := s.writingTo(scratch).Env("GIT_INDEX_FILE=" + index)
+	g := s.writingTo(scratch).OnIndex(index)
 	return use(g.Config("core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false"), index)
 }
 
@@ -92,12 +90,9 @@ func loadIndex(ctx context.Context, g git.Git, state State) error {
 }
 
 func stage(ctx context.Context, g git.Git, entries []Entry) error {
-	if len(entries) == 0 {
-		return nil
+	files := make([]git.File, len(entries))
+	for i, entry := range entries {
+		files[i] = git.File{Mode: entry.Mode, ID: entry.Blob, Path: string(entry.Path), Stage: entry.Stage}
 	}
-	var info strings.Builder
-	for _, entry := range entries {
-		fmt.Fprintf(&info, "%s %s %d\t%s\x00", entry.Mode, entry.Blob, entry.Stage, entry.Path)
-	}
-	return g.Apart().Input(info.String()).Run(ctx, "update-index", "-z", "--replace", "--index-info")
+	return g.Stage(ctx, files)
 }

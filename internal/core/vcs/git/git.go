@@ -1,4 +1,4 @@
-// Package git is the only package that runs git. Unless a caller asks for the
+// Package git runs git. Unless a caller asks for the
 // user's hooks, it never runs a repository's hooks or its file system monitor.
 package git
 
@@ -63,6 +63,9 @@ func (g Git) Env(vars ...string) Git {
 	g.env = slices.Concat(g.env, vars)
 	return g
 }
+
+// OnIndex makes git use another file as its index.
+func (g Git) OnIndex(path string) Git { return g.Env("GIT_INDEX_FILE=" + path) }
 
 // Stdin feeds the command.
 func (g Git) Stdin(in io.Reader) Git {

@@ -25,10 +25,11 @@ const (
 
 // File is an entry of a tree or of the index.
 type File struct {
-	Mode string `json:"mode"`
-	ID   string `json:"id"`
-	Path string `json:"path"`
-	Size int64  `json:"-"` // from Tree only
+	Mode  string `json:"mode"`
+	ID    string `json:"id"`
+	Path  string `json:"path"`
+	Size  int64  `json:"-"` // from Tree only
+	Stage int    `json:"-"` // for Git.Stage only: 1 to 3 in a conflict
 }
 
 // Regular reports whether the entry is an ordinary file.
@@ -42,7 +43,7 @@ func (g Git) Tree(ctx context.Context, commit string, paths ...string) ([]File, 
 		meta, path, _ := strings.Cut(line, "\t")
 		if fields := strings.Fields(meta); len(fields) == 4 {
 			size, _ := strconv.ParseInt(fields[3], 10, 64) // "-" for a folder
-			files = append(files, File{fields[0], fields[2], path, size})
+			files = append(files, File{Mode: fields[0], ID: fields[2], Path: path, Size: size})
 		}
 	}
 	return files, err
@@ -68,7 +69,7 @@ func (g Git) Changes(ctx context.Context, from, to string) ([]File, error) {
 		return nil, nil
 	}
 	// Git would read the whole index, of which it needs nothing here.
-	return g.Env("GIT_INDEX_FILE=").RawDiff(ctx, "diff-tree", "-r", from, to)
+	return g.OnIndex("").RawDiff(ctx, "diff-tree", "-r", from, to)
 }
 
 // RawDiff runs a diff command and returns the new side of each entry.
@@ -90,7 +91,7 @@ func (g Git) Stage(ctx context.Context, files []File) error {
 	}
 	var info strings.Builder
 	for _, file := range files {
-		fmt.Fprintf(&info, "%s %s\t%s\x00", file.Mode, file.ID, file.Path)
+		fmt.Fprintf(&info, "%s %s %d\t%s\x00", file.Mode, file.ID, file.Stage, file.Path)
 	}
 	return g.Apart().Input(info.String()).Run(ctx, "update-index", "-z", "--replace", "--index-info")
 }

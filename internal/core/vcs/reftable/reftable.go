@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,12 +63,18 @@ func (s Stack) Refs() (git.Refs, error) {
 }
 
 // Read returns all the refs of a git directory.
-func Read(gitDir string) (git.Refs, error) {
-	stack, err := Open(gitDir)
-	if err != nil {
-		return nil, err
+func Read(gitDir string) (refs git.Refs, err error) {
+	const attempts = 10 // A table that git has just merged is missing, and the next list has its successor.
+	for range attempts {
+		var stack Stack
+		if stack, err = Open(gitDir); err == nil {
+			refs, err = stack.Refs()
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
 	}
-	return stack.Refs()
+	return refs, err
 }
 
 // layout returns the size of a table's header, and that of its object ids.

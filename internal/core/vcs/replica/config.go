@@ -71,7 +71,7 @@ func changedKeys(old, now map[string]string) []string {
 
 // joinConfigs carries the upstreams of the session's branches out, and the real configuration in.
 func (p *pass) joinConfigs(ctx context.Context) error {
-	top, err := p.in.common.read("config", 16<<20)
+	top, err := p.in.common.read("config", mediumFile)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (p *pass) inheritConfig(ctx context.Context, common folder) (sources store.
 	})
 	branches = branchSettings(config)
 	text := slices.DeleteFunc(config, func(entry git.Entry) bool { return isBranchSetting(entry.Key) }).String()
-	if old, _ := common.read(inherited, 16<<20); string(old) != text {
+	if old, _ := common.read(inherited, mediumFile); string(old) != text {
 		err = common.write(inherited, []byte(text), 0o600, time.Time{})
 	}
 	return sources, branches, err

@@ -56,8 +56,9 @@ func (f folder) at(name string) string { return path.Join(f.dir, name) }
 
 // Limits on what is read into memory. A million entries of an index take 100 MiB.
 const (
-	smallFile = 1 << 16
-	largeFile = 512 << 20
+	smallFile  = 1 << 16
+	mediumFile = 16 << 20
+	largeFile  = 512 << 20
 )
 
 // absent reports whether err says only that no ordinary file is at a path.

@@ -136,7 +136,7 @@ func (p *pass) copyFiles() error {
 // from known, and keeps the lines that were added inside.
 func (p *pass) followLines(name string, known *[]string) error {
 	linesOf := func(f folder) []string {
-		content, _ := f.read(name, 16<<20) // Git, too, goes on without one that it cannot read.
+		content, _ := f.read(name, mediumFile) // Git, too, goes on without one that it cannot read.
 		return strings.FieldsFunc(string(content), func(r rune) bool { return r == '\n' })
 	}
 	now := linesOf(p.out.common)

@@ -101,7 +101,7 @@ func (s *side) expandIndex(ctx context.Context) ([]byte, error) {
 	if err := s.admin.write(name, s.index.file, 0o666, s.index.modified); err != nil {
 		return nil, err
 	}
-	err := s.git.Config("index.sparse=false", "core.splitIndex=false").Env("GIT_INDEX_FILE="+s.gitDir+"/"+name).
+	err := s.git.Config("index.sparse=false", "core.splitIndex=false").OnIndex(s.gitDir+"/"+name).
 		Run(ctx, "update-index", "--no-split-index", "--force-write-index")
 	if err != nil {
 		return nil, err

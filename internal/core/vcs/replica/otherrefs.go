@@ -20,7 +20,7 @@ func (p *pass) readStashes() {
 	if p.in.refs.get(stash) == "" {
 		return
 	}
-	log, _ := p.in.common.read("logs/"+stash, 16<<20) // Without its log, a stash has only its newest entry.
+	log, _ := p.in.common.read("logs/"+stash, mediumFile) // Without its log, a stash has only its newest entry.
 	for _, entry := range slices.Backward(parseReflog(string(log))) {
 		p.stashes = append(p.stashes, entry.to)
 	}

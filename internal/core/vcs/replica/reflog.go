@@ -48,7 +48,6 @@ func (s *side) readReflog() {
 		s.readReftableLog()
 		return
 	}
-	const limit = 16 << 20
 	file, info, err := store.OpenRegular(s.admin.fs.OpenFile, s.admin.at(headLog))
 	if err != nil {
 		return
@@ -58,7 +57,7 @@ func (s *side) readReflog() {
 	s.reflogEnd = position{inode(info), info.Size()}
 	size := info.Size() - from.Offset
 	s.expired = from.Inode != 0 && (from.Inode != inode(info) || size < 0)
-	if s.expired || size <= 0 || size > limit {
+	if s.expired || size <= 0 || size > mediumFile {
 		return
 	}
 	added := make([]byte, size)

@@ -144,7 +144,7 @@ func (r Replica) stateOfReleased(ctx context.Context) (st state, err error) {
 	}
 	index := r.file("replica.index")
 	defer os.Remove(index)
-	g := r.Tree.Git().Config("core.splitIndex=false", "index.sparse=false").Env("GIT_INDEX_FILE=" + index)
+	g := r.Tree.Git().Config("core.splitIndex=false", "index.sparse=false").OnIndex(index)
 	if err := g.Run(ctx, "read-tree", old.Outer.Commit); err != nil {
 		return st, err
 	}
@@ -214,7 +214,7 @@ func (r Replica) reshape(ctx context.Context, flat folder) error {
 
 // releasedConfig is the top file of a new replica, with all that the agent has set in the old one.
 func (r Replica) releasedConfig(ctx context.Context, flat folder) (git.Config, error) {
-	content, err := flat.read("config", 16<<20)
+	content, err := flat.read("config", mediumFile)
 	if err != nil {
 		return nil, err
 	}

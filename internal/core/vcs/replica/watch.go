@@ -13,6 +13,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/pause"
 )
 
 const (
@@ -29,12 +30,12 @@ const (
 // Watch calls sync whenever either side may have changed, until ctx ends. It
 // polls if the system has no watches left.
 func (r Replica) Watch(ctx context.Context, sync func() error) {
-	if !sleep(ctx, watchDelay) {
+	if pause.For(ctx, watchDelay) != nil {
 		return
 	}
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
-		for ; ctx.Err() == nil; sleep(ctx, pollInterval) {
+		for ended := ctx.Err(); ended == nil; ended = pause.For(ctx, pollInterval) {
 			_ = sync() // The session's notices tell of a failure, and the next round tries again.
 		}
 		return
@@ -132,13 +133,4 @@ func (r Replica) addWatches(watcher *fsnotify.Watcher) (complete bool) {
 		}
 	}
 	return complete
-}
-
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
 }

@@ -9,11 +9,10 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/input/config"
 )
 
 const (
-	// MostSpares is the largest burst that is provided for.
-	MostSpares = 20
 	// burstGap is the longest pause between two sessions that are started together.
 	burstGap = time.Minute
 	// burstsRemembered is how many later bursts it takes to outweigh a large one.
@@ -85,5 +84,5 @@ func (d Demand) Count(now time.Time) int {
 		previous = at
 	}
 	recent := bursts[max(0, len(bursts)-burstsRemembered):]
-	return min(slices.Max(append(recent, 1)), MostSpares)
+	return min(slices.Max(append(recent, 1)), config.MostSpares)
 }

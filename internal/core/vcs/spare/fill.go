@@ -49,7 +49,7 @@ func (p Pool) suits(ctx context.Context, spare Spare, built Record, changesFrom 
 		return false
 	}
 	changes, err := changesFrom(built.Commit)
-	if err != nil || ChangesRules(changes) || len(changes) >= farBehind {
+	if err != nil || changesRules(changes) || len(changes) >= farBehind {
 		return false
 	}
 	return p.git(spare).Run(ctx, "diff-files", "--quiet") == nil

@@ -76,7 +76,7 @@ func mentionInstalls(scripts []Script) bool {
 // would give now, at the commit to which advance leads.
 func (in *Inputs) Hold(ctx context.Context, built Record, tree string, advance worktree.Advance) bool {
 	changes := advance.Changes
-	if built.Key != in.Key || built.Trace == nil || built.Trace.SameCommit && advance.To != built.Commit || ChangesRules(changes) {
+	if built.Key != in.Key || built.Trace == nil || built.Trace.SameCommit && advance.To != built.Commit || changesRules(changes) {
 		return false
 	}
 	if slices.ContainsFunc(changes, func(file git.File) bool { return in.affectedBy(file, built.Trace, tree) }) {

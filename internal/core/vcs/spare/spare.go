@@ -33,7 +33,7 @@ type Pool struct {
 }
 
 func (p Pool) git(s Spare) git.Git {
-	return git.In(p.Repo.CommonDir, s.Tree()).Env("GIT_INDEX_FILE="+s.Index(), "PATH="+p.Path)
+	return git.In(p.Repo.CommonDir, s.Tree()).OnIndex(s.Index()).Env("PATH=" + p.Path)
 }
 
 // List returns the spares in a pool's folder, in any state.
@@ -86,8 +86,8 @@ var umask = func() int {
 	return mask
 }()
 
-// ChangesRules reports whether changed files alter how other files are checked out.
-func ChangesRules(changes []git.File) bool {
+// changesRules reports whether changed files alter how other files are checked out.
+func changesRules(changes []git.File) bool {
 	return slices.ContainsFunc(changes, func(file git.File) bool {
 		name := strings.ToLower(path.Base(file.Path))
 		return name == ".gitattributes" || name == ".lfsconfig"
@@ -123,7 +123,7 @@ func (p Pool) Claim(ctx context.Context, claimed Spare, commit string) bool {
 			continue
 		}
 		changes, err := changesFrom(built.Commit)
-		if err != nil || ChangesRules(changes) {
+		if err != nil || changesRules(changes) {
 			continue
 		}
 		if spare.Move(Ready, Claimed) == nil && os.Rename(string(spare), string(claimed)) == nil {

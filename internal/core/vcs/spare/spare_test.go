@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tyba-sidecar/internal/core/data/disk"
+	"tyba-sidecar/internal/core/input/config"
 	"tyba-sidecar/internal/testenv"
 )
 
@@ -71,7 +72,7 @@ func TestTheCountFollowsTheBursts(t *testing.T) {
 	// A dot is a start, a space an hour, an r a refill, and a w a week.
 	for history, want := range map[string]int{
 		"": 1, ". . .": 1, ".....": 5, "..... . ..": 5, "...r..": 3, ".....w..": 2,
-		"....." + strings.Repeat(" .", burstsRemembered): 1, strings.Repeat(".", 3000): MostSpares,
+		"....." + strings.Repeat(" .", burstsRemembered): 1, strings.Repeat(".", 3000): config.MostSpares,
 	} {
 		demand, now := Demand(filepath.Join(t.TempDir(), "starts")), time.Now()
 		for _, event := range history {

@@ -79,5 +79,5 @@ func (w Worktree) Adopt(tree, index string) error {
 // CheckOutIndex writes every entry of an index, its own or one under Scratch, into the worktree.
 // The user's filters apply, and one that the worktree could supply runs confined.
 func (w Worktree) CheckOutIndex(ctx context.Context, index string) error {
-	return w.reader().Env("GIT_INDEX_FILE="+index).Run(ctx, "checkout-index", "--all", "--force")
+	return w.reader().OnIndex(index).Run(ctx, "checkout-index", "--all", "--force")
 }

@@ -25,11 +25,11 @@ func (w Worktree) WithDiff(ctx context.Context, commit string, use func(g git.Gi
 	if err := store.CopyFile(filepath.Join(w.Admin(), "index"), index); err != nil {
 		return err
 	}
-	onCopy := w.Git().Env("GIT_INDEX_FILE="+index).Config("core.splitIndex=false", "core.ignoreStat=false")
+	onCopy := w.Git().OnIndex(index).Config("core.splitIndex=false", "core.ignoreStat=false")
 	if err := w.listEverything(ctx, onCopy, commit); err != nil {
 		return err
 	}
-	reader := w.reader().Env("GIT_INDEX_FILE=" + index)
+	reader := w.reader().OnIndex(index)
 	return use(reader, DiffArgs(w.ignoreSubmodules(reader), commit))
 }
 

@@ -32,7 +32,7 @@ func (w Worktree) Glance(ctx context.Context) (paths []string, err error) {
 	if !ok {
 		return w.Uncommitted(ctx)
 	}
-	onCopy := reader.Holding(lock).Env("GIT_INDEX_FILE="+index, "GIT_OPTIONAL_LOCKS=1").
+	onCopy := reader.Holding(lock).OnIndex(index).Env("GIT_OPTIONAL_LOCKS=1").
 		Config("core.untrackedCache=true", "status.showUntrackedFiles=all", "core.splitIndex=false", "core.ignoreStat=false").
 		Config("core.preloadIndex=false")
 	paths, err = changedPaths(ctx, onCopy, w.ignoreSubmodules(reader))

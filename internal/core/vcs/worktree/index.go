@@ -34,7 +34,7 @@ func (w Worktree) RefreshIndex(ctx context.Context) error {
 	if err := store.CopyFile(index, fresh); err != nil {
 		return err
 	}
-	if err := Refresh(ctx, w.Git().Env("GIT_INDEX_FILE="+fresh)); err != nil {
+	if err := Refresh(ctx, w.Git().OnIndex(fresh)); err != nil {
 		return err
 	}
 	if err := os.Link(fresh, lock); err != nil {

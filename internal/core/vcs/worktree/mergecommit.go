@@ -38,7 +38,7 @@ func (w Worktree) commitMerge(ctx context.Context, g git.Git, c mergeCommit) (st
 		return "", err
 	}
 	args, source := []string{"commit-tree", c.tree, "-F", file, "-p", c.target}, "squash"
-	staged := g.Env("GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_EDITOR=:").Config("core.splitIndex=false")
+	staged := g.OnIndex(filepath.Join(scratch, "index")).Env("GIT_EDITOR=:").Config("core.splitIndex=false")
 	if err := staged.Run(ctx, "read-tree", c.tree); err != nil {
 		return "", err
 	}

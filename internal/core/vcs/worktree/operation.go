@@ -1,12 +1,12 @@
 package worktree
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/vcs/git"
+	"tyba-sidecar/internal/core/vcs/reftable"
 )
 
 // operationMarks are the files by which git tells what it has left half done.
@@ -28,8 +28,8 @@ func (w Worktree) Operation() string {
 	if operation := OperationIn(w.Admin()); operation != "" || !w.Repo.UsesReftable() {
 		return operation
 	}
-	// A reftable keeps these two among its refs, where only git can see them.
-	refs, _ := w.Git().Refs(context.Background(), "--include-root-refs", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+	// A reftable keeps a pick and a revert among its refs.
+	refs, _ := reftable.Read(w.Admin()) // Git could not go on with an operation in a damaged one.
 	for _, mark := range operationMarks {
 		if git.IsID(refs[mark.file]) {
 			return mark.operation

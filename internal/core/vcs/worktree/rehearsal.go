@@ -117,7 +117,7 @@ func (r *Rehearsal) tree(ctx context.Context, w Worktree, paths []string, option
 	if err := store.CopyFile(filepath.Join(w.Admin(), "index"), index); err != nil {
 		return "", err
 	}
-	g := w.Git().WithoutFilters([]string{"lfs"}).WritingTo(r.dir, r.objects).Env("GIT_INDEX_FILE="+index).
+	g := w.Git().WithoutFilters([]string{"lfs"}).WritingTo(r.dir, r.objects).OnIndex(index).
 		Config("core.splitIndex=false", "core.safecrlf=false", "core.looseCompression=0", "core.fsync=none")
 	var present, gone strings.Builder
 	for _, path := range paths {
