@@ -56,6 +56,15 @@ func stateOf(ctx context.Context, s *workspace.Session) (state, error) {
 	return state{work.Head, work.Uncommitted, work.Operation}, cmp.Or(err, s.Reload())
 }
 
+// positionOf is stateOf without the uncommitted files, which take a walk of the whole worktree to find.
+func positionOf(ctx context.Context, s *workspace.Session) (st state, err error) {
+	if err = cmp.Or(s.Sync(ctx), s.Reload()); err == nil {
+		st.operation = s.Private().Operation()
+		st.head, err = s.Tree.Head(ctx)
+	}
+	return st, err
+}
+
 // settled refuses a session in which git has something in progress. Outcome says what was not done.
 func (st state) settled(s *workspace.Session, outcome string) error {
 	if st.operation == "" {

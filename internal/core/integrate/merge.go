@@ -130,7 +130,7 @@ func land(
 
 // removeLanded removes a session that has not gone on working. The merge stands either way.
 func removeLanded(ctx context.Context, s *workspace.Session, tip string, options api.MergeOptions, merged *api.Merge) {
-	now, err := stateOf(ctx, s)
+	now, err := positionOf(ctx, s)
 	if err == nil && (now.head.Commit != tip || atWork(s.Record)) {
 		err = errors.New("it has gone on working")
 	} else if err == nil {

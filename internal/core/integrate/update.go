@@ -29,7 +29,7 @@ func Update(ctx context.Context, r *workspace.Repo, p api.UpdateParams) (api.Upd
 
 // update catches up with the ref onto, or with the target if that is empty.
 func update(ctx context.Context, s *workspace.Session, p api.UpdateParams, onto string) (api.Update, error) {
-	before, err := stateOf(ctx, s)
+	before, err := positionOf(ctx, s)
 	if err != nil {
 		return api.Update{}, err
 	} else if atWork(s.Record) {

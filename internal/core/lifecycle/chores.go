@@ -21,6 +21,9 @@ func spawnChores(r *workspace.Repo) {
 	}
 }
 
+// doomed is a folder whose content the next chores delete.
+func doomed(r *workspace.Repo) string { return r.File("doomed") }
+
 // choresOverdue reports whether leftovers may have expired since they last ran.
 func choresOverdue(m *workspace.Machine) bool {
 	info, err := os.Stat(m.File("swept"))
@@ -53,7 +56,7 @@ func doChores(ctx context.Context, r *workspace.Repo, queued *os.File) error {
 		for _, chore := range []func() error{
 			func() error { return tidyAll(ctx, yielding, r) },
 			func() error { _, err := refill{repo: r, yielding: yielding}.fill(ctx); return err },
-			func() error { return store.RemoveAll(r.File("doomed")) },
+			func() error { return store.RemoveAll(doomed(r)) },
 			func() error { return sweep(ctx, r.Machine) },
 			func() error { return shareBlocks(yielding, r) },
 		} {
@@ -105,7 +108,7 @@ func slim(ctx context.Context, s *workspace.Session) error {
 		if s.Record.Phase != session.Removed {
 			return nil
 		}
-		if err := s.Tree.Slim(ctx, s.Repo.File("doomed")); err != nil {
+		if err := s.Tree.Slim(ctx, doomed(s.Repo)); err != nil {
 			return err
 		}
 		return s.Update(func(record *session.Record) { record.Removal.Slimmed = true })

@@ -2,10 +2,13 @@ package lifecycle
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"time"
 
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/session"
+	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/input/consent"
 	"tyba-sidecar/internal/core/review"
 	"tyba-sidecar/internal/core/run"
@@ -58,7 +61,7 @@ func trialVersions(ctx context.Context, of *workspace.Session, commit string) (m
 
 // endTrial tears the worktree down and deletes it, and reports whether nothing is left of it.
 func endTrial(ctx context.Context, r *workspace.Repo, id string, confirming bool) bool {
-	defer spawnChores(r) // The trial may have used up a spare.
+	defer spawnChores(r)
 	trial, err := r.Load(id)
 	if err != nil {
 		return recoverSession(ctx, r, id) == nil
@@ -70,6 +73,10 @@ func endTrial(ctx context.Context, r *workspace.Repo, id string, confirming bool
 			err = run.TearDown(ctx, trial)
 		}
 		trial.Report("tearing it down", err)
+	}
+	// Deleting a large worktree takes far longer than the merge that waits for it, so the chores do that.
+	if store.MakeDir(doomed(r)) == nil {
+		_ = os.Rename(trial.Record.Path, filepath.Join(doomed(r), id)) // Failing that, it is deleted here.
 	}
 	err = discard(ctx, trial)
 	trial.Report("deleting it", err)

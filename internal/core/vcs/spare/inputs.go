@@ -114,7 +114,7 @@ func (in *Inputs) affectedBy(file git.File, trace *Trace, tree string) bool {
 	if trace.Observed && !comesOrGoes {
 		return false
 	}
-	return slices.ContainsFunc(trace.Named, holds) || comesOrGoes && trace.openedNear(file.Path, tree)
+	return slices.ContainsFunc(trace.Named, holds) || comesOrGoes && trace.mayHaveSought(file.Path, tree)
 }
 
 func isManifest(file string) bool {

@@ -122,16 +122,21 @@ func readProgram(root *os.Root, name string) (Script, bool) {
 	return Script{Name: name, root: root}, err == nil
 }
 
-// openedNear reports whether setup read its way through the place where a file
-// comes or goes, as a build or a migration does, and so would have read that one too.
-func (t *Trace) openedNear(file, tree string) bool {
+// mayHaveSought reports whether setup could have looked for a file that comes or goes. The kernel
+// does not tell of a look that finds nothing, but programs look in two kinds of place: where they read
+// their way through, as a build or a migration does, and for their settings at the top of a package.
+func (t *Trace) mayHaveSought(file, tree string) bool {
 	dir := path.Dir(file)
 	for dir != "." && !store.Exists(filepath.Join(tree, dir)) {
 		dir = path.Dir(dir)
 	}
-	return slices.ContainsFunc(t.Opened, func(opened string) bool {
+	isProse := slices.Contains([]string{".md", ".txt"}, path.Ext(file))
+	return dir == "." && !isProse || slices.ContainsFunc(t.Opened, func(opened string) bool {
+		if isManifest(opened) {
+			return path.Dir(opened) == dir && !isProse
+		}
 		// Everything lies beneath the top, so there it takes a file of the same kind.
 		near := strings.HasPrefix(opened, dir+"/") || dir == "." && path.Dir(opened) == "." && path.Ext(opened) == path.Ext(file)
-		return near && !strings.HasPrefix(path.Base(opened), ".") && !isManifest(opened)
+		return near && !strings.HasPrefix(path.Base(opened), ".")
 	})
 }
