@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	aboutTurns session.Topic = "turns"
+	aboutTurns  session.Topic = "turns"
+	aboutNested session.Topic = "nested"
 	// maxPrompt and maxTask are how many characters of a prompt are kept with its turn, and as the session's task.
 	maxPrompt, maxTask = 200, 2000
 	// patience bounds a checkpoint, which a prompt may be waiting for.
@@ -92,12 +93,27 @@ func End(ctx context.Context, s *workspace.Session, exact bool) {
 		}
 		turn.EndedAt = time.Now()
 		if exact && s.Intact() == nil {
-			if _, _, err = b.take(ctx); err == nil {
+			var state checkpoint.State
+			if state, _, err = b.take(ctx); err == nil {
 				turn.After = b.Latest
+				err = warnOfRepositories(s, state.Nested)
 			}
 		}
 		return err
 	}))
+}
+
+// warnOfRepositories names the untracked ones that the user's git must not stage. They have
+// no entry to seal yet, and git would enter one right after making that.
+func warnOfRepositories(s *workspace.Session, untracked []checkpoint.Path) error {
+	const warning = "%s is a repository with hooks or settings of its own; stage it only in the sandbox, or your git may run them"
+	var notices []string
+	for _, path := range untracked {
+		if s.Sandboxed() && s.Private().MayRunPrograms(string(path)) {
+			notices = append(notices, fmt.Sprintf(warning, text.Line(string(path))))
+		}
+	}
+	return s.Amend(func(record *session.Record) { record.SetNotices(aboutNested, notices...) })
 }
 
 // Prepare takes a checkpoint for a turn that may soon begin. Begin relies on it for whatever the agent

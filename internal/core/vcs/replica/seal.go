@@ -47,7 +47,7 @@ func (p *pass) sealer() func(path string) bool {
 	p.Seals = seals{}
 	allSealed := sync.OnceValue(func() bool { return p.sandboxRuns() || !p.modulesAreInert() })
 	return func(path string) bool {
-		sealed := allSealed() || !p.isInert(filepath.Join(p.Tree.Path, path), 0)
+		sealed := allSealed() || p.MayRunPrograms(path)
 		if p.Seals.Nested++; sealed {
 			p.Seals.Sealed++
 		}
@@ -74,6 +74,11 @@ func (p *pass) reseal(ctx context.Context) error {
 		return nil
 	}
 	return p.out.admin.replace("index", x.file, x.Encode(), x.modified)
+}
+
+// MayRunPrograms reports whether git could run something that the repository at a path in the worktree names.
+func (r Replica) MayRunPrograms(path string) bool {
+	return !r.isInert(filepath.Join(r.Tree.Path, path), 0)
 }
 
 // isInert reports whether git would run nothing in the repository at dir, or in those nested in it.
