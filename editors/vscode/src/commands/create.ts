@@ -58,6 +58,7 @@ async function create<Name extends string>(
   let session: Session | undefined;
   await app.forms.ask(form, async (answers) => {
     const prompt = optional(answers.prompt);
+    const fresh = !session;
     if (!session) {
       const params = { ...toParams(answers), repo, prompt };
       await app.reviewer.pending({ repo, base: params.base ?? params.branch });
@@ -65,7 +66,7 @@ async function create<Name extends string>(
       if (session.tip)
         tell("Information", sentences(capitalize(session.tip.text)), offerButtons([session.tip.offer], repo));
     }
-    if (answers.agent) await launch(app, session, { agent: answers.agent, prompt });
+    if (answers.agent) await launch(app, session, { agent: answers.agent, prompt, fresh });
   });
 }
 

@@ -55,11 +55,12 @@ local function create(repo, title, choices, fields, values)
       local params = vim.tbl_extend("error", answers, { repo = repo, prompt = prompt })
       -- A named base means its committed scripts; the default means the working copy's.
       params.base = params.base ~= choices.head and params.base or nil
+      local launch = { agent = answers.agent, prompt = prompt, fresh = not made }
       made = made or make(params)
       if answers.agent == no_agent then
         return made
       end
-      return client.call("startAgent", sessions.target(made, { agent = answers.agent, prompt = prompt }))
+      return client.call("startAgent", sessions.target(made, launch))
     end,
   })
   if session.agent.state ~= "none" then
