@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/overview"
 	"tyba-sidecar/internal/core/run"
+	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/steer"
 	"tyba-sidecar/internal/core/summary"
 	"tyba-sidecar/internal/core/workspace"
@@ -52,6 +54,9 @@ func promptFromStdin(ctx context.Context) (string, error) {
 	if len(prompt) > maxPrompt {
 		return "", fault.New(fault.Invalid, "the prompt is larger than 16 MiB").
 			WithHint("put the text in a file, and tell the agent to read it")
+	}
+	if prompt = text.Decode(prompt); !utf8.Valid(prompt) {
+		notify("the prompt is not UTF-8, so the agent gets \uFFFD in place of some characters")
 	}
 	return string(prompt), err
 }

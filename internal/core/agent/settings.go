@@ -14,6 +14,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"tyba-sidecar/internal/core/data/store"
+	"tyba-sidecar/internal/core/text"
 )
 
 // maxFile bounds a settings file, a login and a transcript's first record.
@@ -142,7 +143,7 @@ func (f folder) derive(r Request, e edit, originals [][]byte, own object) ([]byt
 // decodeSettings reads TOML or JSON, by the file's name.
 func decodeSettings(name string, content []byte) (object, error) {
 	if filepath.Ext(name) != ".toml" {
-		return parseObject(withoutComments(bytes.TrimPrefix(content, []byte("\ufeff"))))
+		return parseObject(withoutComments(text.Decode(content)))
 	}
 	settings := object{}
 	err := toml.Unmarshal(content, &settings)

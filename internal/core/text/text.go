@@ -1,5 +1,5 @@
 // Package text keeps what a repository or a program wrote from acting on a
-// terminal or an editor. It never changes what runs, only what is shown.
+// terminal or an editor, and decodes the files that people save.
 package text
 
 import (

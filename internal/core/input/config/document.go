@@ -44,7 +44,7 @@ type setting struct {
 func parse(data []byte) *document {
 	var d document
 	var top map[string]toml.Primitive
-	source := strings.TrimPrefix(string(data), "\uFEFF")
+	source := string(text.Decode(data))
 	var err error
 	if d.meta, err = toml.Decode(source, &top); err != nil {
 		// The library's own line is one too many when a line ends too soon.

@@ -2,6 +2,7 @@ package consent
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -22,6 +23,9 @@ func (a Approvals) Review(file File) api.ReviewFile {
 		return shown
 	}
 	if warning := hiddenCharacters(string(Normalise(file.Content))); warning != "" {
+		shown.Warnings = append(shown.Warnings, warning)
+	}
+	if warning := strayBlanks(string(Normalise(file.Content))); warning != "" && shown.Script {
 		shown.Warnings = append(shown.Warnings, warning)
 	}
 	if approved, ok := a.Lookup(file.Path, file.SHA256); ok {
@@ -59,4 +63,22 @@ func hiddenCharacters(content string) string {
 		return ""
 	}
 	return "invisible or control characters can disguise what this file does; they are shown as <U+XXXX>, on line " + strings.Join(lines, ", ")
+}
+
+// strayBlanks points out the first blanks at the end of a line that change what a shell does, since nobody can see them.
+func strayBlanks(script string) string {
+	closingWords := map[string]bool{}
+	for _, match := range regexp.MustCompile(`<<-?[ \t]*['"\\]?(\w+)`).FindAllStringSubmatch(script, -1) {
+		closingWords[match[1]] = true
+	}
+	for i, line := range strings.Split(script, "\n") {
+		switch visible := strings.TrimRight(line, " \t"); {
+		case visible == line || strings.HasPrefix(strings.TrimSpace(line), "#"):
+		case strings.HasSuffix(visible, `\`):
+			return fmt.Sprintf("line %d has blanks after its backslash, so the command does not go on in the next line", i+1)
+		case closingWords[strings.TrimLeft(visible, "\t")]:
+			return fmt.Sprintf("line %d has blanks after its word, so it does not end the here-document", i+1)
+		}
+	}
+	return ""
 }

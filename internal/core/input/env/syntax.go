@@ -4,8 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"tyba-sidecar/internal/core/text"
 )
 
 const (
@@ -18,9 +17,7 @@ const (
 // statements yields the trimmed lines of each statement, with the number of
 // the first. Only a value that spans lines has more than one.
 func statements(data []byte) iter.Seq2[int, []string] {
-	// Neither decoder fails: a broken UTF-16 sequence becomes U+FFFD.
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded)), "\n")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text.Decode(data))), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(line)
 	}

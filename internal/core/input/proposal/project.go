@@ -14,6 +14,7 @@ import (
 
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/input/consent"
+	"tyba-sidecar/internal/core/text"
 )
 
 // Project is a checkout, as far as a proposal needs to know it.
@@ -44,8 +45,8 @@ func (p Project) exists(path string) bool {
 
 func (p Project) read(path string) ([]byte, error) {
 	content, err := store.ReadRegular(p.Root.OpenFile, path, consent.MaxSize)
-	if bytes.IndexByte(content, 0) >= 0 {
-		return nil, errors.New("it holds NUL bytes, so it is binary or UTF-16 and not UTF-8 text")
+	if content = text.Decode(content); bytes.IndexByte(content, 0) >= 0 {
+		return nil, errors.New("it holds NUL bytes, so it is binary, or UTF-16 with no byte order mark")
 	}
 	return consent.Normalise(content), err
 }

@@ -20,6 +20,8 @@ import (
 // IncludeFile names the checkout's list of ignored files to copy.
 const IncludeFile = ".worktreeinclude"
 
+const maxIncludeSize = 1 << 20
+
 // HasIncludes reports whether a checkout asks for files to be copied.
 func HasIncludes(repo git.Repository) bool {
 	info, err := os.Stat(filepath.Join(repo.Checkout, IncludeFile))
@@ -31,7 +33,21 @@ func Includes(ctx context.Context, repo git.Repository) ([]string, error) {
 	if !HasIncludes(repo) {
 		return nil, nil
 	}
-	matching, err := repo.Git().Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+IncludeFile)
+	saved, err := store.ReadRegular(os.OpenFile, filepath.Join(repo.Checkout, IncludeFile), maxIncludeSize)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", IncludeFile, err)
+	}
+	// Git takes patterns only from a file, and finds none in one that is UTF-16.
+	patterns, err := os.CreateTemp("", "tyba-include")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(patterns.Name())
+	_, err = patterns.Write(text.Decode(saved))
+	if err = errors.Join(err, patterns.Close()); err != nil {
+		return nil, err
+	}
+	matching, err := repo.Git().Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns.Name())
 	if err != nil {
 		return nil, err
 	}
