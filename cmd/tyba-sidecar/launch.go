@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"unicode/utf8"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -15,9 +15,9 @@ import (
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/overview"
 	"tyba-sidecar/internal/core/run"
-	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/steer"
 	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/workspace"
 )
 
