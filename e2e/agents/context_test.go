@@ -12,7 +12,8 @@ func TestClaudeKeepsTheContextThatItHasInTheCheckout(t *testing.T) {
 	installClaude(u)
 	project := regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(u.Repo, "-")
 	u.write(".claude/projects/"+project+"/memory/MEMORY.md", "The ledger is in cents")
-	u.Write("CLAUDE.local.md", "My own staging server")
+	u.Write("CLAUDE.local.md", "My own staging server is in @notes/staging.md")
+	u.Write("notes/staging.md", "It listens on the third floor")
 	u.Write(".claude/settings.local.json", `{"permissions":{"deny":["Bash(touch forbidden)"]}}`)
 	u.write("servers/notes/package.json", "{}")
 	u.write("servers/notes/.env", "TOKEN=private")
@@ -26,7 +27,7 @@ func TestClaudeKeepsTheContextThatItHasInTheCheckout(t *testing.T) {
 	u.provider.order("touch forbidden")
 
 	u.expect("the notice", u.ask("start", "work", "claude", "hello"), "papers, which the sandbox hides")
-	u.expect("the request", u.provider.lastTurn().body, "The ledger is in cents", "My own staging server")
+	u.expect("the request", u.provider.lastTurn().body, "The ledger is in cents", "My own staging server", "the third floor")
 	u.expect("the worktree", u.Sh(`cd ~/"$1"; ls -A; cat served hooked`, u.worktree),
 		"the server ran", "the hook ran", "!forbidden", "!.env", "!CLAUDE.local.md")
 }

@@ -66,6 +66,8 @@ func claudeFolder(r Request) folder {
 	if _, set := r.Login[storage]; !set {
 		storage = "CLAUDE_CONFIG_DIR"
 	}
+	context := instructions(user, "CLAUDE.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+	context.imports = true
 	return folder{
 		home:   ".claude",
 		user:   user,
@@ -77,7 +79,7 @@ func claudeFolder(r Request) folder {
 				apply:   func(_ Request, user, _ object) object { return user },
 				answers: []string{"theme", "skipDangerousModePermissionPrompt"},
 			},
-			instructions(user, "CLAUDE.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
+			context,
 		},
 		moved: claudeMemory(r, user),
 		shares: []string{

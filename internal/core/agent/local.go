@@ -2,6 +2,7 @@ package agent
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,6 +44,23 @@ func (r Request) remarkOnOwnFiles(plan *Plan, names ...string) {
 // the worktree, where they could be committed.
 func instructions(user, name string, local ...string) edit {
 	return edit{name: name, source: filepath.Join(user, name), local: local}
+}
+
+// anchorImports spells out each relative @PATH in a file of the checkout's folder dir, since its copy lies
+// elsewhere. The path leads to the worktree's file if there is one, and otherwise to the checkout's.
+func (r Request) anchorImports(dir string, content []byte) []byte {
+	return regexp.MustCompile(`(?m)(^|\s)@(\\ |[^\s\\#])+`).ReplaceAllFunc(content, func(match []byte) []byte {
+		before, name, _ := strings.Cut(string(match), "@")
+		paths := []string{filepath.Join(dir, strings.ReplaceAll(name, `\ `, " "))}
+		if rest, inCheckout := strings.CutPrefix(paths[0], r.Checkout+"/"); inCheckout {
+			paths = slices.Insert(paths, 0, filepath.Join(r.Worktree, rest))
+		}
+		found := slices.IndexFunc(paths, store.Exists)
+		if found < 0 || filepath.IsAbs(name) {
+			return match
+		}
+		return []byte(before + "@" + strings.ReplaceAll(paths[found], " ", `\ `))
+	})
 }
 
 // withLocalSettings lays the checkout's local settings over the user's. A rule's

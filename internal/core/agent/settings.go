@@ -27,6 +27,7 @@ type edit struct {
 	source  string
 	apply   func(r Request, user, own object) object
 	local   []string // the user's own files in the checkout that add to source
+	imports bool     // the agent follows @PATH in it, from the folder of the file
 	answers []string // the members that hold the answer to a one-time question, as a.b.c
 }
 
@@ -86,6 +87,9 @@ func (f folder) renew(r Request, root *os.Root, e edit, last string) (string, er
 		content, err := store.ReadRegular(os.OpenFile, source, maxFile)
 		if store.IgnoreMissing(err) != nil {
 			return "", err
+		}
+		if e.imports && source != e.source {
+			content = r.anchorImports(filepath.Dir(source), content)
 		}
 		originals = append(originals, content)
 	}
