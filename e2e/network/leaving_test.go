@@ -69,7 +69,7 @@ func TestAllowedHostsWorkForProgramsThatKnowNoProxy(t *testing.T) {
 	u.succeeds(dial("localhost", local), "a search engine")
 	u.fails(dial("api.ok.test", port))
 	u.fails(curl + "https://wide.test")
-	u.expect(u.verdicts(), "api.ok.test:443 allowed", "db.ok.test:"+port+" allowed", "api.ok.test:"+port+" refused")
+	u.expect(u.verdicts(), "api.ok.test:443 allowed", "db.ok.test:"+port+" allowed", "api.ok.test:"+port+" refused", "!allowed\nwide.test")
 }
 
 func TestTheNameInARequestMustBeAllowedToo(t *testing.T) {

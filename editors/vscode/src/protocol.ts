@@ -339,6 +339,8 @@ export type FaultCode =
 export interface FaultData {
   code: FaultCode;
   message: string;
+  /** one line in place of a message that has several, for a notification */
+  brief?: string;
   hint?: string;
   /** what the user can do about it, the likeliest first */
   next?: Offer[];
@@ -694,6 +696,8 @@ export interface PushParams extends SessionParams {
 export interface Refusal {
   code: string;
   message: string;
+  /** one line in place of a message that has several */
+  brief?: string;
   hint?: string;
   next?: Offer[];
   files?: string[];
@@ -974,7 +978,7 @@ export interface Summary {
   /** short enough for a row */
   text: string;
   level: Level;
-  /** the cause, for a tooltip or a notification; it can have several lines */
+  /** the cause, for a tooltip or a notification; a list of files has a line for each */
   detail?: string;
   /** when it began to wait, or to work */
   since?: string;

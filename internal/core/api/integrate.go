@@ -90,6 +90,7 @@ type Landing struct {
 type Refusal struct {
 	Code    string   `json:"code"`
 	Message string   `json:"message"`
+	Brief   string   `json:"brief,omitzero"` // one line in place of a message that has several
 	Hint    string   `json:"hint,omitzero"`
 	Next    []Offer  `json:"next,omitzero"`
 	Files   []string `json:"files,omitzero"`

@@ -25,6 +25,8 @@ type Session struct {
 	Removed     bool             `json:"removed,omitzero"`
 	RemovedAt   time.Time        `json:"removedAt,omitzero"`
 	SetupLast   bool             `json:"-"` // setup has run since the agent last ended
+	SetupCause  string           `json:"-"` // after a failure, the line of its output that says why
+	AppCause    string           `json:"-"` // the same for the app
 	Servers     []Server         `json:"servers,omitzero"`
 	Network     []NetworkRequest `json:"network,omitzero"` // the requests that the user has yet to answer, the waiting ones first
 	PullRequest *PullRequest     `json:"pullRequest,omitzero"`
@@ -39,7 +41,7 @@ func (s Session) Ref() Ref { return Ref{Name: s.Name, ID: s.ID} }
 type Summary struct {
 	Text   string    `json:"text"` // short enough for a row
 	Level  Level     `json:"level"`
-	Detail string    `json:"detail,omitzero"` // the cause, for a tooltip or a notification; it can have several lines
+	Detail string    `json:"detail,omitzero"` // the cause, for a tooltip or a notification; a list of files has a line for each
 	Since  time.Time `json:"since,omitzero"`  // when it began to wait, or to work
 	Next   []Offer   `json:"next,omitzero"`   // what the user would do next, the likeliest first
 	// Alert names an event of which the user should be told. Tell of each value once for a session.

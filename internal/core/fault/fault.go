@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"tyba-sidecar/internal/core/api"
+	"tyba-sidecar/internal/core/text"
 )
 
 // Error is a failure with its next step.
 type Error struct {
 	Code    Code        `json:"code"`
 	Message string      `json:"message"`
+	Brief   string      `json:"brief,omitzero"` // one line in place of a message that has several, for a notification
 	Hint    string      `json:"hint,omitzero"`
 	Next    []api.Offer `json:"next,omitzero"` // what the user can do about it, the likeliest first
 	Files   []string    `json:"files,omitzero"`
@@ -62,8 +64,24 @@ func From(err error) *Error {
 	if inner, ok := errors.AsType[*Error](err); ok {
 		shown = *inner
 	}
-	shown.Message = err.Error()
+	shown.Message, shown.Brief = err.Error(), brief(err.Error())
 	return &shown
+}
+
+// brief shortens a message that ends in a program's output. It is empty for one that has one line already.
+func brief(message string) string {
+	first, output, found := strings.Cut(strings.TrimSpace(message), "\n")
+	if !found {
+		return ""
+	}
+	if strings.HasSuffix(first, ":") {
+		return first + " " + text.Cause(output)
+	}
+	// The output begins on the first line, which may have the cause already.
+	if cause := text.Cause(message); cause != text.Cause(first) {
+		return first + " … " + cause
+	}
+	return first
 }
 
 // Is reports whether err carries code.
@@ -90,5 +108,5 @@ func ForShell(err error) string {
 // Refusal presents an error as part of a result.
 func Refusal(err error) *api.Refusal {
 	e := From(err)
-	return &api.Refusal{Code: string(e.Code), Message: e.Message, Hint: e.Hint, Next: e.Next, Files: e.Files}
+	return &api.Refusal{Code: string(e.Code), Message: e.Message, Brief: e.Brief, Hint: e.Hint, Next: e.Next, Files: e.Files}
 }

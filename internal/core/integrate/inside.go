@@ -81,7 +81,17 @@ func waysOut(s *workspace.Session) []api.Offer {
 
 // waysByHand are those that need no agent.
 func waysByHand(s *workspace.Session) []api.Offer {
-	return []api.Offer{api.ActionContinueUpdate.On(s.Record.Ref()), api.ActionAbortUpdate.On(s.Record.Ref())}
+	ref := s.Record.Ref()
+	return []api.Offer{api.ActionOpen.On(ref), api.ActionContinueUpdate.On(ref), api.ActionAbortUpdate.On(ref)}
+}
+
+// acknowledge takes an attempt to land a session's work for having seen the end of its turn,
+// so that its row goes on to say what came of that attempt.
+func acknowledge(ctx context.Context, s *workspace.Session) {
+	if agent := s.Record.Agent; agent.Unseen && agent.Turn == api.TurnDone {
+		_, err := steer.Seen(ctx, s.Repo, byID(s))
+		s.Report("noting that its turn was seen", err)
+	}
 }
 
 // atWork reports whether the session's agent may be writing files now.

@@ -38,6 +38,7 @@ func checkOptions(options api.MergeOptions) error {
 }
 
 func merge(ctx context.Context, s *workspace.Session, options api.MergeOptions, reviewed string) (api.Merge, error) {
+	acknowledge(ctx, s)
 	merged := api.Merge{Notices: []string{}}
 	tip, err := tipToMerge(ctx, s, options, reviewed)
 	merged.Notices = append(merged.Notices, s.Record.Notices[session.AboutGit]...)

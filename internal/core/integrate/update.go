@@ -24,6 +24,7 @@ func Update(ctx context.Context, r *workspace.Repo, p api.UpdateParams) (api.Upd
 	if err != nil {
 		return api.Update{}, err
 	}
+	acknowledge(ctx, s)
 	return update(ctx, s, p, "")
 }
 

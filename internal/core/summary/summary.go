@@ -17,7 +17,7 @@ import (
 
 // rules are tried in this order, and the first that has something to say is the summary.
 var rules = []func(api.Session) *draft{
-	removal, question, heldHost, activeAgent, activeSetup, shortSetup, unconfirmed, failedAgent, failedApp,
+	removal, heldHost, question, agentOnFailedSetup, activeAgent, activeSetup, shortSetup, unconfirmed, failedAgent, failedApp,
 	unseenEnd, landing, quietAgent,
 }
 
@@ -27,6 +27,7 @@ type draft struct {
 	text   string
 	detail string
 	since  time.Time
+	lapses bool        // the chance to answer ends within seconds
 	alert  string      // names the event, if the user should be told of it
 	next   []api.Offer // may hold actions that the session does not allow now
 }
@@ -91,17 +92,19 @@ func (d *draft) finish(s api.Session) api.Summary {
 	}
 }
 
-// order puts first what has waited longest for the user, then failures. The rest
-// keep the order of their creation, so that rows do not jump while agents work.
+// order puts first a question that will lapse, then what has waited longest for the user, then
+// failures. The rest keep the order of their creation, so that rows do not jump while agents work.
 func (d *draft) order(s api.Session) string {
-	rank, at := 3, s.CreatedAt
+	rank, at := 4, s.CreatedAt
 	switch {
-	case d.level == api.LevelAttention && !d.since.IsZero():
+	case d.lapses:
 		rank, at = 0, d.since
+	case d.level == api.LevelAttention && !d.since.IsZero():
+		rank, at = 1, d.since
 	case d.level == api.LevelAttention: // A conflict, unlike a question, keeps nobody waiting.
-		rank = 1
-	case d.level == api.LevelError:
 		rank = 2
+	case d.level == api.LevelError:
+		rank = 3
 	}
 	return fmt.Sprintf("%d %s %s", rank, at.UTC().Format("20060102150405.000000000"), s.Name)
 }
@@ -137,7 +140,26 @@ func shortSetup(s api.Session) *draft {
 	if !FellShort(s.Setup.State) || s.Untrusted || !s.SetupLast && s.Agent.State != api.AgentNone {
 		return nil
 	}
-	d := say(api.LevelError, "%s", Shortfall(s.Setup.State)).because(s.Setup.Tail).offering(refusedHosts(s)...)
+	return setupShortfall(s)
+}
+
+// agentOnFailedSetup is for an agent that runs although setup has failed. The failure stays
+// in the row until the user goes on in spite of it, with another prompt or by landing the work.
+func agentOnFailedSetup(s api.Session) *draft {
+	wentOn := s.Agent.Turns > 1 && s.Agent.Since.After(s.Setup.Since) || landed(s) || published(s)
+	if s.Agent.State != api.AgentRunning || !FellShort(s.Setup.State) || wentOn {
+		return nil
+	}
+	d := setupShortfall(s)
+	if d.level != api.LevelError {
+		return nil
+	}
+	d.text += "; " + s.Agent.Name + " runs without it"
+	return d
+}
+
+func setupShortfall(s api.Session) *draft {
+	d := say(api.LevelError, "%s", Shortfall(s.Setup.State)).because(s.SetupCause).offering(refusedHosts(s)...)
 	d.offering(SetupOffers(s.Setup, s.Ref())...)
 	switch s.Setup.State {
 	case api.SetupCancelled:
@@ -153,7 +175,7 @@ func failedApp(s api.Session) *draft {
 	if s.App.Outcome != api.Failed || s.App.Since.Before(s.Agent.Since) {
 		return nil
 	}
-	d := say(api.LevelError, "its app failed").because(s.App.Tail).offering(refusedHosts(s)...)
+	d := say(api.LevelError, "its app failed").because(s.AppCause).offering(refusedHosts(s)...)
 	return d.then(s, api.ActionRunLog, api.ActionRun).telling("app", s.App.Since)
 }
 
@@ -164,7 +186,7 @@ func heldHost(s api.Session) *draft {
 	}
 	request := s.Network[0]
 	d := say(api.LevelAttention, "asks to reach %s:%d", request.Host, request.Port)
-	d.since = request.At
+	d.since, d.lapses = request.At, true
 	return d.offering(api.ActionAllowHost.With(s.Ref(), request.Pattern), api.ActionDenyHost.With(s.Ref(), request.Pattern))
 }
 

@@ -39,8 +39,18 @@ func setupIs(state api.SetupState) func(*session.Record) {
 	return func(record *session.Record) { record.Setup.State = state }
 }
 
+func both(one, other func(*session.Record)) func(*session.Record) {
+	return func(record *session.Record) { one(record); other(record) }
+}
+
 func TestEachStateHasOneWordingAndANextStep(t *testing.T) {
-	ahead := &api.Status{Ahead: 1}
+	ahead, failed := &api.Status{Ahead: 1}, setupIs(api.SetupFailed)
+	inTurn := func(n int) func(*session.Record) {
+		return agent(api.Agent{State: api.AgentRunning, Activity: api.Working, Turn: api.TurnWorking, Turns: n})
+	}
+	failedSince := func(record *session.Record) {
+		record.Setup = api.Setup{State: api.SetupFailed, Since: noon.Add(time.Minute)}
+	}
 	for _, c := range []struct {
 		change func(*session.Record)
 		status *api.Status
@@ -60,6 +70,12 @@ func TestEachStateHasOneWordingAndANextStep(t *testing.T) {
 		{running(api.Attention, api.TurnDone, ""), ahead, "attention: finished its turn -> attach, told"},
 		{running(api.Idle, api.TurnDone, ""), ahead, "success: ready to merge -> merge"},
 		{running(api.Attention, api.TurnDone, ""), &api.Status{Merged: true}, "success: merged -> remove"},
+		{both(failed, inTurn(1)), nil, "error: setup failed; claude runs without it -> setupLog, told"},
+		{both(failed, inTurn(2)), nil, "busy: working -> attach"},
+		{both(failedSince, inTurn(2)), nil, "error: setup failed; claude runs without it -> setupLog, told"},
+		{both(setupIs(api.SetupCancelled), inTurn(1)), nil, "busy: working -> attach"},
+		{both(failed, running(api.Attention, api.TurnBlocked, "")), nil, "attention: asks a question -> attach, told"},
+		{both(failed, running(api.Idle, api.TurnDone, "")), &api.Status{Merged: true}, "success: merged -> remove"},
 		// An agent that reports no turns is never shown as finished.
 		{running(api.Idle, "", ""), ahead, "quiet: quiet -> attach"},
 		{running(api.Attention, "", ""), nil, "attention: may need you -> attach, told"},
@@ -80,13 +96,15 @@ func TestEachStateHasOneWordingAndANextStep(t *testing.T) {
 }
 
 func TestWhatNeedsTheUserComesFirst(t *testing.T) {
-	var orders []string
+	held := shown(running(api.Attention, api.TurnDone, ""), nil)
+	held.Network = []api.NetworkRequest{{Host: "a.test", Verdict: api.NetworkWaiting, At: noon.Add(time.Hour)}}
+	orders := []string{Of(held).Order}
 	for _, change := range []func(*session.Record){
 		running(api.Attention, api.TurnBlocked, ""), exited(api.Failed, 1), running(api.Working, api.TurnWorking, ""),
 	} {
 		orders = append(orders, shown(change, nil).Summary.Order)
 	}
-	if !slices.IsSorted(orders) || len(slices.Compact(orders)) != 3 {
+	if !slices.IsSorted(orders) || len(slices.Compact(orders)) != 4 {
 		t.Errorf("got %q", orders)
 	}
 }

@@ -32,8 +32,10 @@ func List(_ context.Context, r *workspace.Repo, p api.NetworkListParams) ([]api.
 			all = append(all, request.Present(s.Record.Ref()))
 		}
 	}
+	urgency := []api.NetworkVerdict{api.NetworkWaiting, api.NetworkRefused, api.NetworkAllowed}
 	slices.SortStableFunc(all, func(a, b api.NetworkRequest) int {
-		return cmp.Or(cmp.Compare(a.Session, b.Session), cmp.Compare(a.Host, b.Host), cmp.Compare(a.Port, b.Port))
+		return cmp.Or(cmp.Compare(slices.Index(urgency, a.Verdict), slices.Index(urgency, b.Verdict)),
+			cmp.Compare(a.Session, b.Session), cmp.Compare(a.Host, b.Host), cmp.Compare(a.Port, b.Port))
 	})
 	return all, nil
 }

@@ -1,13 +1,17 @@
 package workspace
 
 import (
+	"strings"
+
 	"tyba-sidecar/internal/core/api"
 	"tyba-sidecar/internal/core/data/landing"
+	"tyba-sidecar/internal/core/data/logfile"
 	"tyba-sidecar/internal/core/data/session"
 	"tyba-sidecar/internal/core/data/store"
 	"tyba-sidecar/internal/core/fault"
 	"tyba-sidecar/internal/core/network/ledger"
 	"tyba-sidecar/internal/core/summary"
+	"tyba-sidecar/internal/core/text"
 	"tyba-sidecar/internal/core/vcs/worktree"
 )
 
@@ -40,6 +44,7 @@ func (m *Machine) Present(record session.Record) api.Session {
 		shown.RemovedAt = record.Removal.At
 	}
 	folder := session.Folder(m.File("sessions", record.ID))
+	shown.SetupCause, shown.AppCause = causeOf(record.Setup.Tail, folder.Log(false)), causeOf(record.App.Tail, folder.AppLog())
 	shown.PullRequest = landing.Folder(folder).PullRequest()
 	if !shown.Removed {
 		shown.Servers, shown.Network = ledger.Of(folder).Shown(record.Ref())
@@ -56,6 +61,16 @@ func (m *Machine) Present(record session.Record) api.Session {
 	}
 	shown.Summary = summary.Of(shown)
 	return shown
+}
+
+// causeOf says why a run failed whose output ended in tail. Many tools name the cause
+// further up than a record's tail reaches, so it looks in the log, while that still has the run.
+func causeOf(tail, log string) string {
+	if tail == "" {
+		return ""
+	}
+	recent := logfile.Log(log).Recent(8 << 10)
+	return text.Cause(recent[:max(0, strings.LastIndex(recent, tail))] + tail)
 }
 
 // loss says in a few words why a worktree is not intact.

@@ -270,6 +270,7 @@
 ---@class tyba.FaultData
 ---@field code tyba.FaultCode
 ---@field message string
+---@field brief? string # one line in place of a message that has several, for a notification
 ---@field hint? string
 ---@field next? tyba.Offer[] # what the user can do about it, the likeliest first
 ---@field files? string[]
@@ -535,6 +536,7 @@
 ---@class tyba.Refusal
 ---@field code string
 ---@field message string
+---@field brief? string # one line in place of a message that has several
 ---@field hint? string
 ---@field next? tyba.Offer[]
 ---@field files? string[]
@@ -746,7 +748,7 @@
 ---@class tyba.Summary
 ---@field text string # short enough for a row
 ---@field level tyba.Level
----@field detail? string # the cause, for a tooltip or a notification; it can have several lines
+---@field detail? string # the cause, for a tooltip or a notification; a list of files has a line for each
 ---@field since? string # when it began to wait, or to work
 ---@field next? tyba.Offer[] # what the user would do next, the likeliest first
 ---@field alert? string # Alert names an event of which the user should be told. Tell of each value once for a session.

@@ -91,6 +91,9 @@ func TestALongLogKeepsItsStartAndItsEndInWholeCharacters(t *testing.T) {
 	if tail := r.Tail(5); tail != "世世end" {
 		t.Errorf("tail = %q", tail)
 	}
+	if recent := r.Recent(7); recent != "世end" {
+		t.Errorf("recent = %q", recent)
+	}
 	r.check(r.Reset())
 	if left, _ := os.ReadDir(dir); len(left) != 1 || r.Tail(5) != "" {
 		t.Errorf("a reset left %v, ending %q", left, r.Tail(5))

@@ -75,6 +75,18 @@ func (l Log) Tail(characters int) string {
 	return text.Last(all, characters)
 }
 
+// Recent is about the last bytes of the log. Unlike Tail it reads no more than those, and only of the newest part.
+func (l Log) Recent(bytes int64) string {
+	file, err := os.Open(l.part(slices.Max(append(l.parts(), 0))))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd) // What cannot be read is left out of a summary.
+	end, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-bytes), bytes))
+	return strings.ToValidUTF8(string(end), "")
+}
+
 // Follow copies the log to out as it grows, in whole characters, until ended
 // is closed and all is copied.
 func (l Log) Follow(ctx context.Context, ended <-chan struct{}, out io.Writer) error {

@@ -112,7 +112,7 @@ func (d *draft) config(installs []install) string {
 		out.WriteString("# Setup can run before a session is asked for. Turn that on if this step\n")
 		out.WriteString(comment("changes nothing outside the worktree: " + d.sideEffect))
 		out.WriteString("\nahead = false\n")
-		d.note("setup.ahead is off, because this may have effects outside the worktree: %s", d.sideEffect)
+		d.note("each new session will wait for setup: setup.ahead is off, because %s may have effects outside the worktree", d.sideEffect)
 	}
 	if inputs = append(inputs, d.inputs...); len(inputs) > 0 {
 		fmt.Fprintf(&out, "inputs = %s\n", globList(inputs))
