@@ -23,7 +23,7 @@ T["the diff shows each kind of change, as text"] = function(world)
   expect.same(editor:get("{ vim.wo[vim.fn.win_getid(1)].diff, vim.wo[vim.fn.win_getid(2)].diff }"), { true, true })
 
   editor:type("]f")
-  expect.has(editor:sees("tabstop=13"), "work  a %{1+1}.lua")
+  expect.has(editor:sees("tabstop=13"), "a %{1+1}.lua    work")
   expect.same(editor:get("vim.bo[vim.fn.winbufnr(2)].tabstop"), 8)
   editor:type("]f")
   expect.lacks(editor:sees("/secret"), "not for the diff")
@@ -93,17 +93,26 @@ T["teardown is reviewed, and its failure is shown"] = function(world)
 end
 
 T["prune shows a dry run first"] = function(world)
+  world:reporting_agent()
   commit(world, world:session("merged").path, "merged\n")
   world:run({ world.binary, "merge", "merged" })
   world:session("fresh")
+  commit(world, world:session("live").path, "merged\nand live\n")
+  world:run({ world.binary, "merge", "live" })
+  world:cli("start", "live")
+  expect.eventually("the agent to wait for a prompt", function()
+    return world:find("live").agent.turn == "done"
+  end)
   local editor = world:editor()
   editor:command("Tyba prune")
   local screen = editor:sees("would go")
   assert(screen:find("merged +would go") and screen:find("fresh +stays"), screen)
-  expect.same(#world:cli("list"), 2)
+  expect.same(#world:cli("list"), 3)
   editor:pick("Prune 1", "Prune")
   editor:sees("removed")
   expect.same(world:find("merged"), nil)
+  editor:pick("its agent still runs. Remove live?", "Remove")
+  editor:hears("removed live")
 end
 
 return T

@@ -18,6 +18,20 @@ T["a refused merge is cured by its offer"] = function(world)
   expect.same(world:sh("cat notes.md"), "left over")
 end
 
+T["with Neovim's own list, a refusal is the prompt of its cures"] = function(world)
+  local editor = world:editor()
+  editor:lua([[
+    vim.ui.select = User.own_select
+    vim.fn.inputlist = function(lines)
+      vim.g.asked = table.concat(lines, "\n")
+      return 0
+    end
+  ]])
+  editor:command("Tyba info absent")
+  assert(editor:wait("vim.g.asked"):find("absent.*What next%?\n1: Nothing now"))
+  expect.lacks(editor:messages(), "absent")
+end
+
 T["an open diff follows, and work that it did not show cannot land"] = function(world)
   local session = world:session("busy")
   commit(world, session.path, "first.txt", "first\n")
@@ -85,7 +99,9 @@ T["a check is interrupted, and nothing lands"] = function(world)
   editor:hears("it was interrupted")
   expect.same(world:sh("git rev-list --count main"), "1")
   editor:command("Tyba merge slow")
-  editor:pick("Merge slow", "Merge")
+  editor:pick("Merge slow", "Merge if a check")
+  expect.same(editor:question("Check").default, "echo begun; sleep 600")
+  editor:enter("Check", "true")
   editor:pick("Merged into main", "Keep it")
 end
 

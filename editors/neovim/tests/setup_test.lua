@@ -21,6 +21,19 @@ T["a failure is announced, and setup runs again from its log"] = function(world)
   editor:loses("no database")
 end
 
+T["a failure under an agent is told with its cause, however long the name"] = function(world)
+  world:approved(setup, "until [ -e go ]; do sleep 0.1; done; echo 'error: no database'; seq 3; exit 1\n")
+  local editor = world:editor()
+  editor:command("Tyba")
+  editor:sees("No sessions yet")
+  local session = world:cli("new", "a-name-that-would-fill-most-of-a-narrow-window-2")
+  editor:sees("setting up")
+  world:write(session.path .. "/go", "")
+  editor:hears("a-name-that-would…ndow-2: setup failed; fake runs without it: error: no database (:Tyba next)")
+  editor:sees("a-name-that-would…ndow-2  ✗ setup failed")
+  expect.lacks(editor:messages(), "may be incomplete")
+end
+
 T["an alert fits on one line, and holds no escape sequence"] = function(world)
   world:approved(setup, "printf 'broken \\033[2J%0300d' 0; exit 1\n")
   local editor = world:editor()

@@ -1,5 +1,5 @@
 -- Loaded by the editor under test. It stands in for a picker and a notifier, as plugins do.
-local M = { messages = {}, questions = {} }
+local M = { messages = {}, questions = {}, own_select = vim.ui.select }
 
 vim.notify = function(message)
   table.insert(M.messages, message)

@@ -28,6 +28,14 @@ function M.cut(text, width)
   return vim.fn.printf("%." .. math.max(width - 1, 0) .. "S…", text)
 end
 
+--- A session's name, short enough to leave room for what follows it. Its end stays, since similar names differ there.
+---@param name string
+---@return string
+function M.name(name)
+  local width, ending = 24, 6
+  return #name <= width and name or M.cut(name, width - ending) .. name:sub(-ending)
+end
+
 --- One line for a picker.
 ---@param session tyba.Session
 ---@return string

@@ -21,9 +21,15 @@ function M.attempt(fn, ...)
     require("tyba.view.grid").report_text({ repo = problem.repo or vim.fn.getcwd() }, "Output", output)
     vim.cmd.redraw()
   end
-  say.error("%s", say.sentence(vim.tbl_extend("force", problem, { message = cause })))
+  local sentence = say.sentence(vim.tbl_extend("force", problem, { message = cause }))
+  -- Neovim's own list shows a prompt of any length, while a long message before it would wait for Enter.
+  local in_prompt = problem.next and debug.getinfo(vim.ui.select, "S").source:find("vim/ui[.lua]*$")
+  if not in_prompt then
+    say.error("%s", sentence)
+  end
   if problem.next then
-    M.run(require("tyba.actions").choose, "What next?", problem.repo, problem.next)
+    local prompt = in_prompt and ("tyba: %s. What next?"):format(sentence) or "What next?"
+    M.run(require("tyba.actions").choose, prompt, problem.repo, problem.next)
   end
 end
 

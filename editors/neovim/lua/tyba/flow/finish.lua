@@ -2,6 +2,7 @@
 local ask = require("tyba.ask")
 local client = require("tyba.client")
 local consent = require("tyba.flow.consent")
+local describe = require("tyba.describe")
 local grid = require("tyba.view.grid")
 local log = require("tyba.view.log")
 local say = require("tyba.say")
@@ -76,13 +77,27 @@ end
 local function show_verdicts(repo, verdicts, fate)
   local rows = {}
   for _, verdict in ipairs(verdicts.removed) do
-    table.insert(rows, { { verdict.name }, { fate, "TybaWarn" }, { verdict.reason } })
+    table.insert(rows, { { describe.name(verdict.name) }, { fate, "TybaWarn" }, { verdict.reason } })
   end
   for _, verdict in ipairs(verdicts.kept) do
-    table.insert(rows, { { verdict.name }, { "stays", "TybaOk" }, { verdict.reason } })
+    table.insert(rows, { { describe.name(verdict.name) }, { "stays", "TybaOk" }, { verdict.reason } })
   end
   grid.report({ repo = repo }, "Prune", grid.columns({ "NAME", "FATE", "WHY" }, rows))
   vim.cmd.redraw()
+end
+
+--- Offers to remove the merged sessions that stay because their agents still run, and reports whether there are any.
+---@async
+---@param repo string
+---@return boolean
+local function offer_live(repo)
+  local live = vim.tbl_filter(function(session)
+    return session.agent.state == "running" and vim.tbl_get(session.summary, "next", 1, "action") == "remove"
+  end, client.call("listSessions", { repo = repo, status = true }))
+  for _, session in ipairs(live) do
+    M.offer_removal(session, "It is merged, but its agent still runs.")
+  end
+  return #live > 0
 end
 
 --- Shows a dry run first, unless forced.
@@ -97,7 +112,10 @@ function M.prune(repo, _, force)
       show_verdicts(repo, plan, "would go")
     end
     if #plan.removed == 0 then
-      return say.info("there is nothing to prune")
+      if not offer_live(repo) then
+        say.info("there is nothing to prune")
+      end
+      return
     end
     ask.confirm(("Prune %d of them?"):format(#plan.removed), "Prune")
     listed = vim.tbl_map(function(verdict)
@@ -105,6 +123,9 @@ function M.prune(repo, _, force)
     end, plan.removed)
   end
   show_verdicts(repo, client.call("prune", { repo = repo, sessions = listed }), "removed")
+  if not force then
+    offer_live(repo)
+  end
 end
 
 return M

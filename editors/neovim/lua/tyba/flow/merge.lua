@@ -3,6 +3,7 @@ local actions = require("tyba.actions")
 local ask = require("tyba.ask")
 local bar = require("tyba.view.bar")
 local client = require("tyba.client")
+local describe = require("tyba.describe")
 local diff = require("tyba.view.diff")
 local finish = require("tyba.flow.finish")
 local form = require("tyba.view.form")
@@ -16,6 +17,10 @@ local M = {}
 --- The options of each session's last merge, so that the cure of a refusal repeats that merge.
 ---@type table<string, table>
 local tried = {}
+
+--- By repository, the check that was last typed, which the next merge is likely to want too.
+---@type table<string, string>
+local last_checks = {}
 
 --- Each cure changes the options in one way.
 ---@type table<string, async fun(session: tyba.Session): table>
@@ -57,7 +62,9 @@ local function ask_options(session)
     task.cancel()
   end
   confirm_stranger(session)
-  return { squash = choice.squash, check = choice.checked and ask.input("Check"), reviewed = shown and shown.revision }
+  local check = choice.checked and ask.input("Check that must pass", last_checks[session.repo])
+  last_checks[session.repo] = check or last_checks[session.repo]
+  return { squash = choice.squash, check = check, reviewed = shown and shown.revision }
 end
 
 ---@async
@@ -97,7 +104,7 @@ local function show_landings(repo, landings)
   local rows = vim.tbl_map(function(landing)
     local offer = vim.tbl_get(landing, "refusal", "next", 1)
     return {
-      { landing.name },
+      { describe.name(landing.name) },
       { offer and offer.label or "", "TybaKey" },
       landing.landed and { "✓ " .. landing.text, "TybaOk" } or { "✗ " .. landing.text, "TybaError" },
     }

@@ -84,8 +84,8 @@ function Diff:show(wanted)
       vim.fn.winrestview(place)
     end)
   end
-  bar.title(self.old, { { self.diff.base:sub(1, 7), "TybaMuted" }, { file.oldPath or file.path } })
-  bar.title(self.new, { { self.session.name, "TybaMuted" }, { file.path }, { file.note or "", "TybaWarn" } })
+  bar.title(self.old, { { file.oldPath or file.path }, { self.diff.base:sub(1, 7), "TybaMuted" } })
+  bar.title(self.new, { { file.path }, { file.note or "", "TybaWarn" }, { self.session.name, "TybaMuted" } })
   vim.fn.win_execute(vim.fn.bufwinid(self.panel), tostring(index))
   self:draw_comments()
 end
@@ -193,6 +193,9 @@ function M.open(session, number)
   view.on(self.panel, "TybaCommentsChanged", task.bind(self.draw_comments, self))
   vim.fn.win_gotoid(vim.fn.bufwinid(self.new))
   self:draw(diff)
+  if session.agent.unseen then
+    client.call("seen", target)
+  end
 end
 
 return M

@@ -74,7 +74,10 @@ end
 ---@param title string
 ---@param rows tyba.Row[]
 function M.report(target, title, rows)
-  local buf = view.open("report", target, ("botright %dsplit"):format(math.min(#rows + 2, 16)))
+  local buf = view.open("report", target, ("botright %dsplit"):format(math.min(#rows + 2, 16)), {
+    linebreak = true,
+    breakindent = true,
+  })
   bar.title(buf, { { title, "TybaTitle" } }, { bar.quit })
   view.write(buf, rows)
 end

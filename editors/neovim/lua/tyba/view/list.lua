@@ -9,7 +9,6 @@ local view = require("tyba.view")
 
 local M = {}
 
-local name_width = 24
 local minute_ms = 60 * 1000
 
 ---@class tyba.ListView
@@ -52,7 +51,7 @@ local function row(session, repository)
     return ":" .. server.port
   end, session.servers or {})
   return {
-    { (repository and repository .. "/" or "") .. describe.cut(session.name, name_width) },
+    { (repository and repository .. "/" or "") .. describe.name(session.name) },
     { describe.cut(summary[1], math.max(36, math.floor(vim.o.columns * 0.42))), summary[2] },
     { session.summary.since and describe.age(session.summary.since) or "", "TybaMuted" },
     { offer and offer.label or "", "TybaKey" },

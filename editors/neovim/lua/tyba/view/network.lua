@@ -1,6 +1,7 @@
 --- The table of what sessions have tried to reach.
 local bar = require("tyba.view.bar")
 local client = require("tyba.client")
+local describe = require("tyba.describe")
 local grid = require("tyba.view.grid")
 local network = require("tyba.flow.network")
 local sessions = require("tyba.sessions")
@@ -16,7 +17,7 @@ local colours = { allowed = "TybaOk", waiting = "TybaWarn", refused = "TybaError
 ---@return tyba.Row
 local function row(request)
   return {
-    { request.session },
+    { describe.name(request.session) },
     { request.verdict, colours[request.verdict] },
     { ("%s:%d"):format(request.host, request.port) },
     { request.reason, "TybaMuted" },
