@@ -1,44 +1,10 @@
-// Read-only documents. An address says how to fetch its text, so a document
-// comes back after a reload.
+// Fetches the text of read-only documents, and keeps it current.
 import * as vscode from "vscode";
+import { type Address, addressOf, documentUri, type LogKind, scheme, showOutput } from "./addresses";
 import { ref } from "./offers";
 import { paced } from "./pace";
-import type { ReviewParams, Session } from "./protocol";
+import type { Session } from "./protocol";
 import type { Sidecar } from "./sidecar";
-
-const scheme = "tyba";
-
-/** One side of a changed file. */
-export interface Change {
-  kind: "change";
-  repo: string;
-  session: string;
-  path: string;
-  side: "base" | "new";
-  turn?: number;
-}
-
-/** Whose log: that of setup and teardown, of a headless agent, of run.sh, or of a merge's check. */
-export type LogKind = "setup" | "agent" | "run" | "check";
-
-type Address =
-  | Change
-  | { kind: "script"; params: ReviewParams; path: string; sha256: string }
-  | { kind: "log"; repo: string; session: string; log: LogKind }
-  | { kind: "report"; text: string };
-
-export function documentUri(name: string, address: Address): vscode.Uri {
-  return vscode.Uri.from({ scheme, path: `/${name}`, query: JSON.stringify(address) });
-}
-
-function addressOf(uri: vscode.Uri): Address | undefined {
-  return uri.scheme === scheme ? (JSON.parse(uri.query) as Address) : undefined;
-}
-
-export function changeAt(uri: vscode.Uri): Change | undefined {
-  const address = addressOf(uri);
-  return address?.kind === "change" ? address : undefined;
-}
 
 export function allTabs(): vscode.Tab[] {
   return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
@@ -76,13 +42,9 @@ export class Documents implements vscode.TextDocumentContentProvider {
     );
   }
 
-  async showReport(title: string, lines: string[]): Promise<void> {
-    await vscode.window.showTextDocument(documentUri(title, { kind: "report", text: lines.join("\n") }));
-  }
-
   async showLog(session: Session, log: LogKind): Promise<void> {
     const uri = documentUri(`${session.name} ${log}.log`, { kind: "log", ...ref(session), log });
-    revealEnd(await vscode.window.showTextDocument(uri));
+    revealEnd(await showOutput(uri));
     // VS Code ignores a change to a document that it is still opening.
     this.logGrew(session.id);
     if (log === "agent" && session.agent.unseen) await this.sidecar.request("seen", ref(session));

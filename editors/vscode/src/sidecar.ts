@@ -98,8 +98,10 @@ export class Sidecar {
 
   /** Makes a slow request, in a notification that shows its progress and can cancel it. */
   requestSlowly<M extends keyof Methods>(title: string, method: M, params: Methods[M][0]): Thenable<Methods[M][1]> {
-    const options = { location: vscode.ProgressLocation.Notification, title: plain(title), cancellable: true };
+    const options = { location: vscode.ProgressLocation.Notification, cancellable: true };
     return vscode.window.withProgress(options, async (progress, token) => {
+      // Each step names its session, so it takes the title's place.
+      progress.report({ message: plain(title) });
       const workDoneToken = randomUUID();
       const listening = (await this.client)?.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) => {
         if (message) progress.report({ message: plain(message) });

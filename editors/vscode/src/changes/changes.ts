@@ -1,7 +1,8 @@
 // A session's changes in VS Code's diff editor. The tab follows the session
 // while it is on screen, and remembers what the user has seen.
 import * as vscode from "vscode";
-import { allTabs, type Change, type Documents, documentUri } from "../documents";
+import { type Change, documentUri } from "../addresses";
+import { allTabs, type Documents } from "../documents";
 import { ref } from "../offers";
 import { paced } from "../pace";
 import type { DiffFile, Session } from "../protocol";
@@ -57,6 +58,7 @@ export class Changes {
     if (panes.length === 0) nothing(`${turn ? `Turn ${turn} of ` : ""}${session.name} has changed nothing.`);
     if (!turn) this.remember(session, { revision: diff.revision, listing: panes.join() });
     await this.open(session, panes, turn);
+    if (session.agent.unseen) await this.sidecar.request("seen", ref(session));
   }
 
   inFront(session: Session): boolean {

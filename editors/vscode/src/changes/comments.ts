@@ -1,11 +1,11 @@
 // Comments on the lines of a session's changes. They are drafts, kept across a
 // reload, until they are sent to the agent together.
 import * as vscode from "vscode";
-import { changeAt } from "../documents";
+import { changeAt } from "../addresses";
 import { commandId } from "../offers";
 import type { Comment, Session } from "../protocol";
 import type { Repos } from "../repos";
-import { count, plain } from "../ui/text";
+import { count, plain, shorten } from "../ui/text";
 
 interface Draft {
   /** The session's id. */
@@ -109,7 +109,7 @@ export class Comments {
     const total = sessions.flatMap((session) => this.threadsOf(session)).length;
     void vscode.commands.executeCommand("setContext", "tybaSidecar.hasComments", total > 0);
     const addressee = sessions.length === 1 ? sessions[0]?.name : count(sessions.length, "session");
-    this.statusBar.text = `$(send) ${plain(`Send ${count(total, "comment")} to ${addressee ?? ""}`)}`;
+    this.statusBar.text = `$(send) ${plain(`Send ${count(total, "comment")} to ${shorten(addressee ?? "", 24)}`)}`;
     if (total > 0) this.statusBar.show();
     else this.statusBar.hide();
   }

@@ -1,4 +1,5 @@
 // Starting and stopping agents, and looking at what they are given.
+import { showReport } from "../addresses";
 import type { App } from "../app";
 import { ref } from "../offers";
 import type { Session, StartParams } from "../protocol";
@@ -11,7 +12,7 @@ export async function launch(app: App, session: Session, how: Partial<StartParam
   const begin = () => app.sidecar.request("startAgent", { ...how, ...ref(session) });
   if (how.headless) return app.documents.showLog(await begin(), "agent");
   // What the agent does before its terminal has opened is there to be read, and needs no notification.
-  await app.alerts.during([session], async () => app.terminals.attach(await begin()));
+  await app.alerts.during([session], async () => app.terminals.attach(await begin()), "agent");
 }
 
 export async function start(app: App, session: Session, noWait = false): Promise<void> {
@@ -65,7 +66,7 @@ export async function restart(app: App, session: Session): Promise<void> {
   await launch(app, session, { resume: true, restart: true });
 }
 
-export async function explainEnv({ sidecar, documents }: App, session: Session): Promise<void> {
+export async function explainEnv({ sidecar }: App, session: Session): Promise<void> {
   const { agents } = await sidecar.request("listChoices", { repo: session.repo });
   const items = agents.map((agent) => ({ label: agent, value: agent }));
   const agent = await pick(`Environment of ${session.name}`, "Choose an agent", items);
@@ -73,7 +74,7 @@ export async function explainEnv({ sidecar, documents }: App, session: Session):
   const rows = columns(
     variables.map(({ name, origin, withheld }) => [name, withheld ? `${origin}, withheld: ${withheld}` : origin]),
   );
-  await documents.showReport(`${session.name} environment`, [
+  await showReport(`${session.name} environment`, [
     `The variables of ${agent}, and where each comes from:`,
     ...rows,
     "",

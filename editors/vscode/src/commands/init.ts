@@ -14,7 +14,7 @@ export async function propose(app: App, repo: string): Promise<void> {
   }
   const form = {
     title: "Proposed Scripts",
-    about: "You can edit them once they are saved. Nothing runs until you approve it.",
+    about: "You can edit them once they are saved. Nothing runs without your approval.",
     warnings: notices.map(capitalize),
     listings: proposed.map(({ path, display }) => ({ heading: path, text: display })),
     fields: {},

@@ -1,9 +1,10 @@
 // Landing sessions on their target, one or several in turn.
+import { showReport } from "../addresses";
 import type { App } from "../app";
 import { Fault } from "../fault";
 import { ref } from "../offers";
 import type { FaultData, Landing, MergeOptions, Session } from "../protocol";
-import { curesOf, tell } from "../ui/messages";
+import { tell, tellRefusal } from "../ui/messages";
 import { confirm, pick } from "../ui/questions";
 import { columns, count, joined, sentences } from "../ui/text";
 import { confirmingFullAccess } from "./consent";
@@ -12,6 +13,8 @@ import { remove } from "./remove";
 
 /** How each session's last merge was asked for, by id, so that the cure of a refusal repeats that merge. */
 const lastOptions = new Map<string, MergeOptions>();
+/** By repository, the check that was last typed, which the next merge is likely to want too. */
+const lastChecks = new Map<string, string | undefined>();
 
 export async function merge(app: App, sessions: Session[], options: MergeOptions = {}): Promise<void> {
   const strangers = sessions.filter(({ untrusted }) => untrusted).map(({ name }) => name);
@@ -32,11 +35,17 @@ export function mergeAgain(app: App, session: Session, more: MergeOptions): Prom
 }
 
 export async function mergeWithOptions(app: App, sessions: Session[]): Promise<void> {
-  const last = lastOptions.get(sessions[0]?.id ?? "");
+  const { id = "", repo = "" } = sessions[0] ?? {};
+  const last = lastOptions.get(id);
   const choices = (...labels: string[]) => labels.map((label, index) => ({ label, value: index > 0 ? "yes" : "" }));
   const fields = {
-    message: { label: "Message", kind: "lines", placeholder: "The default", value: last?.message } as const,
-    check: { ...checkField, placeholder: "The repository's merge.check, if any", value: last?.check },
+    message: {
+      label: "Message",
+      kind: "lines",
+      placeholder: "For the merge commit, if one is needed",
+      value: last?.message,
+    } as const,
+    check: { ...checkField, placeholder: "The configured check, if any", value: last?.check ?? lastChecks.get(repo) },
     squash: { label: "Commits", choices: choices("Keep them", "Squash into one"), value: last?.squash ? "yes" : "" },
     commit: { label: "Uncommitted work", choices: choices("Refuse it", "Commit it"), value: last?.commit ? "yes" : "" },
     remove: {
@@ -45,8 +54,11 @@ export async function mergeWithOptions(app: App, sessions: Session[]): Promise<v
       value: last?.remove ? "yes" : "",
     },
   };
-  const form = { title: "Merge", about: sessions.map(({ name }) => name).join(", "), fields, submit: "Merge" };
+  const targets = new Set(sessions.flatMap(({ status }) => last?.into ?? status?.target ?? []));
+  const about = joined(" into ", sessions.map(({ name }) => name).join(", "), [...targets].join(" and "));
+  const form = { title: "Merge", about, fields, submit: "Merge" };
   const answers = await app.forms.ask(form, (given) => Promise.resolve(given));
+  lastChecks.set(repo, optional(answers.check));
   await merge(app, sessions, {
     into: last?.into,
     message: optional(answers.message),
@@ -96,11 +108,10 @@ async function report(app: App, repo: string, queue: Session[], landings: Landin
   const landed = landings.filter((landing) => landing.landed);
   if (refused.length > 0) {
     const rows = landings.map(({ name, text }): [string, string] => [name, text]);
-    await app.documents.showReport("Tyba merge", [`${landed.length} of ${landings.length} landed:`, ...columns(rows)]);
+    await showReport("Tyba merge", [`${landed.length} of ${landings.length} landed:`, ...columns(rows)]);
   }
   if (landed.length > 0) tellLanded(app, queue, landed);
-  for (const { name, fault } of refused)
-    tell("Error", sentences(`${name} · ${fault.message}`, fault.data.hint), curesOf(fault));
+  for (const { name, fault } of refused) tellRefusal(fault, name);
 }
 
 function tellLanded(app: App, queue: Session[], landed: Landing[]): void {

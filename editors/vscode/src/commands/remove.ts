@@ -1,4 +1,5 @@
 // Removing sessions, and bringing them back.
+import { showReport } from "../addresses";
 import type { App } from "../app";
 import { type Fault, isFault } from "../fault";
 import { offerButtons, ref } from "../offers";
@@ -80,21 +81,29 @@ export async function restore(app: App, repo: string, id?: string): Promise<void
 }
 
 /** Shows a dry run, and removes what it listed once the user agrees. */
-export async function prune({ sidecar, documents }: App, repo: string): Promise<void> {
+export async function prune(app: App, repo: string): Promise<void> {
+  const { sidecar, repos } = app;
   const { removed, kept } = await busy("Looking for merged sessions", sidecar.request("prune", { repo, dryRun: true }));
-  await documents.showReport("Tyba prune", [...verdicts("Would go:", removed), "", ...verdicts("Stays:", kept)]);
+  await showReport("Tyba prune", [...verdicts("Would go:", removed), "", ...verdicts("Stays:", kept)]);
+  const held = kept.flatMap(({ id }) => repos.session(id) ?? []).filter(isMergedButLive);
+  if (held.length > 0) {
+    const names = held.map(({ name }) => name).join(", ");
+    tell("Information", `Merged, but kept while the agent runs: ${names}.`, {
+      "Stop and Remove": () => remove(app, held),
+    });
+  }
   if (removed.length === 0) return;
   tell("Information", `${count(removed.length, "session")} can be pruned.`, {
     Prune: async () => {
       const sessions = removed.flatMap(({ id }) => id ?? []);
       const pruned = await busy("Pruning", sidecar.request("prune", { repo, sessions }));
-      await documents.showReport("Tyba prune", [
-        ...verdicts("Removed:", pruned.removed),
-        "",
-        ...verdicts("Stays:", pruned.kept),
-      ]);
+      await showReport("Tyba prune", [...verdicts("Removed:", pruned.removed), "", ...verdicts("Stays:", pruned.kept)]);
     },
   });
+}
+
+function isMergedButLive({ summary, agent }: Session): boolean {
+  return summary.next?.[0]?.action === "remove" && agent.state === "running";
 }
 
 function verdicts(heading: string, list: Verdict[]): string[] {

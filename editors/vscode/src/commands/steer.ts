@@ -1,14 +1,14 @@
 // Telling a running agent something, and going back on what it did.
 import * as vscode from "vscode";
+import { changeAt, showReport } from "../addresses";
 import type { App } from "../app";
 import { commentOn } from "../changes/comments";
-import { changeAt } from "../documents";
 import { commandId, invoke, ref } from "../offers";
 import type { Comment, Session, Turn } from "../protocol";
 import type { Repos } from "../repos";
 import { busy, confirmQuietly, nothing, tell } from "../ui/messages";
 import { pick } from "../ui/questions";
-import { count, joined, sentences, when } from "../ui/text";
+import { count, joined, sentences, shorten, when } from "../ui/text";
 import { pickSession } from "./pickers";
 
 /** A place in a file, with the problem that is reported there, if any. */
@@ -32,7 +32,7 @@ async function deliver(
   const outcome = `${session.name} · ${delivery.text}`;
   if (delivery.state === "queued")
     tell("Information", sentences(outcome), { "Take Back": () => invoke("unsend", ref(session)) });
-  else confirmQuietly(outcome);
+  else confirmQuietly(`${shorten(session.name, 24)} · ${delivery.text}`);
 }
 
 export async function send(app: App, session: Session, value?: string): Promise<void> {
@@ -101,9 +101,9 @@ export function offerToSendProblems(repos: Repos): vscode.Disposable {
   );
 }
 
-export async function peek({ sidecar, documents }: App, session: Session): Promise<void> {
+export async function peek({ sidecar }: App, session: Session): Promise<void> {
   const { text } = await sidecar.request("peek", ref(session));
-  await documents.showReport(`${session.name} screen`, [text]);
+  await showReport(`${session.name} screen`, [text]);
   await sidecar.request("seen", ref(session));
 }
 

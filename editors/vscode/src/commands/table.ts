@@ -4,6 +4,7 @@
 import type * as vscode from "vscode";
 import { ref } from "../offers";
 import type { Action } from "../protocol";
+import { tellNotices } from "../views/notices";
 import * as agent from "./agent";
 import * as consent from "./consent";
 import * as create from "./create";
@@ -38,6 +39,7 @@ const sessionCommands = {
   next: anywhere("Next Session That Needs You", inbox.next, { ...inSessions, icon: "bell", pinned: true, daily: true }),
   listAll: anywhere("Go to Session…", inbox.goTo, { ...inSessions, daily: true }),
   show: onSession("Show Session", "open", inbox.show, cure),
+  notice: onSession("Show Notice", "open", (_, session, text = "") => tellNotices(session, [text]), cure),
   list: anywhere("Show Sessions", () => inbox.showView("sessions"), cure),
 };
 

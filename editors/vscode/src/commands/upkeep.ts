@@ -1,3 +1,4 @@
+import { showReport } from "../addresses";
 import type { App } from "../app";
 import { offerButtons } from "../offers";
 import { busy, tell } from "../ui/messages";
@@ -15,10 +16,10 @@ export async function relink({ sidecar, repos }: App, repo: string): Promise<voi
   await repos.reload();
 }
 
-export async function doctor({ sidecar, documents }: App): Promise<void> {
+export async function doctor({ sidecar }: App): Promise<void> {
   const checks = await busy("Checking this machine", sidecar.request("doctor", {}));
   const lines = checks.map(
     ({ name, ok, detail, fix }) => `${ok ? "✓" : "✗"} ${name}: ${detail}${fix ? `\n  Fix: ${fix}` : ""}`,
   );
-  await documents.showReport("Tyba doctor", lines);
+  await showReport("Tyba doctor", lines);
 }

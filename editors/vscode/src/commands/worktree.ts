@@ -1,5 +1,6 @@
 // Work on a session's branch: commit, catch up with the target, resolve conflicts.
 import * as vscode from "vscode";
+import { showReport } from "../addresses";
 import type { App } from "../app";
 import { invoke, offerButtons, ref } from "../offers";
 import type { Session, UpdateParams } from "../protocol";
@@ -58,7 +59,7 @@ export async function update(
   tell("Information", sentences(outcome, ...notices), offerButtons(next, session.repo));
 }
 
-export async function showConflicts({ sidecar, documents }: App, repo: string): Promise<void> {
+export async function showConflicts({ sidecar }: App, repo: string): Promise<void> {
   const conflicts = await busy("Looking for conflicts", sidecar.request("conflicts", { repo }));
   if (conflicts.length === 0) nothing("No session conflicts with another, or with its target.");
   const lines = conflicts.flatMap(({ between, files }) => [
@@ -66,5 +67,5 @@ export async function showConflicts({ sidecar, documents }: App, repo: string): 
     ...files.map((file) => `  ${file}`),
     "",
   ]);
-  await documents.showReport("Tyba conflicts", lines);
+  await showReport("Tyba conflicts", lines);
 }

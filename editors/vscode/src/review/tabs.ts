@@ -1,7 +1,8 @@
 // The two tabs of a review: the whole text on the left, the choices on the right.
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { documentUri, tabsOf } from "../documents";
+import { documentUri } from "../addresses";
+import { tabsOf } from "../documents";
 import { ref } from "../offers";
 import type { ReviewFile, ReviewParams, Session } from "../protocol";
 import { answerCommand, reviewPage } from "./page";

@@ -1,5 +1,6 @@
 // Notifications and progress. Every error of a command ends up here.
 import * as vscode from "vscode";
+import { showReport } from "../addresses";
 import { Fault } from "../fault";
 import { type Buttons, offerButtons } from "../offers";
 import { capitalize, plain, sentences } from "./text";
@@ -34,7 +35,7 @@ export function nothing(text: string, buttons?: Buttons): never {
   cancel();
 }
 
-/** The cause of an error, then its hint. */
+/** The cause of an error, whole, and then its hint. */
 export function explain(error: unknown): string {
   const cause = error instanceof Error ? error.message : String(error);
   return sentences(capitalize(cause), error instanceof Fault && error.data.hint);
@@ -45,13 +46,24 @@ export function curesOf(error: unknown): Buttons {
   return error instanceof Fault ? offerButtons(error.data.next, error.repo) : {};
 }
 
+/** A notification runs lines together, so a program's output is left to a button. */
+export function tellRefusal(fault: Fault, subject?: string): void {
+  const { message, brief, hint, next = [] } = fault.data;
+  const cause = brief ?? message;
+  const buttons = curesOf(fault);
+  if (brief && !next.some(({ action }) => action.endsWith("Log")))
+    buttons["Show Output"] = () => showReport("Tyba output", [capitalize(message)]);
+  tell("Error", sentences(subject ? `${subject} · ${cause}` : capitalize(cause), hint), buttons);
+}
+
 /** Runs work that has no caller to throw to. */
 export async function reported(work: () => unknown): Promise<void> {
   try {
     await work();
   } catch (error) {
     if (error instanceof vscode.CancellationError) return;
-    tell("Error", explain(error), curesOf(error));
+    if (error instanceof Fault) tellRefusal(error);
+    else tell("Error", explain(error));
   }
 }
 

@@ -36,6 +36,17 @@ export function shorten(text: string, width: number): string {
   return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : text;
 }
 
+/** Shortens a name. If another would then look the same, it skips to the word in which they differ. */
+export function shortenAmong(name: string, names: string[], width: number): string {
+  const short = shorten(name, width);
+  const twins = names.filter((other) => other !== name && shorten(other, width) === short);
+  const shared = Math.max(0, ...twins.map((twin) => name.split("").findIndex((letter, at) => letter !== twin[at])));
+  if (shared === 0) return short;
+  const head = Math.floor(width / 2);
+  const start = Math.max(name.lastIndexOf("-", shared) + 1, shared - 3);
+  return shorten(shorten(name, head) + name.slice(start), width);
+}
+
 /** Lines up pairs of words. */
 export function columns(rows: [string, string][]): string[] {
   const width = rows.reduce((widest, [left]) => Math.max(widest, left.length), 0);

@@ -6,7 +6,8 @@ import type { Repos, Transition } from "../repos";
 import type { Sidecar } from "../sidecar";
 import type { Terminals } from "../terminals";
 import { reported, type Severity, tell } from "../ui/messages";
-import { joined, sentences } from "../ui/text";
+import { joined } from "../ui/text";
+import { tellNotices } from "./notices";
 
 const severities: Record<Level, Severity> = {
   attention: "Warning",
@@ -17,10 +18,10 @@ const severities: Record<Level, Severity> = {
 };
 
 export class Alerts {
-  /** By session id, the last event that the user knows of. */
-  private readonly told = new Map<string, string>();
-  /** The ids of the sessions whose command reports its own outcome. */
-  private readonly muted = new Set<string>();
+  /** By session id, the events that the user knows of. A row can return to an earlier one. */
+  private readonly told = new Map<string, Set<string>>();
+  /** By session id, how the alerts begin that a running command reports by itself. */
+  private readonly muted = new Map<string, string>();
 
   constructor(
     context: vscode.ExtensionContext,
@@ -37,9 +38,12 @@ export class Alerts {
     );
   }
 
-  /** Runs work that reports its own outcome, so that the state that it leaves is not told a second time. */
-  async during<T>(sessions: Session[], work: () => Thenable<T>): Promise<T> {
-    for (const { id } of sessions) this.muted.add(id);
+  /**
+   * Runs work that reports its own outcome, so that the state that it leaves is not told a second time.
+   * With a source, the events of other sources are still told.
+   */
+  async during<T>(sessions: Session[], work: () => Thenable<T>, source: "agent" | "" = ""): Promise<T> {
+    for (const { id } of sessions) this.muted.set(id, source);
     try {
       return await work();
     } finally {
@@ -48,7 +52,7 @@ export class Alerts {
         sessions.map((session) => this.sidecar.request("getSession", ref(session))),
       );
       for (const state of states) {
-        if (state.status === "fulfilled") this.remember(state.value);
+        if (state.status === "fulfilled" && this.isMuted(state.value)) this.remember(state.value);
       }
       for (const { id } of sessions) this.muted.delete(id);
     }
@@ -57,19 +61,31 @@ export class Alerts {
   private follow({ before, after }: Transition): void {
     if (after.removed) return void this.told.delete(after.id);
     const { alert, text, detail, level, next } = after.summary;
-    const isNews = alert !== undefined && alert !== before?.summary.alert && alert !== this.told.get(after.id);
+    const isNews = alert !== undefined && alert !== before?.summary.alert && !this.told.get(after.id)?.has(alert);
+    if (before) this.remember(before);
     this.remember(after);
     const shown = this.markIfShown(after) && alert?.startsWith("agent");
     const notices = after.notices.filter((notice) => !before?.notices.includes(notice));
-    if (isNews && !shown && !this.muted.has(after.id)) {
-      tell(severities[level], joined(" — ", `${this.name(after)} · ${text}`, detail), offerButtons(next, after.repo));
-    } else if (notices.length > 0 && !isNews) {
-      tell("Information", `${this.name(after)} · ${sentences(...notices)}`);
+    if (isNews && !shown && !this.isMuted(after)) {
+      // The end of a turn waits for the user too, but nothing is amiss.
+      const severity =
+        level === "attention" && alert.startsWith("agent") && after.agent.turn === "done"
+          ? "Information"
+          : severities[level];
+      tell(severity, joined(" — ", `${this.name(after)} · ${text}`, detail), offerButtons(next, after.repo));
+    } else if (notices.length > 0 && !isNews && level !== "error") {
+      // The notices of a failure are left in the row, since its own notification has come.
+      tellNotices(after, notices, this.name(after));
     }
   }
 
+  private isMuted({ id, summary: { alert = "" } }: Session): boolean {
+    const source = this.muted.get(id);
+    return source !== undefined && alert.startsWith(source);
+  }
+
   private remember({ id, summary: { alert } }: Session): void {
-    if (alert) this.told.set(id, alert);
+    if (alert) this.told.set(id, (this.told.get(id) ?? new Set<string>()).add(alert));
   }
 
   private name({ name, repo }: Session): string {

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { commandId, invocation, ref, showingAction } from "../offers";
 import type { Action, Session } from "../protocol";
 import { inInboxOrder, needsUser, type Repo } from "../repos";
-import { capitalize, elapsed, joined, shorten, when } from "../ui/text";
+import { capitalize, count, elapsed, joined, shortenAmong, when } from "../ui/text";
 import { levelIcon } from "./looks";
 import type { Row } from "./rows";
 
@@ -11,16 +11,18 @@ import type { Row } from "./rows";
 const nameWidth = 16;
 
 export function sessionRows({ path, sessions }: Repo): Row[] {
-  return inInboxOrder(sessions.values()).map((session) => sessionRow(path, session));
+  const listed = inInboxOrder(sessions.values());
+  const names = listed.map(({ name }) => name);
+  return listed.map((session) => sessionRow(path, session, shortenAmong(session.name, names, nameWidth)));
 }
 
-/** A session's state, after how long it has waited for the user. */
+/** A session's state, and then how long it has waited for the user. */
 export function stateOf(session: Session): string {
   const { text, since } = session.summary;
-  return joined(" · ", needsUser(session) && since && elapsed(since), text);
+  return joined(" · ", text, needsUser(session) && since && elapsed(since));
 }
 
-function sessionRow(repo: string, session: Session): Row {
+function sessionRow(repo: string, session: Session, label: string): Row {
   const { name, summary, actions } = session;
   const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
   const [next] = summary.next ?? [];
@@ -29,7 +31,7 @@ function sessionRow(repo: string, session: Session): Row {
     offers: summary.next,
     // VS Code remembers by id whether a row is folded, so one that comes to need the user gets a new id.
     id: joined(":", repo, ref(session).session, needsUser(session) && "waiting"),
-    label: shorten(name, nameWidth),
+    label,
     description: stateOf(session),
     iconPath: levelIcon(summary.level),
     contextValue: joined(" ", "session", ...actions, next && `next-${next.action}`),
@@ -50,23 +52,44 @@ function sessionRow(repo: string, session: Session): Row {
 }
 
 function details(session: Session): Row[] {
-  const { task, agent, branch, status, pullRequest, servers = [], notices } = session;
+  const { task, agent, branch, status, pullRequest, servers = [], network = [], notices } = session;
   const detail = (icon: string, label: string, action?: Action, argument?: string): Row => ({
     label,
     tooltip: label,
     iconPath: new vscode.ThemeIcon(icon),
     command: action && invocation(action, { ...ref(session), argument }),
   });
-  // A conflict with the target is in the summary already.
-  const rivals = status?.conflicts.filter((other) => other !== status.target) ?? [];
+  const conflicts = status?.conflicts ?? [];
   const rows = [
     agent.message && detail("question", agent.message, showingAction(session)),
+    ...network.map(({ verdict, host, pattern }) =>
+      detail(verdict === "waiting" ? "question" : "circle-slash", `${host} · ${verdict}`, "allowHost", pattern),
+    ),
     task && detail("note", task, showingAction(session)),
-    (Boolean(status?.text) || !needsUser(session)) && detail("git-branch", joined(" · ", status?.text, branch), "diff"),
-    rivals.length > 0 && detail("warning", `Conflicts with ${rivals.join(", ")}`, "conflicts"),
+    (Boolean(status?.text) || !needsUser(session)) && {
+      ...detail("git-branch", joined(" · ", status?.text, branch), "diff"),
+      tooltip: standing(session),
+    },
+    conflicts.length > 0 && detail("warning", `Conflicts with ${conflicts.join(", ")}`, "conflicts"),
     pullRequest && detail("git-pull-request", pullRequest.text, "openServer", pullRequest.url),
     ...servers.map(({ url, port }) => detail("globe", url || `Port ${port}`, "openServer", url)),
-    ...notices.map((notice) => detail("info", capitalize(notice))),
+    ...notices.map((notice) => ({
+      ...detail(session.setup.tail ? "warning" : "info", capitalize(notice)),
+      command: { command: commandId("notice"), title: "Show", arguments: [{ ...ref(session), argument: notice }] },
+    })),
   ];
   return rows.filter((row): row is Row => Boolean(row));
+}
+
+/** Spells out the counts of a branch's row. */
+function standing({ branch, status }: Session): string {
+  if (!status?.target) return branch;
+  const { changed, ahead, behind, target } = status;
+  return joined(
+    "\n",
+    branch,
+    changed > 0 && `${count(changed, "file")} not committed`,
+    ahead > 0 && `${count(ahead, "commit")} that ${target} lacks`,
+    behind > 0 && `${count(behind, "commit")} of ${target} to catch up with`,
+  );
 }

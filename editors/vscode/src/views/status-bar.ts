@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { commandId } from "../offers";
+import type { Level } from "../protocol";
 import { needsUser, type Repos } from "../repos";
 import { count, joined, plain, shorten } from "../ui/text";
 
@@ -17,9 +18,15 @@ export function createStatusBar(repos: Repos): vscode.Disposable {
       item.command = commandId("next");
       item.backgroundColor = new vscode.ThemeColor("statusBarItem.warningBackground");
     } else {
-      const working = sessions.filter(({ summary }) => summary.level === "busy").length;
+      const counted = (level: Level) => sessions.filter(({ summary }) => summary.level === level).length;
+      const [failed, working] = [counted("error"), counted("busy")];
       const total = sessions.length > 0 ? count(sessions.length, "session") : "Tyba";
-      item.text = `$(hubot) ${joined(", ", total, working > 0 && `${working} working`)}`;
+      item.text = joined(
+        ", ",
+        `$(${failed > 0 ? "error" : "hubot"}) ${total}`,
+        failed > 0 && `${failed} failed`,
+        working > 0 && `${working} working`,
+      );
       item.tooltip = "Show the sessions";
       item.command = commandId("list");
       item.backgroundColor = undefined;

@@ -12,7 +12,10 @@ export function createTrees(repos: Repos): vscode.Disposable {
   const update = () => {
     for (const tree of trees) tree.update();
     const waiting = repos.sessions.filter(needsUser).length;
-    sessions.view.badge = { value: waiting, tooltip: `${count(waiting, "session")} waiting for you` };
+    sessions.view.badge = {
+      value: waiting,
+      tooltip: waiting > 0 ? `${count(waiting, "session")} waiting for you` : "",
+    };
     // A waiting time is the only thing on screen that changes without news from the sidecar.
     clearTimeout(nextMinute);
     if (waiting > 0) nextMinute = setTimeout(update, 60_000);

@@ -28,6 +28,9 @@ function appears(locator, timeout = 3000) {
 }
 
 export class Window {
+  /** The command that a row was last asked for, which may yet ask for that row. */
+  #onRow;
+
   constructor(page) {
     this.page = page;
     this.picker = page.locator(".quick-input-widget");
@@ -36,14 +39,15 @@ export class Window {
 
   /** The webview page that has this heading. */
   webview(heading) {
-    return this.#frameWith((frame) => frame.locator("h1", { hasText: heading }));
+    return this.webviewWith((frame) => frame.locator("h1", { hasText: heading }));
   }
 
   webviewText(text) {
-    return this.#frameWith((frame) => frame.getByText(text).first());
+    return this.webviewWith((frame) => frame.getByText(text).first());
   }
 
-  #frameWith(locate) {
+  /** A page that is drawn anew gets a new frame, so this looks in all frames each time. */
+  webviewWith(locate) {
     return eventually(async () => {
       for (const frame of this.page.frames().slice(1)) {
         // A frame may go while it is being asked.
@@ -56,12 +60,14 @@ export class Window {
   /** Fills in the form that has this title, by the fields' names, and presses Enter. */
   async form(title, answers = {}) {
     const form = await this.webview(title);
-    await form.locator("[name]:focus").waitFor();
+    // The form's script has run once a field is active. A terminal that opens late may have the keyboard by then.
+    await eventually(() => form.evaluate(() => globalThis.document.activeElement.hasAttribute("name")));
     for (const [name, value] of Object.entries(answers)) {
       const field = form.locator(`[name=${name}]`);
       const isChoice = await field.evaluate(({ tagName }) => tagName === "SELECT");
       await (isChoice ? field.selectOption({ label: value }) : field.fill(value));
     }
+    await form.locator("[name]").first().focus();
     await this.page.keyboard.press("Enter");
     return form;
   }
@@ -72,9 +78,11 @@ export class Window {
    */
   loadFolders() {
     const folder = this.page.locator(".explorer-folders-view .monaco-list-row").first();
+    let wait = 4000;
     return eventually(async () => {
       await this.page.locator(".monaco-workbench").waitFor();
-      if (await appears(folder, 8000)) return true;
+      // A slow machine would never finish loading if each try were as short as the first.
+      if (await appears(folder, (wait *= 2))) return true;
       await this.page.reload();
     });
   }
@@ -108,6 +116,7 @@ export class Window {
 
   // An editor or terminal that is still opening can take the focus, which closes the box.
   async #quickOpen(query, label) {
+    this.#onRow = undefined;
     const row = this.picker
       .locator(".monaco-list-row")
       .filter({ has: this.page.getByText(label, { exact: true }) })
@@ -161,6 +170,7 @@ export class Window {
   /** Walks a row's context menu. */
   async menu(view, label, ...titles) {
     await this.row(view, label).click({ button: "right" });
+    this.#nameRowIfAsked(titles.at(-1), label);
     for (const name of titles) {
       const item = this.page.getByRole("menuitem", { name });
       // A menu ignores the mouse button for a moment after it opens, but not the keyboard.
@@ -169,22 +179,40 @@ export class Window {
     }
   }
 
-  async unfold(view, label) {
-    const row = this.row(view, label);
-    if ((await row.getAttribute("aria-expanded")) === "false") await row.locator(".monaco-tl-twistie").click();
+  /** Unfolds a session's row until it shows a detail, and returns that. A row folds up when its state changes. */
+  async detail(label, text) {
+    const [row, detail] = [this.row("Sessions", label), this.row("Sessions", text)];
+    await eventually(async () => {
+      if ((await row.getAttribute("aria-expanded")) === "false") await row.locator(".monaco-tl-twistie").click();
+      return appears(detail);
+    });
+    return detail;
   }
 
   /** Clicks one of the buttons that a row shows under the pointer. */
   async rowButton(view, label, title) {
-    const button = this.row(view, label).getByRole("button", { name: title });
+    const button = this.row(view, label).getByRole("button", { name: title, includeHidden: true });
     await eventually(async () => {
       await this.row(view, label).hover({ position: { x: 40, y: 10 } });
       return appears(button);
     });
-    await button.click();
-    // If the view was being redrawn just then, VS Code drops the row and the command asks which was meant.
+    this.#nameRowIfAsked(title, label);
+    // The row may have moved from under the pointer since, which hides its buttons.
+    await button.dispatchEvent("click");
+  }
+
+  /**
+   * If a view is being redrawn at the moment of a click, VS Code drops the row, and the command asks
+   * which was meant. That question is answered whenever it comes, until the next command begins.
+   */
+  #nameRowIfAsked(title, label) {
+    const request = (this.#onRow = { title });
     const question = /^Choose a (session|schedule)/;
-    if (await appears(this.picker.getByPlaceholder(question), 1000)) await this.choose(question, label);
+    const asking = this.picker.filter({ hasText: title.replace("…", "") }).getByPlaceholder(question);
+    appears(asking, patience)
+      .then((asked) => asked && this.#onRow === request && this.choose(question, label))
+      // The step that waits for the command's effect reports a failure.
+      .catch(() => {});
   }
 
   /** Runs a command from the palette on a session. */
@@ -201,6 +229,11 @@ export class Window {
       return appears(item);
     });
     return item;
+  }
+
+  /** The texts of all notifications, the newest first. */
+  async notifications() {
+    return (await this.#notificationCenter()).locator(".notification-list-item-message").allInnerTexts();
   }
 
   async notificationButton(text, label) {

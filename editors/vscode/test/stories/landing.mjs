@@ -51,11 +51,16 @@ story("reviewing and merging one session", inRepo("review", cart), async (window
 
   await step("each refusal has its cure as a button", async () => {
     write(join(path, "notes.md"), "not committed\n");
-    const hook = '#!/bin/sh\ngrep -q "^feat: " "$1" || { echo "write a conventional message"; exit 1; }\n';
+    const hook =
+      '#!/bin/sh\ngrep -q "^feat: " "$1" || { echo "error: write a conventional message"; echo "See the guide."; exit 1; }\n';
     write(join(repo, ".git/hooks/commit-msg"), hook, 0o755);
     await window.onSession("Merge Session", "cart");
     await window.notification(/uncommitted.*notes\.md/);
     await window.screenshot("refused");
+    await window.notificationButton("notes.md", /Commit and Merge/);
+    await window.notificationButton(/write a conventional message\.(?!.*guide)/, "Show Output");
+    await window.editorLine("See the guide").waitFor();
+    await window.onSession("Merge Session", "cart");
     await window.notificationButton("notes.md", /Commit and Merge/);
     await window.notificationButton("write a conventional message", /Message/);
     await window.form("Commit", { message: "feat: add notes" });
@@ -67,7 +72,7 @@ story("reviewing and merging one session", inRepo("review", cart), async (window
 });
 
 // The check allows one of two features, so each passes alone and they fail together.
-const check = "! { test -e fast && test -e safe; }";
+const check = "! { test -e fast && test -e safe; } || { echo 2 tests failed; seq 3; false; }";
 const project = {
   "title.txt": "Shop\n",
   // The headless agent resolves a conflict in the title, and otherwise gives up a feature.
@@ -92,10 +97,12 @@ story("landing ten sessions", inRepo("ten", project), async (window, step, repo)
     await window.row("Sessions", "a").click({ modifiers: ["Control"] });
     await window.row("Sessions", "blue").click({ modifiers: ["Shift"] });
     await window.menu("Sessions", "blue", "Landing", "Merge with a Check or a Message…");
+    await window.webviewText(/blue into main/);
     await window.form("Merge", { check, remove: "Remove the session" });
     await window.editorLine("7 of 10 landed").waitFor();
     await window.row("Sessions", "green", "conflicts with main").waitFor();
     await window.row("Sessions", "safe", "check fails").waitFor();
+    await window.notification(/safe · .*on the result: 2 tests failed\./);
     await window.screenshot("queue");
     assert.equal(read(repo, "title.txt"), "red shop\n");
     assert.ok(existsSync(join(repo, "fast")) && !existsSync(join(repo, "safe")));
@@ -121,10 +128,14 @@ story("landing ten sessions", inRepo("ten", project), async (window, step, repo)
   });
 
   await step("a conflict that began in the sandbox is resolved with VS Code's git extension", async () => {
+    await window.onSession("Merge with a Check or a Message…", "blue");
+    assert.equal(await (await window.webview("Merge")).locator("[name=check]").inputValue(), check);
+    await window.tidy();
     machine.inside(repo, "blue", "! git merge main");
     await window.row("Sessions", "blue", "merge stopped on 1 file").waitFor();
     const opening = window.page.context().waitForEvent("page");
-    await window.onSession("Open Worktree in New Window", "blue");
+    await window.onSession("Continue Update", "blue");
+    await window.notificationButton("markers are still", "Open Worktree");
     const worktree = new Window(await opening);
     const { page } = worktree;
     await page.locator(".scm-view .monaco-list-row", { hasText: "title.txt" }).click();
@@ -166,7 +177,7 @@ story("a pull request", inRepo("proposed"), async (window, step, repo) => {
 
   await step("its failing check is repaired from the row's button", async () => {
     await window.row("Sessions", "feature", "checks failing: unit tests").waitFor();
-    await window.unfold("Sessions", "feature");
+    await window.detail("feature", /^#7|request/);
     await window.screenshot("pull-request");
     await window.clearNotifications();
     await window.rowButton("Sessions", "feature", "Repair Pull Request");

@@ -2,11 +2,16 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { join } from "node:path";
+import { write } from "../harness/machine.mjs";
 import { inRepo, machine, story } from "../harness/story.mjs";
 import { eventually } from "../harness/window.mjs";
 
+/** It is below the ports of sessions and those that the kernel hands out, and differs between runs on one machine. */
+const appPort = 10_000 + (process.pid % 10_000);
+
 const files = {
-  ".tyba/run.sh": "exec python3 -u -m http.server --bind 127.0.0.1 47123\n",
+  ".tyba/run.sh": `exec python3 -u -m http.server --bind 127.0.0.1 ${appPort}\n`,
   "index.html": "the shop's page\n",
 };
 
@@ -17,13 +22,17 @@ const fetching = (host) =>
 story("the network", inRepo("network", files), async (window, step, repo) => {
   await step("a new host is asked about once, and the answer reaches the waiting request", async () => {
     await window.showViews();
-    machine.tyba(repo, "new", "web", "--prompt", fetching("new.test"));
+    // The turn goes on until it is let go, so that the step holds also when the question lapses first.
+    const prompt = `${fetching("new.test")}; until rm go; do sleep 0.1; done 2>&-`;
+    const { path } = machine.tyba(repo, "new", "web", "--prompt", prompt);
     const question = await window.notification(/web.*new\.test/);
-    await window.row("Sessions", "web", "asks to reach new.test").waitFor();
-    assert.equal(await window.page.locator(".notifications-center .notification-list-item").count(), 1);
+    const host = await window.detail("web", /^new\.test · /);
+    assert.equal((await window.notifications()).length, 1);
     await window.screenshot("host");
     await question.getByRole("button", { name: /^(No|Deny)/ }).click();
-    await window.row("Sessions", "web", "asks to reach").waitFor({ state: "detached" });
+    await eventually(() => !machine.session(repo, "web").network);
+    await host.waitFor({ state: "detached" });
+    write(join(path, "go"), "");
     await window.row("Sessions", "web").click();
     await window.terminal("Error").waitFor();
     await window.clearNotifications();
@@ -50,17 +59,17 @@ story("the network", inRepo("network", files), async (window, step, repo) => {
     await window.review("Approve");
     await window.editorLine("Serving HTTP").waitFor();
     const { url } = await eventually(() => machine.session(repo, "web").servers?.[0]);
-    await window.unfold("Sessions", "web");
+    const address = await window.detail("web", url);
     const opening = window.page.context().waitForEvent("page");
-    await window.row("Sessions", url).click();
+    await address.click();
     await window.screenshot("servers");
     await (await opening).getByText("the shop's page").waitFor();
   });
 
   await step("focus puts it on its own port number", async () => {
     await window.onSession("Put App on Its Own Port Numbers", "web");
-    await window.notification("web has localhost:47123");
-    assert.equal(await (await fetch("http://127.0.0.1:47123")).text(), "the shop's page\n");
+    await window.notification(`web has localhost:${appPort}`);
+    assert.equal(await (await fetch(`http://127.0.0.1:${appPort}`)).text(), "the shop's page\n");
     await window.onSession("Stop App", "web");
     await eventually(() => !machine.session(repo, "web").servers?.length);
   });

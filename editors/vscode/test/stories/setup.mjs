@@ -2,16 +2,17 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { write } from "../harness/machine.mjs";
 import { inRepo, machine, story } from "../harness/story.mjs";
 import { eventually } from "../harness/window.mjs";
 
-const denied = `echo "see [the docs](command:workbench.action.quit)"\ntouch "$REPO_DIR/outside"\n`;
+const denied = `said=$(touch "$REPO_DIR/outside" 2>&1) || { echo "see [the docs](command:workbench.action.quit): $said"; exit 1; }\n`;
 
 story(
   "setup that needs more than the sandbox",
   inRepo("denied", { ".tyba/setup.sh": denied }),
   async (window, step, repo) => {
-    await step("a failure shows its tail as text", async () => {
+    await step("a failure shows its cause as text", async () => {
       machine.approve(repo);
       await window.showViews();
       await window.command("New Session…");
@@ -90,6 +91,26 @@ story("the user's own commands", inRepo("own"), async (window, step, repo) => {
     await window.onSession("Restore Removed Session…");
     await window.notification("Restored");
     assert.equal(machine.tyba(repo, "list").length, 1);
+    await window.tidy();
+  });
+
+  await step("a setup that fails before an agent is told once, with a cause from far up its output", async () => {
+    const failing =
+      "until rm go; do sleep 0.1; done 2>&-; echo 'error: no such package'; yes \"$PWD\" | head -8; false";
+    machine.tyba(repo, "repo", "update", "--setup-script", failing);
+    await window.command("New Session…");
+    await window.form("New Session", { name: "broken" });
+    await window.terminal("the agent starts when setup has ended").waitFor();
+    write(join(machine.session(repo, "broken").path, "go"), "");
+    await window.terminal("demo agent in broken").waitFor();
+    await window.row("Sessions", "broken", "setup failed").locator(".codicon-error").waitFor();
+    await window.statusBar.getByText("1 failed").waitFor();
+    const notice = await window.detail("broken", /may be incomplete/);
+    await window.notification(/broken · setup failed.* — error: no such package/);
+    assert.equal((await window.notifications()).filter((text) => text.startsWith("broken")).length, 1);
+    await window.screenshot("failure-under-agent");
+    await notice.click();
+    await window.notification("broken · setup failed, so the worktree may be incomplete");
   });
 });
 
@@ -108,6 +129,16 @@ story(
       assert.match(readFileSync(join(repo, ".tyba/setup.sh"), "utf8"), /go mod download/);
       await window.review("Approve");
       await window.row("Scripts", "setup.sh", /approved$/).waitFor();
+    });
+
+    await step("a file that a notice names can be opened from it", async () => {
+      await window.tidy();
+      machine.commit(repo, { ".tyba/setup.sh": "sleep 600\n", ".tyba/config.toml": '[setup]\ntimeout = "1s"\n' });
+      machine.approve(repo);
+      machine.tyba(repo, "new", "slow", "--no-agent");
+      await (await window.detail("slow", /sets another limit/)).click();
+      await window.notificationButton("sets another limit", "Open config.toml");
+      await window.editorLine("timeout").waitFor();
     });
   },
 );

@@ -72,12 +72,13 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
     await window.row("Sessions", "fix-pager", "working").waitFor();
     await window.tab("docs").click();
     write(join(pager.path, "go"), "");
-    await window.notification("fix-pager · ");
+    await (await window.notification("fix-pager · finished")).locator(".codicon-info").waitFor();
     await window.clearNotifications();
   });
 
   await step("comments on the diff outlast a reload, as the terminals do, and go as one prompt", async () => {
     await window.rowButton("Sessions", "fix-pager", "Show Changes");
+    await window.row("Sessions", "fix-pager", "1 uncommitted file").waitFor();
     await window.comment("first = 0", "Pages count from 1");
     await window.comment("size = 20", "Why 20?");
     await window.screenshot("comments");
@@ -91,13 +92,15 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
     await page.locator(".statusbar-item", { hasText: "Send 2 comments" }).waitFor({ state: "detached" });
     await window.row("Sessions", "fix-pager").click();
     await window.terminal("Pages count from 1").waitFor();
-    assert.equal(attached(repo), 3);
+    await eventually(() => attached(repo) === 3);
   });
 
   await step("a turn is shown alone, undone, and brought back", async () => {
+    const agent = () => machine.session(repo, "fix-pager").agent;
+    const { turns } = await eventually(() => agent().turn === "done" && agent());
     await window.typeInTerminal("Pages count from 1", "!echo mistake > wrong.txt; rm pager.js");
     await eventually(() => !existsSync(join(pager.path, "pager.js")));
-    await eventually(() => machine.session(repo, "fix-pager").agent.turn === "done");
+    await eventually(() => agent().turns > turns && agent().turn === "done");
     await window.onSession("Show Changes of a Turn…", "fix-pager");
     await window.choose("the turn to show");
     await window.editorLine("mistake").waitFor();
@@ -123,6 +126,28 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
     await window.form("Send to Agent");
     await eventually(() => /data\.json:1.*Trailing comma/s.test(screenOf("docs")));
   });
+
+  await step(
+    "a refused merge is shown in a row whose turn had ended unseen, and prune offers a merged one",
+    async () => {
+      const twins = ["rename-the-size-of-pages", "rename-the-size-option"];
+      for (const name of twins) {
+        machine.tyba(repo, "new", name, "--prompt", `!echo ${name} > data.json; git commit -qam Rename`);
+        await window.notification(`${name} · finished`);
+      }
+      await window.clearNotifications();
+      await window.onSession("Merge Session", twins[0]);
+      await window.row("Sessions", "rename-…of-pages", "merged").waitFor();
+      await window.detail("rename-…option", "Conflicts with main");
+      await window.onSession("Merge Session", twins[1]);
+      await window.row("Sessions", "rename-…option", "conflicts with main").waitFor();
+      await window.command("Prune Merged Sessions…");
+      await window.notificationButton(`kept while the agent runs: ${twins[0]}`, "Stop and Remove");
+      await window.dialogButton(`Stop and remove ${twins[0]}?`, "Stop and Remove");
+      await window.notification(`Removed ${twins[0]}`);
+      await window.clearNotifications();
+    },
+  );
 
   await step("an agent that exits out of sight is told of, and its screen can be read", async () => {
     machine.tyba(repo, "new", "quitter", "--prompt", "!echo last $(echo words); exit 3 # quit");

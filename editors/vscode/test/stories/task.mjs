@@ -33,11 +33,13 @@ function open() {
 story("a task", open, async (window, step) => {
   const { page } = window;
   const reviewPage = () => window.webview(".tyba/setup.sh");
+  const addedLine = (hasText) => window.webviewWith((frame) => frame.locator(".added", { hasText }));
   const scriptState = () => machine.tyba(repo, "review").files[0].state;
 
   await step("an unapproved script is listed, and can be left unapproved", async () => {
     await window.showViews();
     await window.screenshot("welcome");
+    assert.equal(await page.locator(".activitybar").getByRole("tab", { name: "waiting" }).count(), 0);
     await window.row("Scripts", "setup.sh", "needs approval").click();
     await window.editorLine("installing packages").waitFor();
     await window.review("Go On Without It");
@@ -49,7 +51,7 @@ story("a task", open, async (window, step) => {
     await window.command("New Session…");
     await window.form("New Session", { name: "fix-login" });
     await window.editorLine("installing packages").waitFor();
-    await (await reviewPage()).getByText(machine.tyba(repo, "review").files[0].sha256).waitFor();
+    await window.webviewText(machine.tyba(repo, "review").files[0].sha256);
     await window.review("Approve");
     await window.row("Scripts", "setup.sh", "approved").waitFor();
     await window.row("Sessions", "fix-login", "setting up").waitFor();
@@ -75,7 +77,7 @@ story("a task", open, async (window, step) => {
   await step("editing the script ends consent", async () => {
     write(join(repo, ".tyba/setup.sh"), `${script}npm run migrate\n`);
     await window.row("Scripts", "setup.sh", "changed since approval").click();
-    await (await reviewPage()).locator(".added", { hasText: "npm run migrate" }).waitFor();
+    await addedLine("npm run migrate");
     await window.screenshot("review");
   });
 
@@ -86,9 +88,9 @@ story("a task", open, async (window, step) => {
     write(join(repo, ".tyba/setup.sh"), `${script}echo '<a href="command:x">second\u202e edit</a>'\n`);
     await window.webviewText("changed while it was on screen");
     await window.editorLine("second").waitFor();
-    await (await reviewPage()).locator(".added", { hasText: '<a href="command:x">second' }).waitFor();
+    await addedLine('<a href="command:x">second');
     assert.doesNotMatch(await window.editorLine("second").innerText(), /\u202e/);
-    assert.notEqual(await approval(), old);
+    await eventually(async () => (await approval().catch(() => old)) !== old);
     assert.equal(scriptState(), "changed");
   });
 

@@ -1,0 +1,48 @@
+// The addresses of read-only documents. An address says how to fetch its text, so
+// a document comes back after a reload.
+import * as vscode from "vscode";
+import type { ReviewParams } from "./protocol";
+
+export const scheme = "tyba";
+
+/** One side of a changed file. */
+export interface Change {
+  kind: "change";
+  repo: string;
+  session: string;
+  path: string;
+  side: "base" | "new";
+  turn?: number;
+}
+
+/** Whose log: that of setup and teardown, of a headless agent, of run.sh, or of a merge's check. */
+export type LogKind = "setup" | "agent" | "run" | "check";
+
+export type Address =
+  | Change
+  | { kind: "script"; params: ReviewParams; path: string; sha256: string }
+  | { kind: "log"; repo: string; session: string; log: LogKind }
+  | { kind: "report"; text: string };
+
+export function documentUri(name: string, address: Address): vscode.Uri {
+  return vscode.Uri.from({ scheme, path: `/${name}`, query: JSON.stringify(address) });
+}
+
+export function addressOf(uri: vscode.Uri): Address | undefined {
+  return uri.scheme === scheme ? (JSON.parse(uri.query) as Address) : undefined;
+}
+
+export function changeAt(uri: vscode.Uri): Change | undefined {
+  const address = addressOf(uri);
+  return address?.kind === "change" ? address : undefined;
+}
+
+/** Shows a log or a report, in a language of its own whose lines wrap. */
+export async function showOutput(uri: vscode.Uri): Promise<vscode.TextEditor> {
+  const document = await vscode.workspace.openTextDocument(uri);
+  return vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, "tyba-output"));
+}
+
+export async function showReport(title: string, lines: string[]): Promise<void> {
+  await showOutput(documentUri(title, { kind: "report", text: lines.join("\n") }));
+}
