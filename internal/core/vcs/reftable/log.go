@@ -12,14 +12,20 @@ import (
 	"strings"
 )
 
-// HeadLog returns the messages of HEAD's reflog that are later than an update,
+// Entry is one of a reflog.
+type Entry struct {
+	Message string
+	Time    int64 // in seconds
+}
+
+// HeadLog returns the entries of HEAD's reflog that are later than an update,
 // oldest first, and the number of the last update of any ref.
-func HeadLog(gitDir string, after int64) (messages []string, last int64, err error) {
+func HeadLog(gitDir string, after int64) (log []Entry, last int64, err error) {
 	stack, err := Open(gitDir)
 	if err != nil {
 		return nil, 0, err
 	}
-	entries := map[int64]string{}
+	entries := map[int64]Entry{}
 	for _, table := range stack {
 		content, err := os.ReadFile(table.Path)
 		if err != nil {
@@ -30,13 +36,13 @@ func HeadLog(gitDir string, after int64) (messages []string, last int64, err err
 		}
 	}
 	for _, update := range slices.Sorted(maps.Keys(entries)) {
-		messages = append(messages, entries[update])
+		log = append(log, entries[update])
 	}
-	return messages, last, nil
+	return log, last, nil
 }
 
 // decodeHeadLog adds a table's entries by the number of their update, and returns that of its last one.
-func decodeHeadLog(table []byte, after int64, into map[int64]string) (last int64, err error) {
+func decodeHeadLog(table []byte, after int64, into map[int64]Entry) (last int64, err error) {
 	// The footer ends with the places of the log and of its index, and a checksum.
 	const lastUpdateAt, logFromEnd = 16, 20
 	header, idSize, err := layout(table)
@@ -63,13 +69,13 @@ func decodeHeadLog(table []byte, after int64, into map[int64]string) (last int64
 			r.Take(2 * idSize)
 			r.Take(r.Varint()) // the committer's name
 			r.Take(r.Varint()) // and address
-			r.Varint()         // the time
-			r.Uint16()         // and its zone
+			seconds := r.Varint()
+			r.Uint16() // the time zone
 			message := r.Take(r.Varint())
 			// Later updates come first, since the key has the complement of the number.
 			if number, isHead := strings.CutPrefix(key, "HEAD\x00"); isHead && len(number) == 8 {
 				if update := int64(^binary.BigEndian.Uint64([]byte(number))); update > after {
-					into[update] = strings.TrimSpace(string(message))
+					into[update] = Entry{strings.TrimSpace(string(message)), int64(seconds)}
 				}
 			}
 		}

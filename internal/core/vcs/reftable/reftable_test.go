@@ -2,11 +2,13 @@ package reftable
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tyba-sidecar/internal/core/vcs/git"
 	"tyba-sidecar/internal/testenv"
@@ -43,12 +45,14 @@ func TestTheTopOfAStackHasOnlyTheLatestChanges(t *testing.T) {
 
 func TestTheLogOfHeadIsReadFromWhereItWasLeft(t *testing.T) {
 	for _, dir := range samples {
-		messages, last, err := HeadLog(dir, 0)
+		all, last, err := HeadLog(dir, 0)
 		testenv.Must(t, err)
-		testenv.Equal(t, "all", strings.Join(messages, "; "), "commit (initial): a; commit: b")
-		messages, _, err = HeadLog(dir, last-1)
+		if len(all) != 2 || all[0].Message != "commit (initial): a" || time.Unix(all[0].Time, 0).UTC().Year() != 2027 {
+			t.Fatalf("got %v", all)
+		}
+		later, _, err := HeadLog(dir, last-1)
 		testenv.Must(t, err)
-		testenv.Equal(t, "the last", strings.Join(messages, "; "), "commit: b")
+		testenv.Equal(t, "the last", fmt.Sprint(later), fmt.Sprint([]Entry{{"commit: b", all[1].Time}}))
 	}
 }
 
@@ -62,7 +66,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add(content[:40])
 	}
 	f.Fuzz(func(t *testing.T, table []byte) {
-		_, logErr := decodeHeadLog(table, 0, map[int64]string{})
+		_, logErr := decodeHeadLog(table, 0, map[int64]Entry{})
 		for _, err := range []error{decode(table, git.Refs{}), logErr} {
 			if err != nil && !errors.Is(err, ErrDamaged) {
 				t.Errorf("got %v", err)

@@ -142,7 +142,7 @@ func (p *pass) takeIn(plan *branchPlan, ref string) {
 	} else {
 		plan.inward[ref] = value
 	}
-	if value == "" {
+	if value == "" && target != p.out.branch() {
 		delete(p.Owned, target)
 	}
 }

@@ -2,7 +2,6 @@ package replica
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,61 +17,6 @@ func (st *state) own(ref string, how claim) {
 		st.Owned = map[string]claim{}
 	}
 	st.Owned[ref] = how
-}
-
-// noteUsersSwitch gives the session the branch that the user has checked out in
-// its worktree, and takes back one that they had lent it and have left.
-func (p *pass) noteUsersSwitch() {
-	isNew := func(ref string) bool { return p.out.refs.hasMoved(ref) && p.out.refs.was(ref) == "" }
-	for ref, how := range p.usersVisits() {
-		if isNew(ref) && !p.follows(ref) {
-			p.own(ref, how)
-		}
-	}
-	ref, left := p.out.branch(), branchOf(p.Outer.Head)
-	if ref == "" && slices.Contains(p.out.changedOperation(), p.out.rebaseFile()) {
-		ref = p.out.rebasing()
-	} else if !p.out.headMoved() {
-		return
-	}
-	if ref == "" {
-		return
-	}
-	maps.DeleteFunc(p.Owned, func(owned string, how claim) bool { return how.Lent && owned != ref })
-	if p.follows(ref) {
-		return
-	}
-	how, wasOwned := p.Owned[left]
-	if renamed := wasOwned && isNew(ref) && p.out.refs.get(left) == ""; !renamed {
-		existed := !isNew(ref) && p.out.refs.get(ref) != ""
-		how = claim{Lent: existed, Users: !existed}
-	}
-	p.own(ref, how)
-	if p.Tree.Untrusted && !p.out.refs.hasMoved(ref) {
-		p.out.refs.moved[ref] = "" // The sandbox has not seen it yet.
-	}
-}
-
-// usersVisits replays the real reflog, since the user may have made, renamed and left
-// several branches between two passes. It returns the claim that each would have if it is new.
-func (p *pass) usersVisits() map[string]claim {
-	visits := map[string]claim{}
-	for _, entry := range p.out.reflog {
-		action, to, _ := strings.Cut(entry.reason, " to ")
-		if strings.HasPrefix(action, "checkout: moving from ") {
-			if _, seen := visits[git.Heads+to]; !seen && p.out.refs.was(git.Heads+to) == "" {
-				visits[git.Heads+to] = claim{Users: true}
-			}
-		} else if from, renamed := strings.CutPrefix(action, "Branch: renamed "); renamed {
-			how, known := visits[from]
-			if !known {
-				how, known = p.Owned[from]
-			}
-			how.Lent = how.Lent || !known
-			visits[to] = how
-		}
-	}
-	return visits
 }
 
 // mustDivert reports whether a branch that has not moved needs a side branch all
@@ -170,25 +114,4 @@ func (p *pass) inUseElsewhere(ctx context.Context, ref string) bool {
 		return false
 	}
 	return worktree.InUse(ctx, p.Tree.Repo, ref)
-}
-
-// followUser is noteUsersSwitch for a worktree that has no replica, and so no record of the refs.
-func (r Replica) followUser(ctx context.Context, st *state) (head string, err error) {
-	head = r.headIn(realFolder(r.Tree.Admin()))
-	ref := branchOf(head)
-	if _, owned := st.Owned[ref]; ref == "" || owned {
-		return head, nil
-	}
-	left, err := worktree.LookUp(ctx, r.Tree.Repo, r.Tree.Branch)
-	if err != nil {
-		return head, err
-	}
-	how := claim{Lent: true}
-	if left.Commit == "" {
-		how = st.Owned[git.Heads+r.Tree.Branch]
-		delete(st.Owned, git.Heads+r.Tree.Branch)
-	}
-	maps.DeleteFunc(st.Owned, func(_ string, how claim) bool { return how.Lent })
-	st.own(ref, how)
-	return head, nil
 }

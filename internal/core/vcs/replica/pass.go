@@ -73,7 +73,7 @@ func (p *pass) run(ctx context.Context) error {
 	if p.Tree.Branch == "" {
 		return p.runInSpare(ctx)
 	}
-	p.noteUsersSwitch()
+	p.noteUsersSwitch(ctx)
 	p.readStashes()
 	// Objects come first, and then the order of git's own writes, so that a side never names what it lacks.
 	for _, step := range []func(context.Context) error{p.importObjects, p.exportObjects, p.joinIndexes, p.joinBranches} {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -26,16 +27,20 @@ type position struct {
 	Offset int64  `json:"offset,omitzero"`
 }
 
-type reflogEntry struct{ line, from, to, reason string }
+type reflogEntry struct {
+	line, from, to, reason string
+	at                     int64
+}
 
 var reflogLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^<>\x00]*<[^<>\x00]*> \d+ [-+]\d+\t?([^\x00\n]*)\n$`)
+	return regexp.MustCompile(`^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^<>\x00]*<[^<>\x00]*> (\d+) [-+]\d+\t?([^\x00\n]*)\n$`)
 })
 
 func parseReflog(content string) (entries []reflogEntry) {
 	for line := range strings.Lines(content) {
 		if parts := reflogLine().FindStringSubmatch(line); parts != nil {
-			entries = append(entries, reflogEntry{line, parts[1], parts[2], parts[3]})
+			at, _ := strconv.ParseInt(parts[3], 10, 64) // One that is too large matches no other.
+			entries = append(entries, reflogEntry{line, parts[1], parts[2], parts[4], at})
 		}
 	}
 	return entries
@@ -65,15 +70,15 @@ func (s *side) readReflog() {
 	s.reflog = parseReflog(string(added[:length]))
 }
 
-// readReftableLog takes only the reasons, which tell of the user's branches. Its entries are not carried.
+// readReftableLog takes only the reasons and times, which tell of the user's branches. Its entries are not carried.
 func (s *side) readReftableLog() {
 	s.reflog, s.reflogEnd = nil, s.seen.Reflog
-	reasons, last, err := reftable.HeadLog(s.admin.dir, s.seen.Reflog.Offset)
+	entries, last, err := reftable.HeadLog(s.admin.dir, s.seen.Reflog.Offset)
 	if err != nil {
 		return // The next pass reads them.
 	}
-	for _, reason := range reasons {
-		s.reflog = append(s.reflog, reflogEntry{reason: reason})
+	for _, entry := range entries {
+		s.reflog = append(s.reflog, reflogEntry{reason: entry.Message, at: entry.Time})
 	}
 	s.reflogEnd.Offset = last
 }

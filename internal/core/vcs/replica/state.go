@@ -21,6 +21,8 @@ type state struct {
 
 	// Owned are the real branches that follow the sandbox's.
 	Owned map[string]claim `json:"owned,omitzero"`
+	// Born are the real branches that have appeared since the user last switched.
+	Born []string `json:"born,omitzero"`
 	// Diverted maps a branch that the session may not move to the side branch that has its work.
 	Diverted map[string]string `json:"diverted,omitzero"`
 	// Displaced are the side branches of commits that lost a race with the user's.
