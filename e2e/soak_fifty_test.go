@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -32,22 +33,27 @@ func TestFiftyAgentsAreSteeredAndLandedAtOnce(t *testing.T) {
 			t.FailNow()
 		}
 	}
-	atOnce(`tyba-sidecar new $1 --detach`, names)
+	// An agent that has yet to report its state would be taken for one that never does.
+	atOnce(`tyba-sidecar new $1 --detach
+		timeout 600 sh -c 'until tyba-sidecar wait $0 --turn --json | grep -q "turn.: .done"; do sleep 1; done' $1`, names)
 	random := rand.New(rand.NewPCG(20270102, 50))
 	for round := range *testenv.SoakRounds {
-		atOnce(fmt.Sprintf(`cd "$(tyba-sidecar path $1)"; : > heard
-			tyba-sidecar send $1 "do hold; echo $1 %d > $1; git add $1; git commit -qm work"
+		atOnce(fmt.Sprintf(`cd "$(tyba-sidecar path $1)"; : > heard; mkfifo go
+			tyba-sidecar send $1 "do cat go; echo $1 %d > $1; git add $1; git commit -qm work"
 			tyba-sidecar send $1 "do rm $1"
-			touch go
+			timeout 600 sh -c ': > go'; rm go
 			tyba-sidecar wait $1 --turn
 			test ! -e $1
 			test "$(grep -c prompt: heard)" = 2
 			tyba-sidecar undo $1`, round), names)
+		if round == *testenv.SoakRounds-1 { // Each live host follows each merge, which only the long soak has time for.
+			atOnce(`tyba-sidecar stop $1`, names)
+		}
 		random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
-		// A check takes a worktree and a sandbox, so only the first queue has one.
-		queues := []string{strings.Join(names[:10], " ") + " --check true"}
-		for first := 10; first < len(names); first += 10 {
-			queues = append(queues, strings.Join(names[first:first+10], " "))
+		// A check takes a worktree and a sandbox, so only a short queue has one.
+		queues := []string{strings.Join(names[:2], " ") + " --check true"}
+		for queue := range slices.Chunk(names[2:], 12) {
+			queues = append(queues, strings.Join(queue, " "))
 		}
 		atOnce(`tyba-sidecar merge $1`, queues)
 		testenv.Equal(t, "the files that landed", u.Sh(`git grep -l "^s[0-9]* $1$" main | wc -l; git status --porcelain`, fmt.Sprint(round)), "50")
@@ -57,7 +63,6 @@ func TestFiftyAgentsAreSteeredAndLandedAtOnce(t *testing.T) {
 			t.Errorf("%+v", s)
 		}
 	}
-	atOnce(`tyba-sidecar stop $1`, names)
 	audit(u)
 	testenv.Equal(t, "the error log", u.Sh(`cat "$1" || true`, dataOf(u, "errors.log")), "")
 }
