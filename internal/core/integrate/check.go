@@ -24,21 +24,26 @@ const checkTimeout = 30 * time.Minute
 
 // chooseCheck returns the command that must pass, if any, with its time limit. The repository's own comes from
 // the checkout if that version is approved, so that a session made before it was set cannot skip it.
-func chooseCheck(ctx context.Context, s *workspace.Session, options api.MergeOptions) (chosen config.Merge, notices []string) {
+func chooseCheck(
+	ctx context.Context, s *workspace.Session, options api.MergeOptions,
+) (chosen config.Merge, notices []string, err error) {
 	if options.NoCheck {
-		return chosen, nil
+		return chosen, nil, nil
 	}
 	checkout := review.CheckoutRecord(ctx, s.Repo)
 	repo, notices := review.Config(s.Repo, checkout)
-	if _, exists, unapproved := review.Approved(s.Repo, checkout, api.ConfigPath); !exists || unapproved != nil {
+	if file, exists, unapproved := review.Approved(s.Repo, checkout, api.ConfigPath); !exists || unapproved != nil {
 		repo, _ = review.Config(s.Repo, s.Record)
+	} else if _, broken := config.LoadRepo(file); broken != nil && options.Check == "" {
+		return chosen, nil, fault.New(fault.Failed, "nothing was merged, because its check cannot be read: %w", broken).
+			WithHint("mend that file and approve it, or name a check for this merge")
 	}
 	user := s.Settings().Merge
 	chosen.Timeout = cmp.Or(repo.Merge.Timeout, user.Timeout, checkTimeout)
 	if chosen.Check = cmp.Or(options.Check, repo.Merge.Check, user.Check); chosen.Check != "" {
-		return chosen, nil
+		return chosen, nil, nil
 	}
-	return chosen, notices // They say why a check that the repository may have did not count.
+	return chosen, notices, nil // They say why a check that the repository may have did not count.
 }
 
 // checkPlan runs a check on the very commit that would land, in a worktree that is set up for it alone.

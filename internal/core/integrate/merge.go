@@ -45,7 +45,10 @@ func merge(ctx context.Context, s *workspace.Session, options api.MergeOptions, 
 	if err != nil {
 		return merged, err
 	}
-	check, notices := chooseCheck(ctx, s, options)
+	check, notices, err := chooseCheck(ctx, s, options)
+	if err != nil {
+		return merged, err
+	}
 	merged.Check, merged.Notices = check.Check, append(merged.Notices, notices...)
 	lock := s.Repo.MergeLock()
 	if store.Held(lock) {
