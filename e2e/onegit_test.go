@@ -73,7 +73,7 @@ func newGitPair(t *testing.T, live, shim, manyRefs bool) *gitPair {
 	for _, u := range []*testenv.User{p.session, p.plain} {
 		u.Sh(atTime(0) + `mkdir d; for f in a b c d/e d/f; do seq 9 > $f; done; git add -A; git commit -qm first
 			git remote add origin /nowhere; git update-ref refs/remotes/origin/main HEAD; git config core.abbrev 12
-			echo "*.stash.*" >> .git/info/exclude`) // Newer git leaves files with such random names.
+			echo "*.stash.*" >> .git/info/exclude`) // Applying a stash can leave files with such random names.
 		if manyRefs {
 			u.Sh(`seq 1500 | sed 's,.*,create refs/remotes/origin/b& HEAD,' | git -c core.logAllRefUpdates=false update-ref --stdin
 				git pack-refs --all`)
