@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"tyba-sidecar/internal/core/api"
@@ -19,6 +20,9 @@ func TestATaskFromCreationToRestoration(t *testing.T) {
 		result := editor.Call[api.ExecResult](e, "tyba/exec", object{"session": "task", "command": []string{"sh", "-ec", command}})
 		testenv.Equal(t, result.Output, result.ExitCode, 0)
 	}
+
+	p.Sh("git update-ref refs/remotes/origin/tyba/task HEAD")
+	testenv.Equal(t, "bases", strings.Join(editor.Call[api.Choices](e, "tyba/listChoices", nil).Branches, " "), "main")
 
 	run("echo more >> .gitignore")
 	testenv.Equal(t, "diff", editor.Call[api.Diff](e, "tyba/diff", task).Files[0], api.DiffFile{Path: ".gitignore", Status: "modified", Added: 1})

@@ -36,7 +36,7 @@ func Choices(ctx context.Context, r *workspace.Repo, _ api.InRepo) (api.Choices,
 	bases := slices.DeleteFunc(strings.Fields(branches), func(branch string) bool {
 		return slices.ContainsFunc(records, func(record session.Record) bool {
 			isSide := record.Name != "" && strings.HasPrefix(branch, prefixOf(r)+record.Name+"--")
-			return isSide || record.OwnBranch && record.Branch == branch
+			return isSide || record.OwnBranch && (record.Branch == branch || isPushedCopy(branch, record.Branch, prefixOf(r)))
 		})
 	})
 	catalog, err := launch.Catalog(r.Machine)
@@ -53,4 +53,11 @@ func Choices(ctx context.Context, r *workspace.Repo, _ api.InRepo) (api.Choices,
 		Branches: bases,
 		Agents:   agents,
 	}, nil
+}
+
+// isPushedCopy reports whether branch is a remote's copy of own, such as origin/tyba/fix. Only the
+// prefix tells that from a branch of the user's, such as wip/fix beside a session's fix.
+func isPushedCopy(branch, own, prefix string) bool {
+	_, name, _ := strings.Cut(branch, "/")
+	return name == own && prefix != "" && strings.HasPrefix(own, prefix)
 }

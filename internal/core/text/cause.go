@@ -32,15 +32,15 @@ func Cause(output string) string {
 	// The product's own account is the surest. Its commands are left out, since an editor has buttons for them.
 	if own := lastRun(lines, 1, func(line string) bool { return strings.HasPrefix(line, ownPrefix) }); own != nil {
 		account, _, _ := strings.Cut(strings.TrimPrefix(own[0], ownPrefix), "; `")
-		return shorten(account, 2*width)
+		return fit(account, 2*width)
 	}
 	complaints := lastRun(lines, reach, complaint.MatchString)
 	if complaints == nil {
-		return shorten(lines[len(lines)-1], width)
+		return fit(lines[len(lines)-1], width)
 	}
 	// A few words, such as "npm error code E404", only announce what follows.
 	telling := slices.IndexFunc(complaints, func(line string) bool { return len(strings.Fields(line)) >= sentence })
-	return shorten(complaints[max(telling, 0)], width)
+	return fit(complaints[max(telling, 0)], width)
 }
 
 // lastRun is the last series of lines that all match, if it ends among the last few.
@@ -57,7 +57,9 @@ func lastRun(lines []string, few int, matches func(string) bool) []string {
 	return nil
 }
 
-func shorten(line string, characters int) string {
+// fit makes a line part of a sentence, in which Markdown's backticks would be shown as they are.
+func fit(line string, characters int) string {
+	line = strings.ReplaceAll(line, "`", `"`)
 	if runes := []rune(line); len(runes) > characters {
 		return string(runes[:characters-1]) + "…"
 	}

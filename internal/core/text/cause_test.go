@@ -12,6 +12,7 @@ func TestTheCauseOfAFailureIsOneLineOfItsOutput(t *testing.T) {
 		{"nothing", "\n \n", ""},
 		{"a script's last words", "connecting\nno database\n", "no database"},
 		{"an error that the script got over", "error: retrying\n" + strings.Repeat("copied\n", 10) + "no database\n", "no database"},
+		{"Markdown", "error: could not compile `shop`\n", `error: could not compile "shop"`},
 		{"a long line", strings.Repeat("é", 300), strings.Repeat("é", 199) + "…"},
 		{"npm", `npm warn deprecated glob@10.5.0: Old versions of glob are not supported
 npm error code E404
