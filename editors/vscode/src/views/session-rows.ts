@@ -60,6 +60,7 @@ function details(session: Session): Row[] {
     command: action && invocation(action, { ...ref(session), argument }),
   });
   const conflicts = status?.conflicts ?? [];
+  const files = [...new Set(Object.values(status?.conflictFiles ?? {}).flat())];
   const rows = [
     agent.message && detail("question", agent.message, showingAction(session)),
     ...network.map(({ verdict, host, pattern }) =>
@@ -70,7 +71,8 @@ function details(session: Session): Row[] {
       ...detail("git-branch", joined(" · ", status?.text, branch), "diff"),
       tooltip: standing(session),
     },
-    conflicts.length > 0 && detail("warning", `Conflicts with ${conflicts.join(", ")}`, "conflicts"),
+    conflicts.length > 0 &&
+      detail("warning", `Conflicts with ${conflicts.join(", ")}: ${files.join(", ")}`, "conflicts"),
     pullRequest && detail("git-pull-request", pullRequest.text, "openServer", pullRequest.url),
     ...servers.map(({ url, port }) => detail("globe", url || `Port ${port}`, "openServer", url)),
     ...notices.map((notice) => ({

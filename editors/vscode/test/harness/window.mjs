@@ -167,6 +167,20 @@ export class Window {
       .filter({ has: this.page.getByText(label, { exact: true }), hasText: state });
   }
 
+  /** Clicks a row. Rows move while agents work, and the pointer could land on another, so the page itself clicks. */
+  async clickRow(view, label, state) {
+    await eventually(() =>
+      this.row(view, label, state).evaluate((row, label) => {
+        const name = row.querySelector(".label-name");
+        // VS Code reuses the elements of rows that have moved.
+        if (!row.isConnected || name?.textContent !== label) return false;
+        for (const type of ["mousedown", "mouseup", "click"])
+          name.dispatchEvent(new globalThis.MouseEvent(type, { bubbles: true, detail: 1 }));
+        return true;
+      }, label),
+    );
+  }
+
   /** Walks a row's context menu. */
   async menu(view, label, ...titles) {
     await this.row(view, label).click({ button: "right" });

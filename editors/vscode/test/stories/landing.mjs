@@ -28,7 +28,7 @@ story("reviewing and merging one session", inRepo("review", cart), async (window
     write(join(path, "logo.png"), Buffer.from([0x89, 0x50, 0, 1, 2]));
     machine.commit(path, {});
     await window.showViews();
-    await window.row("Sessions", "cart", "ready to merge").click();
+    await window.clickRow("Sessions", "cart", "ready to merge");
     for (const text of ["total = 1", "total = 2", "obsolete", /binary/i, /executable|755/]) {
       await window.editorLine(text).waitFor();
     }

@@ -33,7 +33,7 @@ story("the network", inRepo("network", files), async (window, step, repo) => {
     await eventually(() => !machine.session(repo, "web").network);
     await host.waitFor({ state: "detached" });
     write(join(path, "go"), "");
-    await window.row("Sessions", "web").click();
+    await window.clickRow("Sessions", "web");
     await window.terminal("Error").waitFor();
     await window.clearNotifications();
   });

@@ -110,7 +110,7 @@ story(
       rmSync(machine.session(repo, "topic").path, { recursive: true });
       await window.clearNotifications();
       await window.command("Refresh");
-      await window.row("Sessions", "topic", /gone|missing|deleted/).click();
+      await window.clickRow("Sessions", "topic", /gone|missing|deleted/);
       await (await window.notification("topic · ")).locator(".monaco-button", { hasText: /Re/ }).first().waitFor();
     });
 

@@ -90,7 +90,7 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
       /pager\.js:1.*size = 20.*Why 20\?.*pager\.js:2.*Pages count from 1/s.test(screenOf("fix-pager")),
     );
     await page.locator(".statusbar-item", { hasText: "Send 2 comments" }).waitFor({ state: "detached" });
-    await window.row("Sessions", "fix-pager").click();
+    await window.clickRow("Sessions", "fix-pager");
     await window.terminal("Pages count from 1").waitFor();
     await eventually(() => attached(repo) === 3);
   });
@@ -138,7 +138,7 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
       await window.clearNotifications();
       await window.onSession("Merge Session", twins[0]);
       await window.row("Sessions", "rename-…of-pages", "merged").waitFor();
-      await window.detail("rename-…option", "Conflicts with main");
+      await window.detail("rename-…option", "Conflicts with main: data.json");
       await window.onSession("Merge Session", twins[1]);
       await window.row("Sessions", "rename-…option", "conflicts with main").waitFor();
       await window.command("Prune Merged Sessions…");
@@ -153,7 +153,7 @@ story("steering", inRepo("steering", files), async (window, step, repo) => {
     machine.tyba(repo, "new", "quitter", "--prompt", "!echo last $(echo words); exit 3 # quit");
     await window.notification(/quitter · .*exited with status 3/);
     await window.clearNotifications();
-    await window.row("Sessions", "quitter").click();
+    await window.clickRow("Sessions", "quitter");
     await window.editorLine("last words").waitFor();
   });
 });

@@ -40,7 +40,7 @@ story("a task", open, async (window, step) => {
     await window.showViews();
     await window.screenshot("welcome");
     assert.equal(await page.locator(".activitybar").getByRole("tab", { name: "waiting" }).count(), 0);
-    await window.row("Scripts", "setup.sh", "needs approval").click();
+    await window.clickRow("Scripts", "setup.sh", "needs approval");
     await window.editorLine("installing packages").waitFor();
     await window.review("Go On Without It");
     await window.editorLine("installing packages").waitFor({ state: "detached" });
@@ -69,14 +69,14 @@ story("a task", open, async (window, step) => {
   });
 
   await step("the agent starts after setup, with the .env, and gets what was typed meanwhile", async () => {
-    await window.row("Sessions", "fix-login").click();
+    await window.clickRow("Sessions", "fix-login");
     await window.terminal("GREETING is hello-from-dotenv").waitFor();
     await window.terminal("typed early").waitFor();
   });
 
   await step("editing the script ends consent", async () => {
     write(join(repo, ".tyba/setup.sh"), `${script}npm run migrate\n`);
-    await window.row("Scripts", "setup.sh", "changed since approval").click();
+    await window.clickRow("Scripts", "setup.sh", "changed since approval");
     await addedLine("npm run migrate");
     await window.screenshot("review");
   });
