@@ -227,7 +227,8 @@ func randomGit(random *rand.Rand, step int, state string) (place, command string
 		"git rebase main", "git rebase --autostash main", "git rebase --apply main",
 		`GIT_SEQUENCE_EDITOR="sed -i.old 1s/pick/edit/" git rebase -i HEAD~2`,
 		"git cherry-pick REV", "git cherry-pick main~2..main", "git revert HEAD~", "git revert -n HEAD",
-		"git stash -q && git stash pop -q --index", "git gc -q", "git status", "git bisect start HEAD HEAD~3", "git bisect reset",
+		"git stash clear; git stash -q && git stash pop -q --index", // Each side has a stash of its own, so none must be left over.
+		"git gc -q", "git status", "git bisect start HEAD HEAD~3", "git bisect reset",
 	}
 	if os.Getenv("GIT_DEFAULT_REF_FORMAT") != "reftable" { // A reftable's reflog is not carried.
 		choices = append(choices, "git checkout -q @{-1} --")
