@@ -82,6 +82,7 @@ func (u user) quiet() {
 	for _, repo := range u.data("repos/*") {
 		<-store.Released(filepath.Join(repo, "chores-queued.lock"))
 		<-store.Released(filepath.Join(repo, "chores.lock"))
+		<-store.Released(filepath.Join(repo, "pack-refs.lock"))
 	}
 	syscall.Sync()
 }

@@ -16,11 +16,12 @@ import (
 	"tyba-sidecar/internal/testenv"
 )
 
-// withRefs is a user whose repository has that many packed refs, as a clone's are, and one session.
+// withRefs is a user whose repository has one session, and that many refs, as a fetch leaves them.
 func withRefs(t *testing.T, count int) user {
 	u := withFiles(t, 100)
-	u.Sh(`git pack-refs --all; id=$(git rev-parse HEAD); seq -w "$1" | sed "s,.*,$id refs/remotes/origin/branch-&," >> .git/packed-refs
+	u.Sh(`seq -w "$1" | sed "s,.*,create refs/remotes/origin/branch-& HEAD," | git -c core.logAllRefUpdates=false update-ref --stdin
 		tyba-sidecar new a --no-agent; tyba-sidecar exec a -- true`, strconv.Itoa(count))
+	u.quiet()
 	return u
 }
 
