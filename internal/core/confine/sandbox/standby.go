@@ -117,24 +117,27 @@ func (s standbys) leave(fingerprint string, call *bwrapCall, until *os.File) err
 }
 
 // startBeside starts a command in a standby if it can, and leaves one for the next.
-func (p *Policy) startBeside(c process.Command, within process.Enclosure, o Options) (started *process.Process, err error) {
+func (p *Policy) startBeside(c process.Command, within process.Enclosure, o Options) (*process.Process, error) {
 	dir, same := standbys(o.Beside.Standbys), fingerprint(within, o.Beside)
-	control, nameserver := dir.claim(same)
-	var leaving sync.WaitGroup
-	defer leaving.Wait()
-	leaving.Go(func() {
+	leave := func() {
 		if call, err := p.bwrapCall(within, o); err == nil {
 			defer call.release()
 			_ = dir.leave(same, call, o.Beside.Alive) // Without it the next command is only slower.
 		}
-	})
-	if control != nil {
-		claimed := o.apply(within, nameserver)
-		claimed.Standby = control
-		started, err = process.Start(c, claimed)
 	}
-	if _, died := errors.AsType[*process.EnclosureError](err); died || err == nil && started == nil {
-		started, err = p.startAnew(c, within, o)
+	control, nameserver := dir.claim(same)
+	if control == nil {
+		defer leave() // Two sandboxes that are made at once would slow each other.
+		return p.startAnew(c, within, o)
+	}
+	var leaving sync.WaitGroup
+	leaving.Go(leave)
+	defer leaving.Wait()
+	claimed := o.apply(within, nameserver)
+	claimed.Standby = control
+	started, err := process.Start(c, claimed)
+	if _, died := errors.AsType[*process.EnclosureError](err); died {
+		return p.startAnew(c, within, o)
 	}
 	return started, err
 }
