@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
 	"tyba-sidecar/internal/core/confine/process"
@@ -117,27 +116,22 @@ func (s standbys) leave(fingerprint string, call *bwrapCall, until *os.File) err
 }
 
 // startBeside starts a command in a standby if it can, and leaves one for the next.
-func (p *Policy) startBeside(c process.Command, within process.Enclosure, o Options) (*process.Process, error) {
+func (p *Policy) startBeside(c process.Command, within process.Enclosure, o Options) (started *process.Process, err error) {
 	dir, same := standbys(o.Beside.Standbys), fingerprint(within, o.Beside)
-	leave := func() {
-		if call, err := p.bwrapCall(within, o); err == nil {
-			defer call.release()
-			_ = dir.leave(same, call, o.Beside.Alive) // Without it the next command is only slower.
-		}
+	if control, nameserver := dir.claim(same); control != nil {
+		claimed := o.apply(within, nameserver)
+		claimed.Standby = control
+		started, err = process.Start(c, claimed)
 	}
-	control, nameserver := dir.claim(same)
-	if control == nil {
-		defer leave() // Two sandboxes that are made at once would slow each other.
-		return p.startAnew(c, within, o)
+	if _, died := errors.AsType[*process.EnclosureError](err); died || err == nil && started == nil {
+		started, err = p.startAnew(c, within, o)
 	}
-	var leaving sync.WaitGroup
-	leaving.Go(leave)
-	defer leaving.Wait()
-	claimed := o.apply(within, nameserver)
-	claimed.Standby = control
-	started, err := process.Start(c, claimed)
-	if _, died := errors.AsType[*process.EnclosureError](err); died {
-		return p.startAnew(c, within, o)
+	if err != nil {
+		return nil, err
 	}
-	return started, err
+	if call, err := p.bwrapCall(within, o); err == nil {
+		defer call.release()
+		_ = dir.leave(same, call, o.Beside.Alive) // Without it the next command is only slower.
+	}
+	return started, nil
 }
