@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -48,10 +49,12 @@ func Open(gitDir string) (stack Stack, err error) {
 }
 
 // Refs returns the latest value of each ref in the tables. That of a deleted one is empty.
-func (s Stack) Refs() (git.Refs, error) {
+func (s Stack) Refs() (git.Refs, error) { return s.refs(os.ReadFile) }
+
+func (s Stack) refs(read func(path string) ([]byte, error)) (git.Refs, error) {
 	refs := git.Refs{}
 	for _, table := range s {
-		content, err := os.ReadFile(table.Path)
+		content, err := read(table.Path)
 		if err != nil {
 			return nil, err
 		}
@@ -63,12 +66,37 @@ func (s Stack) Refs() (git.Refs, error) {
 }
 
 // Read returns all the refs of a git directory.
-func Read(gitDir string) (refs git.Refs, err error) {
-	const attempts = 10 // A table that git has just merged is missing, and the next list has its successor.
+func Read(gitDir string) (git.Refs, error) { return retrying(gitDir, Stack.Refs) }
+
+// Head returns the text of a git directory's HEAD, at a cost that does not grow with its refs.
+func Head(gitDir string) (string, error) {
+	refs, err := retrying(gitDir, func(s Stack) (git.Refs, error) { return s.refs(readBeginning) })
+	return refs["HEAD"], err
+}
+
+// readBeginning reads a table's first blocks. They hold HEAD, since only a few names sort before it.
+func readBeginning(path string) ([]byte, error) {
+	const blocks = 4
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var header [8]byte
+	_, _ = file.ReadAt(header[:], 0) // One that is cut short is found damaged later.
+	if blockSize := int64(binary.BigEndian.Uint32(header[4:]) & 0xffffff); blockSize > 0 {
+		return io.ReadAll(io.LimitReader(file, blocks*blockSize))
+	}
+	return io.ReadAll(file)
+}
+
+// retrying reads a stack again if a table is missing: git has just merged it, and the next list has its successor.
+func retrying(gitDir string, read func(Stack) (git.Refs, error)) (refs git.Refs, err error) {
+	const attempts = 10
 	for range attempts {
 		var stack Stack
 		if stack, err = Open(gitDir); err == nil {
-			refs, err = stack.Refs()
+			refs, err = read(stack)
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
 			break

@@ -31,6 +31,9 @@ func TestRefsAreThoseThatGitLists(t *testing.T) {
 		want, err := os.ReadFile(dir + "/refs.txt")
 		testenv.Must(t, err)
 		testenv.Equal(t, dir, listed.String(), string(want))
+		head, err := Head(dir)
+		testenv.Must(t, err)
+		testenv.Equal(t, "HEAD", head, "ref: refs/heads/main")
 	}
 }
 

@@ -61,8 +61,8 @@ func (r Replica) headIn(dir folder) string {
 	if !r.Tree.Repo.UsesReftable() {
 		return dir.line("HEAD")
 	}
-	refs, _ := reftable.Read(dir.dir)
-	return refs["HEAD"]
+	head, _ := reftable.Head(dir.dir)
+	return head
 }
 
 // branchOf returns the full name of the branch that the text of a HEAD names, if it names one.
