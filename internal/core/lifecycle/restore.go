@@ -97,6 +97,10 @@ func finishRestore(ctx context.Context, s *workspace.Session) error {
 			notices = append(notices, fmt.Sprintf("not all files could be checked out: %v; git restore in the session tries again", err))
 		}
 	}
+	// Git would take every file that was written again for edited, and in the sandbox store each a second time.
+	if s.Tree.FileCount() >= manyFiles {
+		s.Report("refreshing its index", s.Tree.RefreshIndex(ctx))
+	}
 	if !attached {
 		notices = append(notices, removal.Head.Branch()+" has moved or is in use, so the worktree is detached at the commit that it had")
 	}
